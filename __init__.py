@@ -1,0 +1,16 @@
+"""Surefoot: inverse kinematics for Blender armatures, baked to plain keys.
+
+Nothing is imported up here, so that `solvers` can be used without Blender.
+"""
+
+
+def register() -> None:
+    from . import registration
+
+    registration.register()
+
+
+def unregister() -> None:
+    from . import registration
+
+    registration.unregister()

@@ -1,0 +1,63 @@
+"""Solving on the current frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..rig.chain_plan import check_armature, in_stages, plan_chains
+from ..rig.channels import Place
+from ..rig.posing import PoseEdit, unblended
+from ..rig.sampling import Wanted, read_evaluated
+from ..rig.stage import as_it_stands, current_frame, scene_of
+from ..rig.upkeep import bring_up_to_date
+from ..rig.wiring import Wiring
+from .chain_run import ChainRun, gather
+from .keying import key_pose
+from .report import Report, count_text
+
+
+def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None = False) -> Report:
+    """Pose the enabled chains, or those named, on the current frame.
+
+    With `key` the pose is keyed too; None leaves that to the scene's auto-keying.
+    """
+    check_armature(rig)
+    bring_up_to_date(rig)
+    scene = scene_of(rig)
+    with PoseEdit() as edit:
+        runs = pose_chains(scene, rig, chains, edit)
+        action, notes = key_pose(scene, rig, edit.changed, key)
+    reports, warnings = gather(runs)
+    summary = f"{reports[0].name}: {reports[0].summary}" if len(runs) == 1 else f"Solved {count_text(len(runs), 'chain')}"
+    return Report(summary, reports, warnings + notes, action)
+
+
+def solve_and_key(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
+    """Solve, and key the chains' bones on the current frame."""
+    return solve(rig, chains=chains, key=True)
+
+
+def pose_chains(scene: Scene, rig: Object, names: Sequence[str] | None, edit: PoseEdit) -> list[ChainRun]:
+    wiring, frame, whole = Wiring(), current_frame(scene), slice(None)
+    plans = plan_chains(rig, names, wiring)
+    runs = {plan: ChainRun(scene, plan, np.array([frame])) for plan in plans}
+    with as_it_stands(scene, {Place(rig), *(guide for plan in plans for guide in plan.guides)}) as layer:
+        for stage in in_stages(plans, wiring):
+            layer.update()
+            motion = read_evaluated(Wanted.union(plan.wanted() for plan in stage), layer.depsgraph, frame)
+            for plan in stage:
+                lossy = plan.settings.stretch > 0 or motion.values[rig, plan.influence_path][0] < 1
+                given = {bone: unblended(bone, motion.bases[bone]) for bone in plan.bones}
+                posed = runs[plan].pose(replace(motion, bases=given), whole)
+                for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
+                    rescaled = bool(power) or given[bone] is not motion.bases[bone]
+                    edit.set(bone, basis, rotation=bone in plan.turned, scale=rescaled, source=given[bone] if lossy else None)
+        layer.update()
+        shown = read_evaluated(Wanted.union(run.to_measure() for run in runs.values()), layer.depsgraph, frame)
+    for run in runs.values():
+        run.measure(shown, whole)
+    return list(runs.values())

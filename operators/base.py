@@ -1,0 +1,131 @@
+"""What all operators share: saying why they are grey, reporting, and running long jobs with progress."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, ClassVar
+
+import bpy
+from bpy.types import Context, Event, Object, Operator
+
+from ..api import Report, SurefootError
+from ..api.progress import Steps, run
+from ..rig.focus import focused_rig
+
+_SLICE = 0.1  # seconds of work between redraws
+
+
+class Job(Operator):
+    """Calls one `api` function on the active armature."""
+
+    bl_options: ClassVar = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        """Why the operator cannot run on this armature; empty if it can."""
+        return ""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        rig = focused_rig(context)
+        if rig is None:
+            reason = "Select an armature"
+        elif rig.mode == "EDIT":
+            reason = f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode"
+        else:
+            reason = cls.obstacle(rig)
+        if reason:
+            cls.poll_message_set(reason)
+        return not reason
+
+    def job(self, rig: Object) -> Report:
+        raise NotImplementedError
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of these properties that the caller set."""
+        return {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            return self.done(self.job(focused_rig(context)))
+        except SurefootError as error:
+            return self.refused(error)
+
+    def refused(self, error: SurefootError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+    def done(self, report: Report) -> set[str]:
+        if not bpy.app.background:
+            self.report({"INFO"}, report.summary)
+        for warning in report.warnings:
+            self.report({"WARNING"}, warning)
+        return {"FINISHED"}
+
+
+class LongJob(Job):
+    """Started from the interface, it shows its progress and Esc gives it up. From a script it just runs."""
+
+    _steps: Steps[Report]
+    _timer: Any = None
+    interactive = False
+
+    def steps(self, rig: Object) -> Steps[Report]:
+        raise NotImplementedError
+
+    def job(self, rig: Object) -> Report:
+        return run(self.steps(rig))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.interactive = True
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        if not self.interactive or context.window is None:
+            return super().execute(context)
+        self.interactive, self._steps = False, self.steps(focused_rig(context))
+        outcome = self._work(context)
+        if "RUNNING_MODAL" in outcome:
+            self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return outcome
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
+            return {"CANCELLED"}
+        # Other events are swallowed: an edit or undo now would pull the data from under the job.
+        return self._work(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
+
+    def cancel(self, context: Context) -> None:
+        self._steps.close()
+        context.workspace.status_text_set(None)
+        if self._timer is not None:
+            context.window_manager.event_timer_remove(self._timer)
+            self._timer = None
+        for area in context.screen.areas:
+            area.tag_redraw()
+
+    def _work(self, context: Context) -> set[str]:
+        until = time.monotonic() + _SLICE
+        try:
+            done = next(self._steps)
+            while time.monotonic() < until:
+                done = next(self._steps)
+        except BaseException as end:
+            self.cancel(context)
+            if isinstance(end, StopIteration):
+                return self.done(end.value)
+            if isinstance(end, SurefootError):
+                return self.refused(end)
+            raise
+        context.workspace.status_text_set(lambda header, _context: _draw_progress(header.layout, self.bl_label, done))
+        return {"RUNNING_MODAL"}
+
+
+def _draw_progress(layout: Any, label: str, done: float) -> None:
+    bar = layout.row()
+    bar.ui_units_x = 14
+    bar.progress(text=f"{label} {done:.0%}", factor=done)
+    layout.label(text="Cancel", icon="EVENT_ESC")

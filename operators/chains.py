@@ -1,0 +1,79 @@
+"""Operators that set chains up."""
+
+from bpy.props import IntProperty
+from bpy.types import Object
+
+from .. import api
+from ..rig.selection import selected_bones
+from .base import Job
+
+
+class ChainJob(Job):
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        return "" if rig.surefoot.active_chain < len(rig.surefoot.chains) else "Add a chain, or pick one in the list"
+
+
+class SUREFOOT_OT_add_chain(Job):
+    """Add a chain for the selected bones, with a target and a pole that leave the pose as it is"""
+
+    bl_idname = "surefoot.add_chain"
+    bl_label = "Add Chain"
+
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        return "" if selected_bones(rig) else "Select a limb's bones in Pose Mode"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.add_chain(rig)
+
+
+class SUREFOOT_OT_remove_chain(ChainJob):
+    """Remove the active chain. Its baked keys, target and pole stay"""
+
+    bl_idname = "surefoot.remove_chain"
+    bl_label = "Remove Chain"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.remove_chain(rig)
+
+
+class SUREFOOT_OT_move_chain(ChainJob):
+    """Move the active chain up or down the list"""
+
+    bl_idname = "surefoot.move_chain"
+    bl_label = "Move Chain"
+
+    by: IntProperty(name="Places", description="How far down the list; negative for up", default=1)
+
+    def job(self, rig: Object) -> api.Report:
+        return api.move_chain(rig, by=self.by)
+
+
+class SUREFOOT_OT_mirror_chain(ChainJob):
+    """Copy the active chain and its limits to the other side of the body"""
+
+    bl_idname = "surefoot.mirror_chain"
+    bl_label = "Mirror Chain"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.mirror_chain(rig)
+
+
+class SUREFOOT_OT_snap_chain(ChainJob):
+    """Move the active chain's target and pole to where they leave the present pose as it is"""
+
+    bl_idname = "surefoot.snap_chain"
+    bl_label = "Snap to Pose"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.snap_chain(rig)
+
+
+CLASSES = (
+    SUREFOOT_OT_add_chain,
+    SUREFOOT_OT_remove_chain,
+    SUREFOOT_OT_move_chain,
+    SUREFOOT_OT_mirror_chain,
+    SUREFOOT_OT_snap_chain,
+)

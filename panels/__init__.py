@@ -1,0 +1,5 @@
+"""The Surefoot tab in the 3D viewport's sidebar. Panels only draw."""
+
+from . import chains, limits
+
+CLASSES = (*chains.CLASSES, *limits.CLASSES)

@@ -1,0 +1,55 @@
+"""What the panels of the Surefoot tab share."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any, ClassVar
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..rig.focus import focused_rig
+
+
+class Tab(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Surefoot"
+
+
+class RigPanel(Tab):
+    """Shown while there is an armature to work on."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return focused_rig(context) is not None
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.draw_rig(context, focused_rig(context))
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        raise NotImplementedError
+
+
+class Closed:
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str = "NONE") -> None:
+    """A label that wraps to the width of the sidebar."""
+    letters = (context.region.width / context.preferences.system.ui_scale - (66 if icon == "NONE" else 90)) / 6.1
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for index, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
+        column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
+
+
+def fields(layout: UILayout, owner: Any, *names: str, align: bool = False) -> UILayout:
+    column = layout.column(align=align)
+    for name in names:
+        column.prop(owner, name)
+    return column
+
+
+def active_item(items: Any, index: int) -> Any:
+    return items[index] if index < len(items) else None

@@ -1,0 +1,110 @@
+"""The chain list, the active chain's settings, and the buttons that solve and bake."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from ..rig.focus import focused_rig
+from .base import Closed, RigPanel, Tab, active_item, fields, paragraph
+
+
+def _active_chain(rig: Object) -> Any:
+    return active_item(rig.surefoot.chains, rig.surefoot.active_chain)
+
+
+class SUREFOOT_UL_chains(UIList):
+    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str) -> None:
+        layout.prop(item, "name", text="", emboss=False, icon="CON_KINEMATIC" if item.last_reached else "ERROR")
+        layout.prop(item, "enabled", text="")
+
+
+class SUREFOOT_PT_chains(Tab):
+    bl_label = "Chains"
+    bl_order = 1
+
+    def draw(self, context: Context) -> None:
+        layout, rig = self.layout, focused_rig(context)
+        if rig is None:
+            paragraph(layout, context, "Select an armature to work on.", "INFO")
+            return
+        settings = rig.surefoot
+        if not settings.chains:
+            paragraph(layout, context, "In Pose Mode, select a limb's bones, or just its hand or foot.")
+            layout.operator("surefoot.add_chain", icon="ADD")
+            return
+        row = layout.row()
+        row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=4)
+        buttons = row.column(align=True)
+        buttons.operator("surefoot.add_chain", text="", icon="ADD")
+        buttons.operator("surefoot.remove_chain", text="", icon="REMOVE")
+        buttons.operator("surefoot.mirror_chain", text="", icon="MOD_MIRROR")
+        buttons.separator()
+        buttons.operator("surefoot.move_chain", text="", icon="TRIA_UP").by = -1
+        buttons.operator("surefoot.move_chain", text="", icon="TRIA_DOWN").by = 1
+        chain = _active_chain(rig)
+        if chain is not None:
+            _draw_chain(layout.column(), chain)
+        jobs = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        jobs.scale_y = 1.2
+        jobs.operator("surefoot.solve")
+        jobs.operator("surefoot.solve_and_key")
+        jobs.operator("surefoot.bake", text="Bake...")
+        jobs.operator("surefoot.revert_bake")
+        if chain is not None and chain.last_result:
+            result = chain.last_result[0].upper() + chain.last_result[1:]
+            paragraph(layout, context, result, "CHECKMARK" if chain.last_reached else "ERROR")
+
+
+def _draw_chain(layout: UILayout, chain: Any) -> None:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    for role, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget")):
+        column, ob = layout.column(), getattr(chain, role)
+        column.active = role != "target" or not chain.trace
+        column.prop(chain, role)
+        if ob and ob.type == "ARMATURE":
+            column.prop_search(chain, bone, ob.data, "bones", text="Bone")
+    split = layout.split(factor=0.4)
+    split.label()
+    split.operator("surefoot.snap_chain")
+    layout.prop(chain, "use_rotation")
+    layout.separator()
+    fields(layout, chain, "solver", "iterations", "tolerance", "influence")
+
+
+class ChainPanel(Closed, RigPanel):
+    bl_parent_id = "SUREFOOT_PT_chains"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and _active_chain(focused_rig(context)) is not None
+
+
+class SUREFOOT_PT_chain_bones(ChainPanel):
+    bl_label = "Bones"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        chain = _active_chain(rig)
+        self.layout.prop_search(chain, "root", rig.data, "bones")
+        self.layout.prop_search(chain, "tip", rig.data, "bones")
+        self.layout.prop(chain, "use_tail")
+
+
+class SUREFOOT_PT_chain_tuning(ChainPanel):
+    bl_label = "Fine Tuning"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        fields(self.layout, _active_chain(rig), "softness", "stretch", "pole_offset", "angle_tolerance", "use_finish")
+
+
+class SUREFOOT_PT_chain_trace(ChainPanel):
+    bl_label = "Trace a Curve"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        chain = _active_chain(rig)
+        self.layout.prop(chain, "trace", text="Curve")
+        if chain.trace:
+            fields(self.layout, chain, "trace_start", "trace_end", align=True)
+            fields(self.layout, chain, "trace_lift", "trace_surface", "use_trace_normal")
+
+
+CLASSES = (SUREFOOT_UL_chains, SUREFOOT_PT_chains, SUREFOOT_PT_chain_bones, SUREFOOT_PT_chain_tuning, SUREFOOT_PT_chain_trace)

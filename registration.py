@@ -1,0 +1,21 @@
+"""Adds Surefoot to Blender, and takes it out again."""
+
+import bpy
+
+from . import api, operators, panels
+from .rig import settings
+
+_CLASSES = (*settings.CLASSES, *operators.CLASSES, *panels.CLASSES)
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    settings.attach()
+    settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
+
+
+def unregister() -> None:
+    settings.detach()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,223 @@
+"""Reads an armature's chains into checked plans, and puts them in the order they must be solved in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object, PoseBone
+
+from ..errors import SurefootError
+from ..solvers.chain import Options, Solver
+from ..solvers.limits import Limit
+from .bone_settings import read_limit
+from .channels import Place
+from .format import check_format
+from .kinematics import BoneRest
+from .sampling import Wanted
+from .wiring import Wiring, parent_of
+
+MOST_BONES = 1_000
+_ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
+
+
+@dataclass(frozen=True, eq=False)
+class ChainPlan:
+    """`bones` run from root to tip. The first `len(limits)` of them are joints that may turn.
+
+    `reach` is how far along the tip bone the reaching point lies. `pulls` are poles by joint.
+    `target` is the traced curve if there is one.
+    """
+
+    name: str
+    settings: Any
+    bones: list[Place]
+    rests: list[BoneRest]
+    limits: tuple[Limit, ...]
+    reach: float
+    parent: Place
+    target: Place | None
+    pole: Place | None
+    pulls: dict[int, Place]
+    oriented: bool
+    options: Options
+    influence_path: str
+
+    @property
+    def rig(self) -> Object:
+        return self.parent.ob
+
+    @property
+    def turned(self) -> list[Place]:
+        return [bone for bone, limit in zip(self.bones, self.limits, strict=False) if not limit.fixed]
+
+    @property
+    def guides(self) -> list[Place]:
+        return [place for place in (self.target, self.pole, *self.pulls.values()) if place]
+
+    def wanted(self) -> Wanted:
+        return Wanted({self.parent, *self.guides}, set(self.bones), {(self.rig, self.influence_path)})
+
+
+def check_armature(rig: Object | None) -> None:
+    if not isinstance(rig, Object) or rig.type != "ARMATURE":
+        raise SurefootError(f"'{getattr(rig, 'name', rig)}' is not an armature. Pick an armature object.")
+    if rig.library:
+        raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.")
+    if rig.data.is_editmode:
+        raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.")
+    if rig.data.pose_position == "REST":
+        raise SurefootError(f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.")
+    check_format(rig)
+
+
+def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
+    """The bones from `root` down to `tip`. `subject` starts the message if there is no such path."""
+    for role, name in (("root", root), ("tip", tip)):
+        if not name:
+            raise SurefootError(f"{subject} has no {role} bone. Pick one.")
+        if name not in rig.pose.bones:
+            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.")
+    bones = [rig.pose.bones[tip]]
+    while bones[-1].name != root:
+        if bones[-1].parent is None:
+            raise SurefootError(f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from.")
+        bones.append(bones[-1].parent)
+    if len(bones) > MOST_BONES:
+        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
+    return bones[::-1]
+
+
+def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place | None:
+    """A target or pole that is set, and still there."""
+    if ob is None:
+        return None
+    if not ob.visible_get() and not ob.users_collection:
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' was deleted. Pick another.")
+    if ob.type != "ARMATURE":
+        return Place(ob)
+    if bone and (ob.pose is None or bone not in ob.pose.bones):
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.")
+    if bone and ob.data.is_editmode:
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.")
+    return Place(ob, bone)
+
+
+def plan_chain(rig: Object, index: int) -> ChainPlan:
+    """The plan of one chain, which need not have a target yet."""
+    settings = rig.surefoot.chains[index]
+    name = settings.name or f"#{index + 1}"
+    subject = f"Chain '{name}'"
+    bones = bone_path(rig, settings.root, settings.tip, subject)
+    oriented = settings.use_trace_normal if settings.trace else settings.use_rotation
+    joints = bones if settings.use_tail or oriented else bones[:-1]
+    if not joints:
+        raise SurefootError(f"{subject} reaches with the head of its only bone '{settings.tip}'. Turn on Use Tail.")
+    places = [Place(rig, bone.name) for bone in bones]
+    target = guide(subject, "curve", settings.trace) or guide(subject, "target", settings.target, settings.subtarget)
+    pulls = {
+        joint: guide(subject, f"pole for bone '{bone.name}'", bone.surefoot.pole_target)
+        for joint, bone in enumerate(joints)
+        if joint and bone.surefoot.pole_target
+    }
+    options = Options(
+        Solver(settings.solver),
+        settings.iterations,
+        settings.tolerance,
+        settings.angle_tolerance,
+        settings.use_finish,
+        settings.softness,
+    )
+    return ChainPlan(
+        name=name,
+        settings=settings,
+        bones=places,
+        rests=[BoneRest.of(bone.bone) for bone in bones],
+        limits=tuple(read_limit(bone) for bone in joints),
+        reach=bones[-1].bone.length if settings.use_tail else 0.0,
+        parent=parent_of(places[0]),
+        target=target,
+        pole=guide(subject, "pole", settings.pole_target, settings.pole_subtarget),
+        pulls=pulls,
+        oriented=oriented,
+        options=options,
+        influence_path=f"surefoot.chains[{index}].influence",
+    )
+
+
+def chain_index(rig: Object, chain: str | int | None) -> int:
+    """The index of a chain given by name or index; the active one for None."""
+    chains = rig.surefoot.chains
+    index = chains.find(chain) if isinstance(chain, str) else rig.surefoot.active_chain if chain is None else chain
+    if not 0 <= index < len(chains):
+        known = f"It has: {', '.join(chains.keys())}" if chains else "Select bones and use Add Chain"
+        raise SurefootError(f"'{rig.name}' has no {'active chain' if chain is None else f'chain {chain!r}'}. {known}.")
+    return index
+
+
+def plan_chains(rig: Object, names: Sequence[str] | None, wiring: Wiring) -> list[ChainPlan]:
+    """The named chains, else all enabled ones, in list order and ready to solve."""
+    enabled = [index for index, chain in enumerate(rig.surefoot.chains) if chain.enabled]
+    named = [names] if isinstance(names, str) else names
+    indices = enabled if named is None else sorted({chain_index(rig, name) for name in named})
+    if not indices:
+        raise SurefootError(f"'{rig.name}' has no enabled chain. Select bones and use Add Chain, or enable one.")
+    plans = [plan_chain(rig, index) for index in indices]
+    for plan in plans:
+        if plan.target is None:
+            raise SurefootError(f"Chain '{plan.name}' has no target. Pick one, or use Snap to Pose to make one.")
+        check_free_to_turn(f"Chain '{plan.name}'", plan.turned, wiring)
+        _check_no_loop(plan, wiring)
+    return plans
+
+
+def check_free_to_turn(subject: str, bones: Iterable[Place], wiring: Wiring) -> None:
+    """Refuse bones whose keys would be overruled."""
+    for bone in bones:
+        if wiring.is_driven(bone, ("rotation_",)):
+            raise SurefootError(f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver.")
+        for holder, constraint in wiring.constraints(bone):
+            if constraint.type not in _ONLY_CLAMP:
+                raise SurefootError(
+                    f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
+                    "which would overrule its keys. Disable the constraint, or use the bones that control it."
+                )
+
+
+def _check_no_loop(plan: ChainPlan, wiring: Wiring) -> None:
+    upstream = wiring.upstream([*plan.guides, plan.parent])
+    for bone in reversed(plan.turned):
+        if bone in upstream:
+            loop = [bone]
+            while (moved := upstream[loop[-1]]) is not None:
+                loop.append(moved)
+            names = " → ".join(f"'{place.bone or place.ob.name}'" for place in [*loop, bone])
+            raise SurefootError(
+                f"Chain '{plan.name}' moves what it follows, in a loop: {names}. "
+                f"Clear the parent or constraint that ties {loop[-1]} to the chain."
+            )
+
+
+def in_stages(plans: list[ChainPlan], wiring: Wiring) -> list[list[ChainPlan]]:
+    """Groups of chains; each group needs only the poses of the groups before it."""
+    if len(plans) == 1:
+        return [plans]
+    turned = {plan: set(plan.turned) for plan in plans}
+    rank = {plan: (len(plan.bones[0].owner.parent_recursive), index) for index, plan in enumerate(plans)}
+    waits = {}
+    for plan in plans:
+        inputs = wiring.upstream([*plan.guides, plan.parent]).keys()
+        waits[plan] = {
+            other
+            for other in plans
+            if other != plan and (turned[other] & inputs or (turned[other] & set(plan.bones) and rank[other] < rank[plan]))
+        }
+    stages = []
+    while waits:
+        stages.append([plan for plan, others in waits.items() if not others & waits.keys()])
+        if not stages[-1]:
+            names = " and ".join(f"'{plan.name}'" for plan in waits)
+            raise SurefootError(f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain.")
+        waits = {plan: others for plan, others in waits.items() if plan not in stages[-1]}
+    return stages

@@ -1,0 +1,188 @@
+"""Damped least squares on a tree: Levenberg-Marquardt steps in swing and twist, kept inside the limits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .limits import Bounds
+from .problem import Problem, missing_turn
+from .rotations import from_swing_twist, swing_twist_axes
+from .tree import Pose, forward, lineage, take
+from .vectors import Array, across, apply, clip, cross, dot, multiply, norm
+
+_LONGEST_STEP = 0.6  # radians; further than this the linear model means little
+_MARGIN = 0.1  # of the tolerance, so that rounding to a file's precision cannot undo a reach
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What a radian of orientation or pole error, and a unit of a soft goal's gap, count beside a unit of gap."""
+
+    orientation: float = 0.3
+    pole: float = 0.1
+    pull: float = 0.1
+
+
+@dataclass(frozen=True)
+class Descent:
+    """turns (3, 3, J, B), how far the root moved (3, B), and the steps taken (B,)."""
+
+    turns: Array
+    shift: Array
+    iterations: Array
+
+
+@dataclass(frozen=True)
+class _State:
+    x: Array
+    shift: Array
+    pose: Pose
+    residual: Array
+    cost: Array
+    met: Array
+
+
+def solve(
+    problem: Problem,
+    seed: Array,
+    iterations: int,
+    weights: Weights = Weights(),  # noqa: B008
+    *,
+    patience: float = 1e-2,
+    root_mobility: float = 0.0,
+) -> Descent:
+    """Descend from the turns `seed`. An item stops when met, or when steps cut its cost by less than `patience`."""
+    bounds, count = problem.bounds, problem.count
+    free = bounds.free[:, None]
+    # Free joints count from the seed, far from the half turn where swing and twist blur.
+    x = bounds.project(bounds.coordinates(seed))[0] * ~free if bounds.any else np.zeros(seed.shape[1:])
+    if free.any():
+        problem = replace(problem, rests=np.where(free, multiply(problem.rests, seed), problem.rests))
+    final_x, final_shift, steps = x.copy(), np.zeros((3, count)), np.zeros(count, int)
+    items, damping, slow = np.arange(count), np.full(count, 0.5), np.zeros(count)
+    state = _evaluate(problem, x, final_shift.copy(), weights)
+    for iteration in range(iterations + 1):
+        done = state.met | (slow >= 3) | (iteration == iterations)
+        if done.any():
+            ended = items[done]
+            final_x[..., ended], final_shift[:, ended], steps[ended] = state.x[..., done], state.shift[:, done], iteration
+            if done.all():
+                break
+            left = np.flatnonzero(~done)
+            problem, state = take(problem, left), take(state, left)
+            items, damping, slow = items[left], damping[left], slow[left]
+        x, shift, promised = _step(problem, state, weights, damping * (state.cost + 1e-9), root_mobility)
+        trial = _evaluate(problem, x, shift, weights)
+        gain = state.cost - trial.cost
+        quality = gain / np.maximum(state.cost - promised, 1e-30)
+        damping = damping * (1 + 4 * clip(1 - 2 * quality, 0, 1) - 0.6 * clip(4 * quality - 2, 0, 1))
+        slow = np.where(gain > patience * state.cost, 0, slow + np.where(gain > 0, 1, 0.4))
+        state = _better(state, trial, gain > 0)
+    turns = from_swing_twist(final_x)
+    return Descent(np.where(free, multiply(seed, turns), turns) if free.any() else turns, final_shift, steps)
+
+
+def _better(old: _State, new: _State, improved: Array) -> _State:
+    if not improved.all():
+        back = np.flatnonzero(~improved)
+        for name in ("x", "shift", "residual", "cost", "met"):
+            getattr(new, name)[..., back] = getattr(old, name)[..., back]
+        new.pose.frames[..., back], new.pose.heads[..., back] = old.pose.frames[..., back], old.pose.heads[..., back]
+    return new
+
+
+def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights) -> _State:
+    pose = forward(problem.parents, problem.offsets, multiply(problem.rests, from_swing_twist(x)))
+    if shift.any():
+        pose = Pose(pose.frames, pose.heads + shift[:, None])
+    allowed = _MARGIN * problem.tolerances
+    rows, met = [], np.ones(problem.count, bool)
+    for goal in problem.goals:
+        gap = goal.position - pose.locate(goal)
+        rows.append(gap * (goal.weight * (weights.pull if goal.soft else 1)))
+        met &= norm(gap) <= allowed[0]
+        if goal.orientation is not None and weights.orientation:
+            turn = missing_turn(goal, pose.frames[:, :, goal.joint])
+            rows.append(turn * (goal.weight * weights.orientation))
+            met &= norm(turn) <= allowed[1]
+    for pole in problem.poles if weights.pole else ():
+        angle = pole.error(pose)
+        rows.append(angle[None] * weights.pole)
+        met &= np.abs(angle) <= allowed[2]
+    residual = np.concatenate(rows)
+    return _State(x, shift, pose, residual, dot(residual, residual), met)
+
+
+def jacobian(problem: Problem, x: Array, pose: Pose, weights: Weights) -> tuple[Array, Array]:
+    """The rate of each residual row: (M, 3, J, B) by the joints' coordinates, and (M, 3) by a shift of the root."""
+    axes = multiply(pose.frames, swing_twist_axes(x))
+    joints = len(problem.parents)
+    rows, shifts = [], []
+    for goal in problem.goals:
+        moving = np.zeros((joints, 1))
+        moving[lineage(problem.parents, goal.joint)] = 1
+        weight = goal.weight * (weights.pull if goal.soft else 1)
+        lever = (pose.locate(goal)[:, None] - pose.heads) * (moving * weight)
+        rows.append(cross(axes, lever[:, None]))
+        shifts.append(np.eye(3) * weight)
+        if goal.orientation is not None and weights.orientation:
+            turning = axes * (moving * goal.weight * weights.orientation)
+            if goal.axis is not None:
+                turning = across(turning, apply(pose.frames[:, :, goal.joint], goal.axis)[:, None, None])
+            rows.append(turning)
+            shifts.append(np.zeros((3, 3)))
+    for pole in problem.poles if weights.pole else ():
+        gradient = np.zeros(x.shape)
+        gradient[:, pole.joints] = pole.gradient(pose) * weights.pole
+        rows.append(dot(axes, gradient[:, None])[None])
+        shifts.append(np.zeros((1, 3)))
+    return (rows[0], shifts[0]) if len(rows) == 1 else (np.concatenate(rows), np.concatenate(shifts))
+
+
+def _step(
+    problem: Problem, state: _State, weights: Weights, damping: Array, root_mobility: float
+) -> tuple[Array, Array, Array]:
+    """The next coordinates and root shift, and the cost that the linear model promises there."""
+    bounds = problem.bounds
+    rates, shift_rates = jacobian(problem, state.x, state.pose, weights)
+    diagonal = np.eye(len(rates)) * damping[:, None, None] + root_mobility * shift_rates @ shift_rates.T
+
+    def forces(mobile: Array, wanted: Array) -> Array:
+        gram = np.einsum("acjn,bcjn->nab", mobile, rates) + diagonal
+        return np.linalg.solve(gram, wanted.T[..., None])[..., 0].T.copy()
+
+    def left_over(x: Array, force: Array) -> Array:
+        left: Array = state.residual - np.einsum("acjn,cjn->an", rates, x - state.x)
+        return left - root_mobility * shift_rates @ (shift_rates.T @ force) if root_mobility else left
+
+    mobile = rates * bounds.mobility if bounds.any or bounds.stiff else rates
+    force = forces(mobile, state.residual)
+    wish = state.x + np.einsum("acjn,an->cjn", mobile, force)
+    x, rim = bounds.project(wish) if bounds.any else (wish, None)
+    for _ in range(2 if bounds.any else 0):  # what a limit stopped, the other joints take over
+        stopped = x != wish
+        if not stopped.any():
+            break
+        mobile = _along_limits(bounds, mobile, x, stopped, rim)
+        extra = forces(mobile, left_over(x, force) - damping * force)
+        force, wish = force + extra, x + np.einsum("acjn,an->cjn", mobile, extra)
+        x, rim = bounds.project(wish)
+    share = _LONGEST_STEP / np.maximum(np.abs(x - state.x).max((0, 1)), _LONGEST_STEP)
+    x, force = state.x + (x - state.x) * share, force * share
+    left = left_over(x, force)
+    shift = state.shift + root_mobility * shift_rates.T @ force if root_mobility else state.shift.copy()
+    return x, shift, dot(left, left)
+
+
+def _along_limits(bounds: Bounds, mobile: Array, x: Array, stopped: Array, rim: Array | None) -> Array:
+    """`mobile` without the motion that would press on the limits just met."""
+    walls = stopped & ((x <= bounds.low) | (x >= bounds.high))
+    if rim is None:
+        return mobile * ~walls  # type: ignore[no-any-return]
+    walls[::2] &= rim * rim < 0.5  # the end of a cone's axis is rim, not wall
+    mobile = mobile * ~walls
+    outward = mobile[:, 0] * rim[0] + mobile[:, 2] * rim[1]
+    mobile[:, ::2] -= outward[:, None] * rim
+    return mobile

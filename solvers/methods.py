@@ -1,0 +1,85 @@
+"""Runs the chosen solver on a chain's problem, and the finish where it falls short."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import ccd, dls, fabrik, two_bone
+from .aiming import orient_tip, steer
+from .anatomy import Anatomy
+from .chain import Options, Solver
+from .finish import finish
+from .prepare import limb_of
+from .problem import Problem
+from .sweeps import iterate
+from .tree import take
+from .vectors import Array, norm
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """turns (3, 3, J, B), their errors (3, B), the solver's iterations (B,) and where the finish ran (B,)."""
+
+    turns: Array
+    errors: Array
+    iterations: Array
+    finished: Array
+
+
+def choose(solver: Solver, anatomy: Anatomy) -> Solver:
+    """The analytic solver where it applies, else damped least squares."""
+    if solver in (Solver.AUTO, Solver.TWO_BONE):
+        return Solver.TWO_BONE if anatomy.links == 2 else Solver.DLS
+    return solver
+
+
+def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
+    """Solve each item from its legal `seed`, with no restarts. `options.solver` is not AUTO."""
+    limb, goal = limb_of(problem), problem.goals[0]
+    whole = options.solver == Solver.DLS and not problem.bounds.free[-1]  # a limited wrist needs the arm's help
+    if limb is problem or whole:
+        if limb is not problem and problem.poles:
+            seed = np.concatenate([_steered(limb, seed[:, :, :-1]), seed[:, :, -1:]], 2)
+        turns, iterations = _run(problem, seed, options)
+    else:
+        turns, iterations = _run(limb, seed[:, :, :-1], options)
+        turns = orient_tip(problem, np.concatenate([turns, seed[:, :, -1:]], 2))
+    errors = problem.errors(turns)
+    short = (errors > problem.tolerances).any(0)
+    if is_exact(problem, options.solver):
+        short[:] = False
+    elif options.solver == Solver.TWO_BONE and problem.bounds.free[0]:
+        short = (errors > problem.tolerances)[:2].any(0)  # a free root has faced the pole by the knee's axis
+    if short.any():
+        items = np.flatnonzero(short)
+        part = take(problem.without_pulls(), items)
+        if options.use_finish:
+            turns[..., items] = finish(part, turns[..., items])
+        elif goal.orientation is not None and options.solver != Solver.TWO_BONE:  # position comes first
+            loose = replace(part, goals=[replace(part.goals[0], orientation=None, axis=None)], poles=[])
+            turns[..., items] = _run(loose, turns[..., items], options)[0]
+        errors[:, items] = part.errors(turns[..., items])
+    return Attempt(turns, errors, iterations, short & options.use_finish)
+
+
+def is_exact(problem: Problem, solver: Solver) -> bool:
+    """Whether the solver's own pose is the best there is, reached or not."""
+    if solver != Solver.TWO_BONE or not two_bone.is_exact(problem):
+        return False
+    goal = problem.goals[0]
+    return goal.orientation is None or bool(problem.bounds.free[-1] and norm(goal.point).max() < 1e-9)
+
+
+def _steered(problem: Problem, seed: Array) -> Array:
+    return steer(problem, seed, problem.pose(seed))[0]
+
+
+def _run(problem: Problem, seed: Array, options: Options) -> tuple[Array, Array]:
+    oriented = problem.goals[0].orientation is not None
+    if options.solver == Solver.TWO_BONE:
+        return two_bone.solve(problem, seed), np.ones(problem.count, int)
+    if options.solver == Solver.DLS or oriented:
+        descent = dls.solve(problem, seed if oriented else _steered(problem, seed), options.iterations)
+        return descent.turns, descent.iterations
+    sweep = ccd.sweep if options.solver == Solver.CCD else fabrik.sweep
+    return iterate(sweep, problem, seed, options.iterations, options.use_finish)

@@ -1,0 +1,131 @@
+"""The ways in: solve a chain's items each on its own or as a run of frames, or solve a whole tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .anatomy import Anatomy, read_anatomy
+from .chain import DEFAULT_TOLERANCE, Chain, Options, Solution, Solver
+from .finish import descend, may_improve, restart
+from .methods import attempt, choose, is_exact
+from .prepare import prepare
+from .problem import Problem, pose_problem
+from .rotations import distance
+from .timeline import Ends, Timeline
+from .tree import Goal, Tree, take, without
+from .vectors import Array, norm, unit
+
+
+def solve_chain(
+    chain: Chain,
+    options: Options = Options(),  # noqa: B008
+    anatomy: Anatomy | None = None,
+    ends: Ends | None = None,
+    restarts: bool = True,
+) -> Solution:
+    """The legal pose near the input that meets the goal, or the best there is.
+
+    With `ends` the batch is a run of frames, and the poses are made continuous.
+    Pass the same `anatomy` to keep several runs of one chain alike.
+    """
+    anatomy = anatomy or read_anatomy(chain, options.solver)
+    options = replace(options, solver=choose(options.solver, anatomy))
+    count, rotations = chain.goal.point.shape[-1], chain.tree.rotations.copy()
+    moving = np.flatnonzero(~np.array(anatomy.held))
+    none = np.zeros(count, bool)
+    if not len(moving):
+        return Solution(rotations, none.astype(int), none, none, options.solver)
+    problem = prepare(chain, options, anatomy, in_order=ends is not None)
+    seed = problem.bounds.clamp(problem.start)
+    result = attempt(problem, seed, options)
+    turns, finished, jumps = result.turns, result.finished, none
+    if ends is not None and count > 1:
+        timeline = Timeline(problem, result, options)
+        first, last = (
+            None if pose is None else take(problem, place).turns(pose[:, :, moving, None])
+            for pose, place in ((ends.first, slice(1)), (ends.last, slice(-1, None)))
+        )
+        jumps = timeline.make_continuous(Ends(first, last, ends.loop))
+        turns, finished = timeline.turns, timeline.finished
+    elif restarts and options.use_finish and not is_exact(problem, options.solver) and may_improve(problem, result.errors).any():
+        turns = restart(problem, turns)
+    rotations[:, :, moving] = problem.rotations(turns)
+    if ends is None or count == 1:
+        rotations = _keep_met_input(chain, options, problem, rotations, moving)
+    solution = Solution(rotations, result.iterations, finished, jumps, options.solver)
+    return _unfold(chain, options, anatomy, problem, turns, solution)
+
+
+def _keep_met_input(chain: Chain, options: Options, problem: Problem, rotations: Array, moving: Array) -> Array:
+    """A knee that is a little overstretched or askew is no pose of its hinge; leave it while it is on target."""
+    if problem.before is None or options.softness or chain.pulls:
+        return rotations
+    near = distance(rotations, chain.tree.rotations).max(0) < np.radians(20)
+    if not near.any():
+        return rotations
+    met = near & (problem.errors(problem.start) <= problem.tolerances * [[0.5], [0.5], [1]]).all(0)
+    limited = [not chain.tree.limits[joint].is_free for joint in moving]
+    if met.any() and any(limited):
+        met &= distance(problem.bounds.clamp(problem.start), problem.start)[limited].max(0) < 1e-6
+    return np.where(met, chain.tree.rotations, rotations)
+
+
+def _unfold(
+    chain: Chain, options: Options, anatomy: Anatomy, problem: Problem, turns: Array, solution: Solution
+) -> Solution:
+    """Where joints were taken for twist bones by their look alone and the limb falls short, let them bend."""
+    if not options.use_finish or options.softness or not any(anatomy.held):
+        return solution
+    short = np.flatnonzero((problem.errors(turns)[0] > problem.tolerances[0]) & (norm(problem.to_goal) < problem.reach))
+    if not len(short):
+        return solution
+    posed = take(replace(chain, tree=replace(chain.tree, rotations=solution.rotations)), short)
+    loose = read_anatomy(posed, Solver.DLS, guess_twist=False)
+    if loose.held != anatomy.held and read_anatomy(posed, Solver.DLS).held == anatomy.held:
+        solution.rotations[..., short] = solve_chain(posed, replace(options, solver=Solver.DLS), loose).rotations
+        solution.finished[short] = True
+    return solution
+
+
+def bend_direction(chain: Chain, solver: Solver = Solver.AUTO) -> Array | None:
+    """(3, B): the side on which a pole would leave the input pose as it is. None if the chain cannot bend."""
+    anatomy = read_anatomy(replace(chain, pole=None), solver)
+    if anatomy.normal is None:
+        return None
+    problem = prepare(replace(chain, pole=chain.goal.position), Options(), anatomy)
+    pole = problem.poles[0]
+    return unit(pole.bend(problem.pose(problem.start), pole.line))
+
+
+@dataclass(frozen=True)
+class TreeSolution:
+    """rotations (3, 3, J, B), how far the root moved (3, B), and the iterations (B,)."""
+
+    rotations: Array
+    shift: Array
+    iterations: Array
+
+
+def solve_tree(
+    tree: Tree,
+    goals: Sequence[Goal],
+    options: Options = Options(),  # noqa: B008
+    root_mobility: float = 0.0,
+) -> TreeSolution:
+    """Meet several weighted goals at once by damped least squares.
+
+    With `root_mobility` above 0 the root may move too: at 1, by the tree's size as readily as a joint turns a radian.
+    """
+    rest = tree.pose(tree.rotations)
+    size = np.maximum(np.max([norm(rest.locate(goal) - rest.heads[:, 0]) for goal in goals], 0), 1e-30)
+    held = [limit.fixed for limit in tree.limits]
+    rotations = tree.rotations.copy()
+    welded, movable = without(tree, goals, held)
+    if not movable:
+        return TreeSolution(rotations, np.zeros((3, len(size))), np.zeros(len(size), int))
+    tolerances = (options.tolerance or DEFAULT_TOLERANCE * size, options.angle_tolerance)
+    problem = pose_problem(welded, movable, size, tolerances)
+    descent = descend(problem, problem.bounds.clamp(problem.start), root_mobility)
+    rotations[:, :, ~np.array(held)] = problem.rotations(descent.turns)
+    return TreeSolution(rotations, descent.shift * size, descent.iterations)

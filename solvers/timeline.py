@@ -1,0 +1,296 @@
+"""Makes frames that were solved side by side into one continuous motion.
+
+Each frame starts as the solution nearest its own input pose, so equal frames give equal poses and nothing
+drifts. Only around a jump is that changed: first by smoothing over it, then by carrying one side's solution on
+until it can fade into the other's, and last by coming back from the far side on another solution.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .chain import Options, Solver
+from .finish import alternatives, may_improve, restart, shortfall
+from .methods import Attempt, attempt, is_exact
+from .problem import Problem
+from .rotations import distance, from_quaternion, from_vector, same_sign, to_quaternion, to_vector
+from .tree import take
+from .vectors import Array, multiply, norm, smoothstep, spans, transpose
+
+_SLACK = np.array([[0.05], [0.3], [0.5]])  # extra gap, angle and pole angle that an unmet frame may take on
+_RESTART_EVERY = 12
+_BLOCK = 6  # frames carried from one pose
+_FADE = 24  # frames over which one solution becomes another
+_WORK = 10  # times the frame count: the most frames that may be carried
+
+
+@dataclass(frozen=True)
+class Ends:
+    """Poses (3, 3, J) that a run of frames must start or end on; with `loop` it ends on the pose it starts on."""
+
+    first: Array | None = None
+    last: Array | None = None
+    loop: bool = False
+
+
+def change(a: Array, b: Array) -> Array:
+    """(B,): how far apart two poses are: the root of the summed squares of the joints' angles."""
+    return norm(distance(a, b))
+
+
+class Timeline:
+    """The turns (3, 3, J, F) of a run of frames. Step f leads from frame f to frame f + 1."""
+
+    def __init__(self, problem: Problem, first_pass: Attempt, options: Options) -> None:
+        self.problem = problem.without_pulls()
+        self.turns, self.errors, self.finished = first_pass.turns, first_pass.errors, first_pass.finished
+        self.borrows_finish = options.use_finish and options.solver in (Solver.CCD, Solver.FABRIK)
+        self.options = replace(options, solver=Solver.DLS) if self.borrows_finish else options
+        self.count = problem.count
+        self.pinned = np.zeros(self.count, bool)
+        self.work = _WORK * self.count + 200
+        goal = problem.goals[0]
+        self.drive = norm(np.diff(problem.to_goal)) + change(problem.start[..., 1:], problem.start[..., :-1])
+        if goal.orientation is not None:
+            self.drive += distance(goal.orientation[..., 1:], goal.orientation[..., :-1])
+
+    def make_continuous(self, ends: Ends) -> Array:
+        """Mend the turns in place. Returns (F,): the frames that are still reached by a jump."""
+        if self.options.use_finish and not is_exact(self.problem, self.options.solver):
+            self._rescue()
+        if ends.first is not None:
+            self._pin(0, ends.first)
+        dead_ends = self._mend()
+        last = self.turns[..., :1] if ends.loop and ends.last is None else ends.last
+        if last is not None:
+            self._close(last)
+        steps = self._steps()
+        # Near full stretch a knee turns with the root of the goal's speed; more than that is a jump.
+        jumps = (steps > 0.1 + 3.5 * np.sqrt(self.drive) + 2 * self.drive) | (dead_ends & (steps > 0.1 + 3 * self.drive))
+        return np.concatenate([[False], jumps])
+
+    def _steps(self) -> Array:
+        return change(self.turns[..., 1:], self.turns[..., :-1])
+
+    def _pin(self, frame: int, turns: Array) -> None:
+        frames = np.array([frame])
+        self._accept(frames, self._solve(frames, self.problem.bounds.clamp(turns)))
+        self.pinned[frame] = True
+
+    def _solve(self, frames: Array, seeds: Array) -> Attempt:
+        return attempt(take(self.problem, frames), seeds, self.options)
+
+    def _as_good(self, frames: Array, errors: Array) -> Array:
+        """Whether poses meet all that the present ones meet, and miss the rest by little more."""
+        tolerances, now = self.problem.tolerances[:, frames] * [[1], [1], [10]], self.errors[:, frames]
+        good: Array = (errors <= np.where(now <= tolerances, tolerances, now + _SLACK)).all(0)
+        return good
+
+    def _accept(self, frames: Array, result: Attempt) -> None:
+        self.turns[..., frames], self.errors[:, frames] = result.turns, result.errors
+        self.finished[frames] |= result.finished | self.borrows_finish
+
+    def _rescue(self) -> None:
+        """Restart a few of the frames that fall short, and spread what they and their neighbours found."""
+        stuck = may_improve(self.problem, self.errors)
+        if not stuck.any():
+            return
+        probes = np.concatenate(
+            [np.arange(start + min(stop - start, _RESTART_EVERY) // 2, stop, _RESTART_EVERY) for start, stop in spans(stuck)]
+        )
+        part = take(self.problem, probes)
+        turns = restart(part, self.turns[..., probes], (8, 24) if len(probes) < 40 else (8,))
+        fresh = ~stuck
+        fresh[probes] = change(turns, self.turns[..., probes]) > 0
+        self.turns[..., probes], self.errors[:, probes] = turns, part.errors(turns)
+        for reach in (1, 2, 4, 2, 1) * 3:
+            improved = np.zeros(self.count, bool)
+            for direction in (reach, -reach):
+                sources = np.flatnonzero(fresh)
+                sources = sources[(sources + direction >= 0) & (sources + direction < self.count)]
+                sources = sources[may_improve(self.problem, self.errors)[sources + direction]]
+                if len(sources):
+                    frames = sources + direction
+                    result, part = self._solve(frames, self.turns[..., sources]), take(self.problem, frames)
+                    old, new = shortfall(part, self.errors[:, frames]), shortfall(part, result.errors)
+                    better = np.flatnonzero((new < old - 2e-3) | (new == 0))
+                    self._accept(frames[better], take(result, better))
+                    improved[frames[better]] = True
+            if reach == 1 and not improved.any():
+                break
+            fresh |= improved
+
+    def _mend(self) -> Array:
+        """Returns (F - 1,): the steps that could not be mended."""
+        for radius in (2, 5, 12):
+            rough = self._rough(radius == 2)
+            if not rough.any():
+                break
+            self._smooth(rough, radius)
+        broken = self._breaks(np.arange(self.count - 1))
+        dead_ends, floor = np.zeros(self.count - 1, bool), 0
+        while broken.any():
+            step = int(broken.argmax())
+            end, joined = self._carry_over(step) if self.work > 0 else (step, False)
+            if not joined and not (self.work > 0 and self._come_back(end + 1, floor)):
+                dead_ends[end], floor = True, end + 1
+            broken[: end + 1] = False
+            if not joined and end + 2 < self.count:  # the far side may have changed its solution
+                broken[end + 1] = self._breaks(np.array([end + 1]))[0]
+        return dead_ends
+
+    def _rough(self, jitter_too: bool) -> Array:
+        """(F,): frames next to a jump, or to a jolt that the goal's own motion does not explain."""
+        rough = np.zeros(self.count, bool)
+        broken = self._breaks(np.arange(self.count - 1))
+        rough[:-1] = broken
+        rough[1:] |= broken
+        if self.count > 2 and self.options.solver != Solver.TWO_BONE:
+            jolt = _jolts(self.turns)
+            explained = 4 * norm(np.diff(self.problem.to_goal, 2)) + _jolts(self.problem.start)
+            rough[1:-1] |= jolt > explained + (0.01 if jitter_too else 0.03)
+        return rough
+
+    def _breaks(self, steps: Array) -> Array:
+        """Which of `steps` are longer than going on from the frame before would be."""
+        lengths = change(self.turns[..., steps + 1], self.turns[..., steps])
+        broken: Array = lengths > 0.04 + 3 * self.drive[steps]
+        if broken.any():
+            suspects = steps[broken]
+            before = self.turns[..., suspects]
+            carried = self._solve(suspects + 1, before)
+            shorter = change(carried.turns, before) < 0.6 * lengths[broken]
+            broken[broken] = shorter | ~self._as_good(suspects + 1, carried.errors)
+        return broken
+
+    def _smooth(self, rough: Array, radius: int) -> None:
+        """Blur the poses around rough frames and solve again from there; keep each stretch that got calmer."""
+        bell = np.hanning(2 * radius + 3)[1:-1]
+        share = np.minimum(np.convolve(rough, np.hanning(4 * radius + 3)[1:-1])[2 * radius :][: self.count] * 1.5, 1)
+        share[self.pinned] = 0
+        frames = np.flatnonzero(share)
+        signed = same_sign(to_quaternion(self.turns))
+        padded = np.pad(signed, ((0, 0), (0, 0), (radius, radius)), "reflect", reflect_type="odd")
+        blurred = sum(weight * padded[..., frames + shift] for shift, weight in enumerate(bell / bell.sum()))
+        seeds = from_quaternion(signed[..., frames] * (1 - share[frames]) + blurred * share[frames] + 1e-12)
+        result = self._solve(frames, self.problem.bounds.clamp(seeds))
+        trial, good = self.turns.copy(), np.ones(self.count, bool)
+        trial[..., frames], good[frames] = result.turns, self._as_good(frames, result.errors)
+        trial[..., ~good] = self.turns[..., ~good]
+        old, new = (np.pad(_jolts(turns), 1) ** 2 for turns in (self.turns, trial))
+        keep = np.zeros(self.count, bool)
+        for start, stop in spans(share > 0):
+            around = slice(max(start - 1, 0), stop + 1)
+            keep[start:stop] = new[around].sum() < old[around].sum()
+        chosen = np.flatnonzero((keep & good)[frames])
+        self._accept(frames[chosen], take(result, chosen))
+
+    def _carry_over(self, step: int) -> tuple[int, bool]:
+        """Carry the solution of frame `step` forwards. Returns the last frame it got to, and whether it joined up."""
+        frames, track, joined = self._carry(self.turns[..., step, None], np.arange(step + 1, self.count))
+        if track is not None:
+            self._accept(frames, track)
+        return step + len(frames), joined or step + len(frames) == self.count - 1
+
+    def _come_back(self, frame: int, floor: int) -> bool:
+        """Find a solution of `frame` that can be carried back until it joins up, or as far as frame `floor`."""
+        here, way = np.array([frame]), np.arange(frame - 1, floor - 1 + self.pinned[floor], -1)
+        starts = self.turns[..., here]
+        if self.options.use_finish:
+            starts = np.concatenate([starts, alternatives(take(self.problem, here), 16)[:, :, :, 0]], -1)
+        found = self._solve(here.repeat(starts.shape[-1]), starts)
+        tried: list[Array] = []
+        for index in np.flatnonzero(self._as_good(here, found.errors)).tolist():
+            start = take(found, slice(index, index + 1))
+            if len(tried) == 6 or self.work <= 0 or any(change(start.turns, other)[0] < 0.5 for other in tried):
+                continue
+            tried.append(start.turns)
+            frames, track, joined = self._carry(start.turns, way)
+            if track is not None and (joined or (len(frames) == len(way) and not self.pinned[floor])):
+                self._accept(frames, track)
+                self._accept(here, start)
+                return True
+        return False
+
+    def _carry(self, pose: Array, way: Array) -> tuple[Array, Attempt | None, bool]:
+        """Solve the frames of `way` in turn, each from the one before, until they can fade into the present poses.
+
+        Returns the frames it got through, their poses, and whether they join up. Nothing is changed.
+        """
+        parts: list[Attempt] = []
+        done, faded, block = 0, 0, _BLOCK
+        while done < len(way):
+            frames = way[done : done + block]
+            self.work -= max(len(frames), 3)
+            result = self._solve(frames, pose.repeat(len(frames), -1))
+            steps = change(result.turns, np.concatenate([pose, result.turns[..., :-1]], -1))
+            good = self._as_good(frames, result.errors) & (steps < self._longest_step(frames, way))
+            if not good.all() and block > 1:
+                block = 1
+                continue
+            stuck = not good.all()
+            if not stuck:
+                parts.append(result)
+                done, pose = done + len(frames), result.turns[..., -1:]
+                block = _BLOCK if steps.max() < 0.08 else 2
+                if change(pose, self.turns[..., frames[-1:]])[0] < 0.01:
+                    return way[:done], _joined(parts), True
+            if done - faded >= (4 if stuck or done == len(way) else _FADE):
+                track, faded = _joined(parts), done
+                tail = min(done, 2 * _FADE)
+                fade = self._fade(way[done - tail : done], track.turns[..., -tail:])
+                if fade is not None:
+                    return way[:done], _joined([take(track, slice(done - tail)), fade]), True
+            if stuck:
+                break
+        return way[:done], _joined(parts) if parts else None, False
+
+    def _longest_step(self, frames: Array, way: Array) -> Array:
+        drive = self.drive[frames - 1 if len(way) < 2 or way[1] > way[0] else frames]
+        return 0.1 + 3.5 * np.sqrt(drive) + 2 * drive  # type: ignore[no-any-return]
+
+    def _fade(self, frames: Array, carried: Array) -> Attempt | None:
+        """Poses that go smoothly from `carried` to the present ones over `frames`, if there are any."""
+        present, bounds = self.turns[..., frames], self.problem.bounds
+        share = smoothstep(np.arange(1, len(frames) + 1) / len(frames))
+        straight = bounds.blend(carried, present, share)
+        apart = to_vector(multiply(transpose(carried), present))
+        usual = change(carried[..., 1:], carried[..., :-1]).max()
+        limit = usual + min(0.12, 0.01 + 4 * change(carried, present).max() / len(frames))
+        for detour in (0.0, 1.0):  # mirrored curls meet by rolling round, not through the straight pose
+            aside = np.array([apart[2], 0 * apart[1], -apart[0]]) * (detour * np.sqrt(share * (1 - share)))
+            result = self._solve(frames, bounds.clamp(multiply(straight, from_vector(aside))))
+            steps = change(result.turns, np.concatenate([carried[..., :1], result.turns[..., :-1]], -1))
+            if self._as_good(frames, result.errors).all() and steps.max() < limit:
+                return result
+        return None
+
+    def _close(self, last: Array) -> None:
+        """End on the pose `last`, spreading the difference over as many frames as will take it."""
+        off = multiply(transpose(self.turns[..., -1:]), last)
+        length = self.count - 1
+        while length >= 2 and change(self.turns[..., -1:], last)[0] > 1e-3:
+            frames = np.arange(self.count - length, self.count)
+            share = smoothstep(np.arange(1, length + 1) / length)
+            seeds = multiply(self.turns[..., frames], from_vector(to_vector(off) * share))
+            result = self._solve(frames, self.problem.bounds.clamp(seeds))
+            steps = change(result.turns, np.concatenate([self.turns[..., frames[:1] - 1], result.turns[..., :-1]], -1))
+            if self._as_good(frames, result.errors).all() and (steps < self._steps()[frames - 1] + 0.15).all():
+                self._accept(frames, result)
+                break
+            length //= 2
+        self._pin(self.count - 1, last)
+
+
+def _jolts(turns: Array) -> Array:
+    """(F - 2,): about the size of the second difference of the joints' angles."""
+    second = np.diff(turns, 2)
+    jolts: Array = np.sqrt(np.einsum("ijkn,ijkn->n", second, second) / 2)
+    return jolts
+
+
+def _joined(parts: list[Attempt]) -> Attempt:
+    names = ("turns", "errors", "iterations", "finished")
+    return Attempt(*(np.concatenate([getattr(part, name) for part in parts], -1) for name in names))
