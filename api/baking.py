@@ -59,7 +59,9 @@ def bake_steps(rig: Object, options: BakeOptions) -> Steps[Report]:
     if not 0 <= options.reduce < np.inf:
         raise SurefootError(f"Cannot reduce the keys of '{rig.name}' to within {options.reduce}. Give a length, or 0.")
     if scene.render.frame_map_old != scene.render.frame_map_new:
-        raise SurefootError(f"Scene '{scene.name}' stretches time, so keys would play on other frames. Reset Time Stretching.")
+        raise SurefootError(
+            f"Scene '{scene.name}' stretches time, so keys would play on other frames. Reset Time Stretching."
+        )
     bring_up_to_date(rig, thorough=True)
     plans = plan_chains(rig, options.chains, wiring)
     stages = in_stages(plans, wiring)

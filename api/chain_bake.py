@@ -51,7 +51,8 @@ class ChainBake:
     def tracks(self, interpolation: int, reduce: float) -> list[Track]:
         plan, frames = self.run.plan, self.run.frames
         tracks = [
-            Track(bone, "rotation", frames, self.quaternions[:, plan.bones.index(bone)], interpolation) for bone in plan.turned
+            Track(bone, "rotation", frames, self.quaternions[:, plan.bones.index(bone)], interpolation)
+            for bone in plan.turned
         ] + [Track(plan.bones[index], "scale", frames, scales, interpolation) for index, scales in self.scales.items()]
         if not reduce or not tracks or self.widest is None:
             return tracks

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import floor
 
 import numpy as np
 from bpy.types import Scene
@@ -21,7 +22,7 @@ from ..solvers.blend import blend_poses
 from ..solvers.chain import DEFAULT_TOLERANCE
 from ..solvers.rotations import nearest_rotation
 from ..solvers.timeline import Ends
-from ..solvers.vectors import Array, Y, clip, norm, widen
+from ..solvers.vectors import Array, Y, norm, widen
 from .report import ChainReport, angle_text, count_text, frames_text, length_text
 
 _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
@@ -31,10 +32,14 @@ def read_limb(plan: ChainPlan, motion: Motion) -> Limb:
     check_sound(f"Chain '{plan.name}'", motion, plan.bones, [plan.parent])
     parent = motion.matrices[plan.parent] if plan.parent.bone else IDENTITY
     bases = [motion.bases[bone] for bone in plan.bones]
-    limb = Limb(motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.limits, Y * plan.reach, len(motion.frames))
+    limb = Limb(
+        motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.limits, Y * plan.reach, len(motion.frames)
+    )
     tree, point = limb.model
     if not plan.oriented and not (point.any() or tree.offsets.any()):
-        raise SurefootError(f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones.")
+        raise SurefootError(
+            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones."
+        )
     return limb
 
 
@@ -57,6 +62,7 @@ class ChainRun:
         self.tracing: Tracing | None = None
         self.gap, self.angle, self.allowed, self.solved_gap = np.zeros((4, len(frames)), np.float32)
         self.blended, self.finished, self.jumps = np.zeros((3, len(frames)), bool)
+        self._last: tuple[Limb, Aim]
         self.iterations, self.solver, self.slack = 0, "", 0.0
 
     def aim(self, motion: Motion) -> Aim:
@@ -74,7 +80,8 @@ class ChainRun:
         pulls = {joint: motion.world(place).origin for joint, place in plan.pulls.items()}
         return Aim(position, rotation, direction, pole, plan.settings.pole_offset, pulls)
 
-    def pose(self, motion: Motion, window: slice, ends: Ends | None = None) -> Posed:
+    def pose(self, motion: Motion, window: slice, ends: Ends | None = None, measure: bool = True) -> Posed:
+        """Without `measure`, the caller must call `measure_last`."""
         plan, limb = self.plan, read_limb(self.plan, motion)
         if plan.settings.trace and self.tracing is None:
             check_sound(f"Chain '{plan.name}'", motion, [], [plan.target])
@@ -82,7 +89,7 @@ class ChainRun:
             self.tracing = Tracing(self.scene, plan.settings, length, limb.space.inverted().origin[:, :1])
         aim = self.aim(motion)
         reach = self.reacher.reach(limb, aim, ends)
-        influence = widen(clip(np.nan_to_num(motion.values[plan.rig, plan.influence_path]), 0, 1), limb.count)
+        influence = widen(np.fmin(np.fmax(motion.values[plan.rig, plan.influence_path], 0), 1), limb.count)
         posed, hand = reach.limb, keeps_tip(limb, aim)
         if influence.min() < 1:
             rotations = blend_poses(plan.limits, limb.rotations, posed.rotations, influence)
@@ -93,17 +100,29 @@ class ChainRun:
         self.blended[window], self.finished[window] = influence < 1, solution.finished
         self.jumps[window] |= solution.jumps & (influence > 0)
         self.iterations, self.solver = max(self.iterations, int(solution.iterations.max())), solution.solver.value
-        self._measure(posed.tip, aim, window)
-        self.solved_gap[window] = self.gap[window]
+        if measure:
+            self._measure(posed.tip, aim, window)
+            self.solved_gap[window] = self.gap[window]
+        self._last = posed, aim
         return Posed(posed, limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones), reach)
 
     def to_measure(self) -> Wanted:
         return Wanted({self.plan.bones[-1], *self.plan.guides})
 
+    def measure_last(self, motion: Motion) -> None:
+        """Take the gap of a single frame from what Blender shows of the tip."""
+        limb, aim = self._last
+        self._measure(self._tip(motion), aim, slice(None))
+        if self.gap[0] > self.allowed[0]:
+            self.solved_gap[:] = norm(limb.tip.origin - aim.position)
+
+    def _tip(self, motion: Motion) -> Affine:
+        bone = motion.world(self.plan.bones[-1])
+        return Affine(bone.linear, bone.carry(Y * self.plan.reach))
+
     def measure(self, motion: Motion, window: slice) -> None:
         """Take the gaps again, from what Blender shows."""
-        bone = motion.world(self.plan.bones[-1])
-        self._measure(Affine(bone.linear, bone.carry(Y * self.plan.reach)), self.aim(motion), window)
+        self._measure(self._tip(motion), self.aim(motion), window)
 
     def _measure(self, tip: Affine, aim: Aim, window: slice) -> None:
         self.gap[window], self.angle[window] = norm(tip.origin - aim.position), aim.angle_from(tip.linear)
@@ -114,7 +133,7 @@ class ChainRun:
         far = counted & ~(self.gap <= self.allowed + self.slack)
         missed = far | (counted & ~(self.angle <= plan.options.angle_tolerance + 1e-5) & (self.slack == 0))
         gap, angle = (float(errors[counted].max(initial=0)) for errors in (self.gap, self.angle))
-        unreached, jumps = (tuple(np.floor(self.frames[flags]).astype(int).tolist()) for flags in (missed, self.jumps))
+        unreached, jumps = (tuple(map(floor, self.frames[flags].tolist())) for flags in (missed, self.jumps))
         step = int(self.frames[1] - self.frames[0]) if len(self.frames) > 1 else 1
         warnings = []
         if far.any():
@@ -123,7 +142,9 @@ class ChainRun:
         elif missed.any():
             summary = f"rotation off by {angle_text(angle)}"
         elif counted.any():
-            summary = f"reached in {count_text(self.iterations, 'iteration')}" + ", with the finish" * bool(self.finished.any())
+            summary = f"reached in {count_text(self.iterations, 'iteration')}" + ", with the finish" * bool(
+                self.finished.any()
+            )
         else:
             summary = "blended by its influence"
         if unreached:
@@ -131,18 +152,22 @@ class ChainRun:
             warnings.append(f"Chain '{plan.name}', tip '{plan.bones[-1].bone}': {summary}")
         if (far & (self.gap > self.solved_gap + self.allowed + self.slack)).any():
             bones = ", ".join(f"'{bone.bone}'" for bone in plan.bones)
-            warnings.append(f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}")
+            warnings.append(
+                f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}"
+            )
         if jumps:
-            warnings.append(f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}")
+            warnings.append(
+                f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}"
+            )
         if (plan.settings.last_result, plan.settings.last_reached) != (summary, not unreached):
             plan.settings.last_result, plan.settings.last_reached = summary, not unreached
         report = ChainReport(
             name=plan.name,
             solver=self.solver,
             frames=len(self.frames),
-            frames_reached=int((counted & ~missed).sum()),
-            frames_blended=int(self.blended.sum()),
-            frames_finished=int(self.finished.sum()),
+            frames_reached=np.count_nonzero(counted) - len(unreached),
+            frames_blended=np.count_nonzero(self.blended),
+            frames_finished=np.count_nonzero(self.finished),
             worst_gap=gap,
             worst_angle=angle,
             iterations=self.iterations,

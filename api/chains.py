@@ -28,7 +28,19 @@ from ..solvers.vectors import apply, unit
 from .chain_run import read_limb
 from .report import Report
 
-_MIRRORED = ("enabled", "influence", "use_tail", "use_rotation", "solver", "iterations", "tolerance", "angle_tolerance", "use_finish", "softness", "stretch")
+_MIRRORED = (
+    "enabled",
+    "influence",
+    "use_tail",
+    "use_rotation",
+    "solver",
+    "iterations",
+    "tolerance",
+    "angle_tolerance",
+    "use_finish",
+    "softness",
+    "stretch",
+)
 
 
 def _ready(rig: Object) -> None:
@@ -153,7 +165,11 @@ def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
         ob = getattr(settings, role)
         if ob and ob.library:
             raise SurefootError(f"'{ob.name}' is linked from a library and cannot be moved. Pick a local object.")
-    deleted = [role for role in ("target", "pole_target") if getattr(settings, role) and not getattr(settings, role).users_collection]
+    deleted = [
+        role
+        for role in ("target", "pole_target")
+        if getattr(settings, role) and not getattr(settings, role).users_collection
+    ]
     for role in deleted:
         setattr(settings, role, None)
     _snap(rig, index, make_pole="pole_target" in deleted)
@@ -162,7 +178,7 @@ def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
 
 def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> None:
     scene, plan = scene_of(rig), plan_chain(rig, index)
-    with as_it_stands(scene, [Place(rig), *plan.guides]) as layer:
+    with as_it_stands(scene, [plan.bones[-1], *plan.guides]) as layer:
         layer.update()
         limb = read_limb(plan, read_evaluated(plan.wanted(), layer.depsgraph, current_frame(scene)))
         rotation = nearest_rotation(limb.tip.linear)

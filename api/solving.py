@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..rig.chain_plan import check_armature, in_stages, plan_chains
-from ..rig.channels import Place
 from ..rig.posing import PoseEdit, unblended
 from ..rig.sampling import Wanted, read_evaluated
 from ..rig.stage import as_it_stands, current_frame, scene_of
@@ -32,7 +31,9 @@ def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None 
         runs = pose_chains(scene, rig, chains, edit)
         action, notes = key_pose(scene, rig, edit.changed, key)
     reports, warnings = gather(runs)
-    summary = f"{reports[0].name}: {reports[0].summary}" if len(runs) == 1 else f"Solved {count_text(len(runs), 'chain')}"
+    summary = (
+        f"{reports[0].name}: {reports[0].summary}" if len(runs) == 1 else f"Solved {count_text(len(runs), 'chain')}"
+    )
     return Report(summary, reports, warnings + notes, action)
 
 
@@ -45,19 +46,21 @@ def pose_chains(scene: Scene, rig: Object, names: Sequence[str] | None, edit: Po
     wiring, frame, whole = Wiring(), current_frame(scene), slice(None)
     plans = plan_chains(rig, names, wiring)
     runs = {plan: ChainRun(scene, plan, np.array([frame])) for plan in plans}
-    with as_it_stands(scene, {Place(rig), *(guide for plan in plans for guide in plan.guides)}) as layer:
+    with as_it_stands(scene, {place for plan in plans for place in (plan.bones[-1], *plan.guides)}) as layer:
         for stage in in_stages(plans, wiring):
             layer.update()
             motion = read_evaluated(Wanted.union(plan.wanted() for plan in stage), layer.depsgraph, frame)
             for plan in stage:
                 lossy = plan.settings.stretch > 0 or motion.values[rig, plan.influence_path][0] < 1
                 given = {bone: unblended(bone, motion.bases[bone]) for bone in plan.bones}
-                posed = runs[plan].pose(replace(motion, bases=given), whole)
+                posed = runs[plan].pose(replace(motion, bases=given), whole, measure=False)
                 for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
                     rescaled = bool(power) or given[bone] is not motion.bases[bone]
-                    edit.set(bone, basis, rotation=bone in plan.turned, scale=rescaled, source=given[bone] if lossy else None)
+                    edit.set(
+                        bone, basis, rotation=bone in plan.turned, scale=rescaled, source=given[bone] if lossy else None
+                    )
         layer.update()
-        shown = read_evaluated(Wanted.union(run.to_measure() for run in runs.values()), layer.depsgraph, frame)
+        shown = read_evaluated(Wanted({plan.bones[-1] for plan in plans}), layer.depsgraph, frame)
     for run in runs.values():
-        run.measure(shown, whole)
+        run.measure_last(shown)
     return list(runs.values())

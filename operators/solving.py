@@ -46,8 +46,12 @@ class SUREFOOT_OT_bake(NeedsChains, LongJob):
     frame_start: IntProperty(name="Start", description="The first frame to key", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End", description="The last frame to key", options={"SKIP_SAVE"})
     frame_step: IntProperty(name="Step", description="Frames from one key to the next", default=1, min=1)
-    new_action: BoolProperty(name="New Action", description="Bake into a copy of the active action, and keep the original")
-    loop: BoolProperty(name="Loop", description="End on the pose of the first frame, for a target that ends where it starts")
+    new_action: BoolProperty(
+        name="New Action", description="Bake into a copy of the active action, and keep the original"
+    )
+    loop: BoolProperty(
+        name="Loop", description="End on the pose of the first frame, for a target that ends where it starts"
+    )
     reduce: FloatProperty(
         name="Reduce Keys",
         description="Drop keys as long as no joint moves further than this. 0 keeps all",
@@ -58,7 +62,9 @@ class SUREFOOT_OT_bake(NeedsChains, LongJob):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         scene, self.interactive = context.scene, True
-        given = {"frame_start": scene.frame_start, "frame_end": scene.frame_end} | self.given("frame_start", "frame_end")
+        given = {"frame_start": scene.frame_start, "frame_end": scene.frame_end} | self.given(
+            "frame_start", "frame_end"
+        )
         self.frame_start, self.frame_end = given.values()
         return context.window_manager.invoke_props_dialog(self, confirm_text="Bake")
 

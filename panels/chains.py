@@ -13,7 +13,9 @@ def _active_chain(rig: Object) -> Any:
 
 
 class SUREFOOT_UL_chains(UIList):
-    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str) -> None:
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
         layout.prop(item, "name", text="", emboss=False, icon="CON_KINEMATIC" if item.last_reached else "ERROR")
         layout.prop(item, "enabled", text="")
 
@@ -107,4 +109,10 @@ class SUREFOOT_PT_chain_trace(ChainPanel):
             fields(self.layout, chain, "trace_lift", "trace_surface", "use_trace_normal")
 
 
-CLASSES = (SUREFOOT_UL_chains, SUREFOOT_PT_chains, SUREFOOT_PT_chain_bones, SUREFOOT_PT_chain_tuning, SUREFOOT_PT_chain_trace)
+CLASSES = (
+    SUREFOOT_UL_chains,
+    SUREFOOT_PT_chains,
+    SUREFOOT_PT_chain_bones,
+    SUREFOOT_PT_chain_tuning,
+    SUREFOOT_PT_chain_trace,
+)

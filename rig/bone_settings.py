@@ -46,7 +46,9 @@ class BoneSettings(PropertyGroup):
     cone_x_max: angle("X Max", "The widest swing about +X", radians(45), low=0)
     cone_z_min: angle("Z Min", "The widest swing about -Z", radians(-45), high=0)
     cone_z_max: angle("Z Max", "The widest swing about +Z", radians(45), low=0)
-    cone_rotation: vector("Turn Cone", "Turn the cone, for a bone whose Y axis does not run along the limb", subtype="EULER")
+    cone_rotation: vector(
+        "Turn Cone", "Turn the cone, for a bone whose Y axis does not run along the limb", subtype="EULER"
+    )
     twist_min: angle("Twist Min", "The lowest twist about the bone", -pi)
     twist_max: angle("Twist Max", "The highest twist about the bone", pi)
     hinge_axis: vector("Axis", "The hinge's axis, in the bone's rest frame", (1, 0, 0), subtype="XYZ")
@@ -79,7 +81,12 @@ def read_limit(bone: PoseBone) -> Limit:
         return Limit.hinge(axis, low, high, sum(a * a * s for a, s in zip(axis, stiffness, strict=True)))
     turned = any(settings.cone_rotation)
     frame = _exact(Euler(settings.cone_rotation).to_matrix()) if turned else None
-    return Limit((settings.cone_x_min, low, settings.cone_z_min), (settings.cone_x_max, high, settings.cone_z_max), frame, stiffness)
+    return Limit(
+        (settings.cone_x_min, low, settings.cone_z_min),
+        (settings.cone_x_max, high, settings.cone_z_max),
+        frame,
+        stiffness,
+    )
 
 
 def _exact(matrix: object) -> np.ndarray:
@@ -94,7 +101,11 @@ def _own_limit(bone: PoseBone, stiffness: tuple[float, float, float]) -> Limit:
     if not any(locked + limited + stiffness):
         return FREE
     x, y, z = (
-        (0.0, 0.0) if lock else (getattr(bone, f"ik_min_{axis}"), getattr(bone, f"ik_max_{axis}")) if limit else (-inf, inf)
+        (0.0, 0.0)
+        if lock
+        else (getattr(bone, f"ik_min_{axis}"), getattr(bone, f"ik_max_{axis}"))
+        if limit
+        else (-inf, inf)
         for axis, lock, limit in zip("xyz", locked, limited, strict=True)
     )
     if sum(locked) == 2:

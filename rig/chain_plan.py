@@ -82,7 +82,9 @@ def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
     bones = [rig.pose.bones[tip]]
     while bones[-1].name != root:
         if bones[-1].parent is None:
-            raise SurefootError(f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from.")
+            raise SurefootError(
+                f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from."
+            )
         bones.append(bones[-1].parent)
     if len(bones) > MOST_BONES:
         raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
@@ -176,7 +178,9 @@ def check_free_to_turn(subject: str, bones: Iterable[Place], wiring: Wiring) -> 
     """Refuse bones whose keys would be overruled."""
     for bone in bones:
         if wiring.is_driven(bone, ("rotation_",)):
-            raise SurefootError(f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver.")
+            raise SurefootError(
+                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver."
+            )
         for holder, constraint in wiring.constraints(bone):
             if constraint.type not in _ONLY_CLAMP:
                 raise SurefootError(
@@ -211,13 +215,16 @@ def in_stages(plans: list[ChainPlan], wiring: Wiring) -> list[list[ChainPlan]]:
         waits[plan] = {
             other
             for other in plans
-            if other != plan and (turned[other] & inputs or (turned[other] & set(plan.bones) and rank[other] < rank[plan]))
+            if other != plan
+            and (turned[other] & inputs or (turned[other] & set(plan.bones) and rank[other] < rank[plan]))
         }
     stages = []
     while waits:
         stages.append([plan for plan, others in waits.items() if not others & waits.keys()])
         if not stages[-1]:
             names = " and ".join(f"'{plan.name}'" for plan in waits)
-            raise SurefootError(f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain.")
+            raise SurefootError(
+                f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain."
+            )
         waits = {plan: others for plan, others in waits.items() if plan not in stages[-1]}
     return stages

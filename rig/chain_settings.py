@@ -27,7 +27,12 @@ def _keep_name_unique(chain: "ChainSettings", _context: Context) -> None:
 
 def _remember_bones(chain: "ChainSettings", context: Context) -> None:
     rig = chain.id_data
-    named = ((rig, chain.root), (rig, chain.tip), (chain.target, chain.subtarget), (chain.pole_target, chain.pole_subtarget))
+    named = (
+        (rig, chain.root),
+        (rig, chain.tip),
+        (chain.target, chain.subtarget),
+        (chain.pole_target, chain.pole_subtarget),
+    )
     for armature, bone in named:
         remember_bone(armature, bone)
     if chain.tip:
@@ -39,7 +44,9 @@ def _remember_bones(chain: "ChainSettings", context: Context) -> None:
 class ChainSettings(PropertyGroup):
     name: text("Name", "The chain's name in lists and reports", update=_keep_name_unique)
     enabled: switch("Enabled", "Include this chain when solving and baking", True)
-    influence: share("Influence", "Blend from the bones' own pose at 0 to the solved one at 1", 1, options={"ANIMATABLE"})
+    influence: share(
+        "Influence", "Blend from the bones' own pose at 0 to the solved one at 1", 1, options={"ANIMATABLE"}
+    )
     root: text("Root", "The first bone that turns", update=_remember_bones)
     tip: text("Tip", "The last bone of the chain", update=_remember_bones)
     use_tail: switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
@@ -50,15 +57,22 @@ class ChainSettings(PropertyGroup):
     pole_subtarget: text("Pole Bone", "The bone of the pole object to point at", update=_remember_bones)
     pole_offset: angle("Pole Offset", "Turn the bend this far past the pole, about the line from root to target")
     solver: choice("Solver", "How the pose is found", SOLVERS)
-    iterations: whole("Iterations", "The most steps that the chosen solver may take", Options.iterations, min=1, max=10_000)
+    iterations: whole(
+        "Iterations", "The most steps that the chosen solver may take", Options.iterations, min=1, max=10_000
+    )
     tolerance: length(
-        "Tolerance", "The gap that counts as reached. 0 means a ten-thousandth of the chain's length", precision=5, step=0.01
+        "Tolerance",
+        "The gap that counts as reached. 0 means a ten-thousandth of the chain's length",
+        precision=5,
+        step=0.01,
     )
     angle_tolerance: angle(
         "Angle Tolerance", "The rotation error that counts as reached", radians(0.05), radians(0.001), pi, precision=3
     )
     use_finish: switch("Finish", "Where the solver stalls, go on with damped least squares and restarts", True)
-    softness: share("Softness", "Ease into full stretch over this share of the chain's length, so the knee does not snap")
+    softness: share(
+        "Softness", "Ease into full stretch over this share of the chain's length, so the knee does not snap"
+    )
     stretch: share("Stretch", "Scale the chain up by at most this share to reach a far target")
 
     trace: object_of(("CURVE", "FONT"), "Trace", "A curve or text to follow at even speed, in place of the target")
@@ -66,8 +80,12 @@ class ChainSettings(PropertyGroup):
     trace_end: whole("End", "The frame on which tracing ends. If it is not after the start, the scene's range is used")
     trace_lift: share("Lift", "How far the tip rises between splines, as a share of the chain's length", 0.03)
     use_trace_normal: switch("Hold to Normal", "Point the tip bone straight into the surface")
-    trace_surface: object_of(("MESH",), "Surface", "The mesh whose normals are used. Without one: the curve's own Z axis")
+    trace_surface: object_of(
+        ("MESH",), "Surface", "The mesh whose normals are used. Without one: the curve's own Z axis"
+    )
 
     last_result: text("Last Result", "What the last solve or bake of this chain came to")
     last_reached: switch("Reached", "Whether the last solve or bake of this chain met its target", True)
-    known_index: whole("Known Index", "The place in the list that this chain's animation refers to", -1, options={"HIDDEN"})
+    known_index: whole(
+        "Known Index", "The place in the list that this chain's animation refers to", -1, options={"HIDDEN"}
+    )

@@ -60,7 +60,7 @@ def make_basis(mode: str, location: Array, values: Array, scale: Array) -> Basis
 def to_rotation(mode: str, values: Array) -> Array:
     """Rotation matrices (3, 3, F) as Blender evaluates the property's values."""
     if mode == "QUATERNION":
-        if not dot(values, values).all():
+        if np.count_nonzero(dot(values, values)) < values.shape[-1]:
             values = np.where(dot(values, values) == 0, np.eye(4)[:, 1:2], values)
         return rotations.from_quaternion(values)
     if mode == "AXIS_ANGLE":
@@ -76,6 +76,9 @@ def rotation_values(mode: str, quaternions: Array, near: Array) -> Array:
         return rotations.to_euler_track(rotations.from_quaternion(quaternions), mode, near)
     axes = np.concatenate([unit(near[1:, None], Y), quaternions[1:]], 1)
     defined = norm(axes) > 1e-6  # with no turn there is no axis, so the last one stays
+    if defined[1:].any() and not defined[1]:
+        axes[:, 1] = axes[:, 1 + defined[1:].argmax()]
+        defined[1] = True
     axes = rotations.same_sign(unit(axes[:, np.maximum.accumulate(np.arange(len(defined)) * defined)]))[:, 1:]
     angles = 2 * np.arctan2(dot(axes, quaternions[1:]), quaternions[0])
     angles = near[0] + rotations.wrap(np.diff(angles, prepend=near[0])).cumsum()
@@ -85,7 +88,13 @@ def rotation_values(mode: str, quaternions: Array, near: Array) -> Array:
 class PoseSnapshot:
     """The transform properties of an object and all its bones, to put back after a job that is given up."""
 
-    _WIDTHS = (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("rotation_axis_angle", 4), ("scale", 3))
+    _WIDTHS = (
+        ("location", 3),
+        ("rotation_quaternion", 4),
+        ("rotation_euler", 3),
+        ("rotation_axis_angle", 4),
+        ("scale", 3),
+    )
 
     def __init__(self, ob: Object) -> None:
         self.ob = ob

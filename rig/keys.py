@@ -62,7 +62,9 @@ class KeyWriter:
     def __enter__(self) -> KeyWriter:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         if self._channels is None:
             return
         if kind is not None:
@@ -117,7 +119,9 @@ class KeyWriter:
                 self._replace(entry, span, [table[keytable.within(table[:, 0], span)] for table in entry.originals])
                 self._reset_still(entry)
 
-    def _replace(self, entry: _Property, span: tuple[float, float], fresh: list[Array], track: Track | None = None) -> None:
+    def _replace(
+        self, entry: _Property, span: tuple[float, float], fresh: list[Array], track: Track | None = None
+    ) -> None:
         def outside(tables: list[Array]) -> list[Array]:
             return [table[~keytable.within(table[:, 0], span)] for table in tables]
 
@@ -257,7 +261,9 @@ def _check_writable(ob: Object) -> None:
         raise SurefootError(f"'{ob.name}' is tweaking an NLA strip. Leave tweak mode (Tab in the NLA editor).")
     for track in data.nla_tracks if data.use_nla else ():
         if track.is_solo:
-            raise SurefootError(f"NLA track '{track.name}' of '{ob.name}' is soloed, so new keys would not play. Unsolo it.")
+            raise SurefootError(
+                f"NLA track '{track.name}' of '{ob.name}' is soloed, so new keys would not play. Unsolo it."
+            )
     if data.action:
         check_format(data.action)
 

@@ -48,7 +48,12 @@ def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -
     with Sampler(scene, Wanted(bases={track.place for track in tracks}), Wiring()) as sampler:
         below = yield from sampler.read(frames)
     for track in tracks:
-        layer = over(track, below.bases[track.place], frames.searchsorted(track.frames), writer.ob.animation_data.action_influence)
+        layer = over(
+            track,
+            below.bases[track.place],
+            frames.searchsorted(track.frames),
+            writer.ob.animation_data.action_influence,
+        )
         writer.write(layer)
 
 
@@ -66,7 +71,9 @@ def over(track: Track, below: Basis, at: np.ndarray, influence: float = 1.0) -> 
     elif mode == "QUATERNION":
         extra = rotations.to_vector(multiply(transpose(lower(below.rotation)), rotations.from_quaternion(track.values)))
         if np.linalg.norm(extra, axis=0).max() > np.pi * influence + 1e-6:
-            raise SurefootError(f"At influence {influence:.2g} the action cannot turn {track.place} far enough. Raise it.")
+            raise SurefootError(
+                f"At influence {influence:.2g} the action cannot turn {track.place} far enough. Raise it."
+            )
         values = rotations.to_quaternion(rotations.from_vector(extra / influence))
     else:
         name, start = track.property_name, lower(below.values)

@@ -42,13 +42,18 @@ class Limb:
         return rotations
 
     def turned(self, rotations: Array) -> Limb:
-        bases = [Basis(b.location, rotations[:, :, j], b.scale, b.values) for j, b in enumerate(self.bases[: len(self.limits)])]
+        bases = [
+            Basis(b.location, rotations[:, :, j], b.scale, b.values)
+            for j, b in enumerate(self.bases[: len(self.limits)])
+        ]
         return replace(self, bases=[*bases, *self.bases[len(bases) :]])
 
     def stretched(self, factor: Array, keep_tip: bool) -> Limb:
         """Scaled about its root by `factor` (F,), as Blender's IK stretches. With `keep_tip` the last bone is not."""
         powers = self.stretch_powers(keep_tip)
-        return replace(self, bases=[replace(b, scale=b.scale * factor**p) for b, p in zip(self.bases, powers, strict=True)])
+        return replace(
+            self, bases=[replace(b, scale=b.scale * factor**p) for b, p in zip(self.bases, powers, strict=True)]
+        )
 
     def stretch_powers(self, keep_tip: bool) -> list[int]:
         """The power of the stretch factor that each bone's own scale takes."""
@@ -84,7 +89,8 @@ class Limb:
         """Whether the rigid model is exact in every pose."""
         if not all(rest.is_plain for rest in self.rests[1:]) or self.rests[0].inherit_scale == "ALIGNED":
             return False
-        return all((np.abs(b.scale - b.scale[0]) <= 2e-6 * b.scale[0]).all() for b in self.bases[: len(self.limits)])
+        scales = np.concatenate([basis.scale for basis in self.bases[: len(self.limits)]], 1)
+        return bool((np.abs(scales - scales[0]) <= 2e-6 * scales[0]).all())
 
     @cached_property
     def model(self) -> tuple[Tree, Array]:

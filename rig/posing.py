@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ..solvers import rotations
 from .channels import Basis, Place, rotation_property, rotation_values
@@ -20,7 +21,9 @@ class PoseEdit:
     def __enter__(self) -> PoseEdit:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         if kind is not None:
             self.undo()
 
@@ -37,13 +40,19 @@ class PoseEdit:
         self._before.setdefault((place, name), getattr(owner, name)[:])
         setattr(owner, name, value)
 
-    def set(self, place: Place, basis: Basis, *, rotation: bool = True, scale: bool = False, source: Basis | None = None) -> None:
+    def set(
+        self, place: Place, basis: Basis, *, rotation: bool = True, scale: bool = False, source: Basis | None = None
+    ) -> None:
         """Take parts of a one-frame basis. `source` is the pose that it is a blend or stretch of."""
         owner = place.owner
         if rotation:
             mode = owner.rotation_mode
-            values = rotation_values(mode, rotations.to_quaternion(basis.rotation), basis.values[:, 0])
-            self.assign(place, rotation_property(mode), values[:, 0].tolist())
+            turn = Matrix(basis.rotation[..., 0].tolist()).to_quaternion()
+            if mode == "QUATERNION":
+                values = turn if turn.dot(owner.rotation_quaternion) >= 0 else -turn
+            else:
+                values = rotation_values(mode, np.array(turn, float)[:, None], basis.values[:, 0])[:, 0].tolist()
+            self.assign(place, rotation_property(mode), values)
         if scale:
             self.assign(place, "scale", basis.scale[:, 0].tolist())
         settings = owner.surefoot
@@ -65,4 +74,6 @@ def unblended(place: Place, basis: Basis) -> Basis:
     source, result = (np.array(packed, float)[:, None] for packed in (settings.posed_from, settings.posed_to))
     same_turn = rotations.distance(basis.rotation, rotations.from_quaternion(result[:4]))[0] < 1e-5
     rotation = rotations.from_quaternion(source[:4]) if same_turn else basis.rotation
-    return Basis(basis.location, rotation, source[4:] if np.allclose(basis.scale, result[4:]) else basis.scale, basis.values)
+    return Basis(
+        basis.location, rotation, source[4:] if np.allclose(basis.scale, result[4:]) else basis.scale, basis.values
+    )

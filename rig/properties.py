@@ -60,7 +60,9 @@ def object_of(types: tuple[str, ...], label: str, tooltip: str) -> Any:
 
 
 def collection(label: str, tooltip: str, kind: type) -> Any:
-    return props.CollectionProperty(type=kind, name=label, description=tooltip, override=OVERRIDABLE | {"USE_INSERTION"})
+    return props.CollectionProperty(
+        type=kind, name=label, description=tooltip, override=OVERRIDABLE | {"USE_INSERTION"}
+    )
 
 
 def unique_name(wanted: str, taken: Sequence[str]) -> str:

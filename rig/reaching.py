@@ -81,15 +81,16 @@ class Reacher:
         chain = state_chain(limb, aim, self.hints)
         self.anatomy = self.anatomy or read_anatomy(chain, self.options.solver)
         length, factor = chain.length, np.ones(limb.count)
+        distortion = _distortion(limb)
         # A gap in solve space grows in the world where the parent is scaled unevenly.
-        tolerance = (self.options.tolerance or DEFAULT_TOLERANCE * float(length.min())) / _distortion(limb)
+        tolerance = (self.options.tolerance or DEFAULT_TOLERANCE * float(length.min())) / distortion
         options = replace(self.options, tolerance=tolerance)
         if self.stretch:
             limb, factor, aim = self._stretched(limb, chain, aim)
             chain, options = state_chain(limb, aim, self.hints), replace(options, softness=0.0)
         solution = solve_chain(chain, options, self.anatomy, ends)
         posed = limb.posed_like(solution.rotations)
-        if not limb.is_rigid or (chain.goal.orientation is not None and _distortion(limb) > 1.001):
+        if not limb.is_rigid or (chain.goal.orientation is not None and distortion > 1.001):
             posed = self._refit(posed, replace(aim, pulls={}), options)
         return Reach(posed, solution, factor, length)
 
@@ -116,7 +117,9 @@ class Reacher:
         eased = eased_distance(far, reach, self.options.softness)
         factor = clip(far / np.maximum(eased, 1e-30), 1, 1 + self.stretch)
         if self.options.softness:
-            aim = replace(aim, position=limb.space.inverted().carry(goal.position - to_end * (1 - eased * factor / far)))
+            aim = replace(
+                aim, position=limb.space.inverted().carry(goal.position - to_end * (1 - eased * factor / far))
+            )
         return limb.stretched(factor, hand), factor, aim
 
 

@@ -85,6 +85,11 @@ def save(action: Action, slot: int, changed: dict[str, Record | None]) -> None:
         if record is not None:
             stored = records.add()
             stored.data_path, stored.slot = path, slot
-            arrays = {"frames": record.frames, "values": record.values, "still": record.still, "created": record.created}
+            arrays = {
+                "frames": record.frames,
+                "values": record.values,
+                "still": record.still,
+                "created": record.created,
+            }
             for name, array in (arrays | {f"replaced{i}": table for i, table in enumerate(record.replaced)}).items():
                 stored[name] = np.ascontiguousarray(array, np.float32).ravel() if array.size else []

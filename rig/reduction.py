@@ -35,7 +35,9 @@ def reduced_frames(limb: Limb, frame: int, bones: Sequence[Place], tracks: Seque
     ]
     edges = np.cumsum([len(part) for part in rows])[:-1]
     # Points beside the tip make a hand's turn and roll count, though they move no joint.
-    hand = 0.1 * np.linalg.norm([rest.offset.origin[:, 0] for rest in limb.rests[1:]] or [limb.point[:, 0]], axis=1).sum()
+    hand = (
+        0.1 * np.linalg.norm([rest.offset.origin[:, 0] for rest in limb.rests[1:]] or [limb.point[:, 0]], axis=1).sum()
+    )
     marks = [limb.point, *(limb.point + hand * np.eye(3)[:, axis, None] for axis in (0, 2))]
 
     def points(values: Array) -> Array:

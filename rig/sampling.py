@@ -17,7 +17,7 @@ from .channels import Basis, Place, make_basis, transform_properties
 from .kinematics import BoneRest
 from .stage import go_to, steppable
 from .versions import active_curves
-from .wiring import Wiring, has_frame_handlers, parent_of, uses_nla
+from .wiring import Wiring, has_frame_handlers, parent_of
 
 Value = tuple[Object, str]
 
@@ -154,7 +154,7 @@ class CurveReader:
 
 
 def plays(curve: FCurve) -> bool:
-    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+    return not (curve.mute or curve.is_empty)
 
 
 class Sampler:
@@ -168,7 +168,11 @@ class Sampler:
             self.stepped = Wanted(
                 {place for place in self.wanted.matrices if not wiring.is_plain(place)},
                 {place for place in wanted.bases if not wiring.has_plain_basis(place)},
-                {(ob, path) for ob, path in wanted.values if uses_nla(ob) or wiring.is_driven(Place(ob), (path,))},
+                {
+                    (ob, path)
+                    for ob, path in wanted.values
+                    if not wiring.plays_curves(ob) or wiring.is_driven(Place(ob), (path,))
+                },
             )
         self.steps = bool(self.stepped.places())
         self._stack = ExitStack()
@@ -179,7 +183,9 @@ class Sampler:
             self._stage, self._depsgraph = self._stack.enter_context(steppable(self.scene, places, self.wiring))
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         self._stack.close()
 
     def read(self, frames: Array) -> Generator[float, None, Motion]:

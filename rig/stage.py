@@ -39,10 +39,9 @@ def _probe(scene: Scene, places: Iterable[Place]) -> Iterator[None]:
     """A visible empty that depends on the places: Blender evaluates all that something visible needs."""
     probe = bpy.data.objects.new("Surefoot probe", None)
     try:
-        for ob, bone in {place.ob: place.bone for place in sorted(places, key=lambda place: place.bone)}.items():
+        for ob, bone in set(places):
             constraint = probe.constraints.new("COPY_TRANSFORMS")
-            constraint.target = ob
-            constraint.subtarget = bone or (ob.pose.bones[0].name if ob.pose and ob.pose.bones else "")
+            constraint.target, constraint.subtarget = ob, bone
         scene.collection.objects.link(probe)
         yield
     finally:
@@ -58,7 +57,15 @@ def as_it_stands(scene: Scene, places: Iterable[Place]) -> Iterator[ViewLayer]:
         yield layer
         return
     with _probe(scene, hidden):
+        for ob in {place.ob for place in Wiring().upstream(hidden)}:
+            # Only what the eye icon hides has kept up with the frame.
+            if not ob.visible_get(view_layer=layer) and (ob.hide_viewport or not _eye_closed(ob, layer)):
+                ob.update_tag(refresh={"TIME"})
         yield layer
+
+
+def _eye_closed(ob: Object, layer: ViewLayer) -> bool:
+    return layer.objects.get(ob.name) == ob and ob.hide_get(view_layer=layer)
 
 
 @contextmanager

@@ -28,7 +28,9 @@ def twin_bones(rig: Object, names: Sequence[str]) -> tuple[list[str], Matrix]:
         misfits = [(_misfit(bones, path), path) for path in paths if len(path[-1].parent_recursive) == depth]
         misfit, named = min(misfits, key=lambda pair: pair[0], default=(1.0, []))
         if misfit > 0.1:
-            raise SurefootError(f"Bone '{names[-1]}' of '{rig.name}' has no twin on the other side. Name the pair .L and .R.")
+            raise SurefootError(
+                f"Bone '{names[-1]}' of '{rig.name}' has no twin on the other side. Name the pair .L and .R."
+            )
     return [bone.name for bone in named], Matrix.Scale(-1, 3, _across(bones, named))
 
 

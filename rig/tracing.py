@@ -39,7 +39,9 @@ class Tracing:
         else:
             lines = [_subdivided(line, chain_length / 200) for line in lines]
             tree = search_tree(*mesh)
-            normals = [_blurred(np.array([tree.find_nearest(p)[1] for p in line.T.tolist()], float).T) for line in lines]
+            normals = [
+                _blurred(np.array([tree.find_nearest(p)[1] for p in line.T.tolist()], float).T) for line in lines
+            ]
         # Normals may face either way; the tool comes from the side that the chain is on.
         side = sum(dot(normal, unit(root - line)).sum() for line, normal in zip(lines, normals, strict=True))
         strokes = [(line, normal * (1 if side >= 0 else -1)) for line, normal in zip(lines, normals, strict=True)]

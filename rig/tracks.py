@@ -44,7 +44,9 @@ def spelled_out(track: Track, tables: list[Array], still: Array) -> Track:
     earlier, later = keyed[keyed < frames[0] - keytable.SAME_FRAME], keyed[keyed > frames[-1] + keytable.SAME_FRAME]
 
     def present(frame: float) -> Array:
-        return np.array([np.interp(frame, t[:, 0], t[:, 1]) if len(t) else s for t, s in zip(tables, still, strict=True)])
+        return np.array(
+            [np.interp(frame, t[:, 0], t[:, 1]) if len(t) else s for t, s in zip(tables, still, strict=True)]
+        )
 
     # Angles may wind up on purpose between two keys; a quaternion's sign means nothing there.
     start, end = frames[0], frames[-1]

@@ -11,7 +11,7 @@ from bpy.types import Constraint, FCurve, Object
 from bpy.utils import unescape_identifier
 
 from .channels import Place
-from .versions import active_curves
+from .versions import active_channels, active_curves
 
 _BONE_PATH = re.compile(r'(?:pose\.)?bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)', re.DOTALL)
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
@@ -65,6 +65,7 @@ class Wiring:
 
     def __init__(self) -> None:
         self._objects: dict[Object, _ObjectWiring] = {}
+        self._plays_curves: dict[Object, bool] = {}
         self._sources: dict[Place, list[Place]] = {}
 
     def _of(self, ob: Object) -> _ObjectWiring:
@@ -125,9 +126,16 @@ class Wiring:
                     return True
         return False
 
+    def plays_curves(self, ob: Object) -> bool:
+        """Whether the active action's curves play as they are. Blender versions disagree on muted groups."""
+        if ob not in self._plays_curves:
+            owner = active_channels(ob)
+            self._plays_curves[ob] = not uses_nla(ob) and not (owner and any(group.mute for group in owner.groups))
+        return self._plays_curves[ob]
+
     def has_plain_basis(self, place: Place) -> bool:
         """Whether the place's own transform properties are just the active action's curves."""
-        return not uses_nla(place.ob) and not self.is_driven(place)
+        return self.plays_curves(place.ob) and not self.is_driven(place)
 
     def is_plain(self, place: Place | None) -> bool:
         """Whether curves and parents alone provably give the place's world matrix."""
@@ -161,7 +169,9 @@ def _has_animated_bones(armature: Any) -> bool:
     data = armature.animation_data
     if data is None:
         return False
-    return bool(data.action or data.nla_tracks) or any("inherit" in d.data_path or "pose_" in d.data_path for d in data.drivers)
+    return bool(data.action or data.nla_tracks) or any(
+        "inherit" in d.data_path or "pose_" in d.data_path for d in data.drivers
+    )
 
 
 def has_frame_handlers() -> bool:

@@ -11,11 +11,14 @@ from .vectors import (
     across,
     angle_about,
     apply,
+    bend_vectors,
     clip,
     cross,
+    dot,
     multiply,
     norm,
     perpendicular,
+    smoothstep,
     transpose,
     unapply,
     unit,
@@ -72,16 +75,18 @@ def facing(problem: Problem, chord: Array, bend: Array | None) -> Array:
 
 
 def face_pole(problem: Problem, turns: Array, pose: Pose) -> Array:
-    """Turn the whole chain at its root towards goal and pole. What the root may not do, the other joints try."""
-    root, ends = problem.offsets[:, 0], link_ends(problem, pose)
-    chord = unit(ends[:, -1] - root, problem.poles[0].line)
-    rotation = facing(problem, chord, problem.poles[0].bend(pose, chord))
+    chord = unit(pose.locate(problem.goals[0]) - problem.offsets[:, 0], problem.poles[0].line)
+    return _swing_whole(problem, turns, pose, facing(problem, chord, problem.poles[0].bend(pose, chord)))
+
+
+def _swing_whole(problem: Problem, turns: Array, pose: Pose, rotation: Array) -> Array:
+    """Turn the whole chain at its root. What the root may not do, the other joints try."""
     wish = multiply(transpose(problem.rests[:, :, 0]), multiply(rotation, pose.frames[:, :, 0]))
-    turns = turns.copy()
+    turns, root = turns.copy(), problem.offsets[:, :1]
     turns[:, :, 0] = problem.bounds.clamp_joint(wish, 0)
     if problem.bounds.free[0]:
         return turns
-    return follow(problem, turns, root[:, None] + apply(rotation[:, :, None], ends - root[:, None]))
+    return follow(problem, turns, root + apply(rotation[:, :, None], link_ends(problem, pose) - root))
 
 
 def pull_joints(problem: Problem, turns: Array, strength: float) -> Array:
@@ -115,6 +120,36 @@ def unstraighten(problem: Problem, turns: Array, pose: Pose) -> Array | None:
     shares = np.full((joints, 1), 1 / joints)
     shares[0] = -(joints - 1) / joints / 2  # the root turns back, so the chord stays
     return problem.bounds.clamp(multiply(turns, about(unapply(pose.frames, normal[:, None]), shares * angle)))
+
+
+def curl(problem: Problem, turns: Array) -> Array:
+    """Deepen or flatten the bends that the chain has, all in proportion, until it about spans the way to its goal.
+
+    Left to buckle by itself, a chain picks a side by the smallest offset of its goal, and flips as that passes.
+    """
+    if len(problem.parents) < 3:
+        return turns
+    root, before = problem.offsets[:, 0], problem.pose(turns)
+    chord = before.locate(problem.goals[0]) - root
+    has, needs = (_arc_angle(norm(span) / problem.reach) for span in (chord, problem.to_goal))
+    weight = smoothstep(has, 0.02, _STRAIGHT)
+    more = (np.minimum(needs, np.maximum(has, 4)) / np.maximum(has, 1e-6) - 1) * weight
+    if not more.any():
+        return turns
+    arriving = unapply(problem.rests[:, :, 1:], problem.links[:, :-1])
+    bends = bend_vectors(arriving, apply(turns[:, :, 1:], problem.links[:, 1:]))
+    bends *= np.minimum(more, 1.2 / np.maximum(norm(bends).max(0), 1e-9)) * problem.bounds.mobility[:, 1:].max(0)
+    turns = turns.copy()
+    turns[:, :, 1:] = multiply(from_vector(bends), turns[:, :, 1:])
+    turns = problem.bounds.clamp(turns)
+    # A goal on the outside of the bend would draw it flat and over to the other side, so the root leans towards it.
+    line, heading = unit(chord), unit(problem.to_goal)
+    outside = unit(across((before.heads - root[:, None]).sum(1), line))
+    aside, over = across(heading, line), dot(heading, outside)
+    lean = 0.65 * aside + 0.2 * outside * (np.hypot(over, 0.3 * norm(aside)) + over)
+    wanted = line + lean * weight / np.maximum(dot(heading, line), 0.5)
+    curled = problem.pose(turns)
+    return _swing_whole(problem, turns, curled, arc(curled.locate(problem.goals[0]) - root, wanted))
 
 
 def straighten(problem: Problem, turns: Array) -> Array:

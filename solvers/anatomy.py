@@ -19,6 +19,7 @@ from .vectors import (
     angle_about,
     angle_between,
     apply,
+    bend_vectors,
     cross,
     dot,
     from_columns,
@@ -29,6 +30,7 @@ from .vectors import (
     transpose,
     unapply,
     unit,
+    widen,
 )
 
 _CLEAR = radians(8)  # a smaller bend may be an accident of modelling, or an overstretched knee
@@ -44,6 +46,7 @@ class Anatomy:
     knee: the joint of the first bend; normal (3, 1): that bend's axis, in the knee's rest frame.
     hinted: the rig or a pole chose the normal. one_way: the knee cannot bend against it.
     weights: how much each joint counts in the bend that faces the pole.
+    source: the single pose whose own bend gave the normal, if there is one.
     """
 
     held: tuple[bool, ...]
@@ -53,6 +56,7 @@ class Anatomy:
     hinted: bool = False
     one_way: bool = False
     weights: tuple[float, ...] = ()
+    source: Array | None = None
 
 
 def read_anatomy(chain: Chain, solver: Solver, guess_twist: bool = True) -> Anatomy:
@@ -69,7 +73,7 @@ def read_anatomy(chain: Chain, solver: Solver, guess_twist: bool = True) -> Anat
         return Anatomy(held, links)
     incoming, outgoing = _joint_links(tree, goal, links)
     posed = apply(tree.rotations[:, :, 1:links], outgoing)
-    bends = _bend_vectors(incoming, posed)
+    bends = bend_vectors(incoming, posed)
     widest = norm(bends).max(-1)
     knee = 1 + int((widest >= min(_CLEAR, 0.999 * widest.max())).argmax()) if widest.max() > _SLIGHT else 1
     along, lower = unit(incoming[:, knee - 1, :1]), outgoing[:, knee - 1, :1]
@@ -81,20 +85,14 @@ def read_anatomy(chain: Chain, solver: Solver, guess_twist: bool = True) -> Anat
         normal = found if normal is None else normal * (1 if dot(normal, found)[0] >= 0 else -1)
     one_way = links == 2 and (one_way or tree.limits[1].is_free)
     weights = (0.0,) * links if one_way else _bend_weights(tree, goal, links)
-    return Anatomy(held, links, knee, normal, hinted, one_way, weights)
+    own = count == 1 and widest[knee - 1] >= _CLEAR and tree.limits[knee].is_free
+    return Anatomy(held, links, knee, normal, hinted, one_way, weights, tree.rotations if own else None)
 
 
 def _joint_links(tree: Tree, goal: Goal, links: int) -> tuple[Array, Array]:
     """For joints 1 to links - 1: the link that arrives, in the rest frame, and the one that leaves, in its own."""
     ends = np.concatenate([tree.offsets[:, 1:], goal.point[:, None]], 1)
     return unapply(tree.rests[:, :, 1:links], ends[:, : links - 1]), ends[:, 1:links]
-
-
-def _bend_vectors(incoming: Array, outgoing: Array) -> Array:
-    axis = cross(incoming, outgoing)
-    sine = norm(axis)
-    vectors: Array = axis * (np.arctan2(sine, dot(incoming, outgoing)) / np.maximum(sine, 1e-30))
-    return vectors
 
 
 def _held_joints(chain: Chain, solver: Solver, guess_twist: bool) -> tuple[bool, ...]:
@@ -159,6 +157,8 @@ def _bend_evidence(
     along, lower = links
 
     def dominant(vectors: Array) -> Array:
+        if vectors.shape[1] == 1:
+            return unit(vectors)
         sizes = norm(vectors)
         widest = vectors[:, sizes.argmax(), None]
         return unit(across((vectors * sizes).sum(1, keepdims=True) + 1e-3 * sizes.max() * widest, along))
@@ -172,7 +172,7 @@ def _bend_evidence(
         yield dominant(bends), True
     elsewhere = chain.hints.animation(knee[1])
     for leaving in ([] if elsewhere is None else [apply(elsewhere, lower)]) + [lower]:
-        vectors = _bend_vectors(along, leaving)
+        vectors = bend_vectors(along, leaving)
         if norm(vectors).max() >= _CLEAR:
             yield exact(dominant(vectors)), True
     toe = chain.hints.toe()
@@ -201,7 +201,7 @@ def _bend_weights(tree: Tree, goal: Goal, links: int) -> tuple[float, ...]:
     pose = tree.pose(tree.rotations)
     points = np.concatenate([pose.heads, pose.locate(goal)[:, None]], 1)[:, : links + 1]
     steps = np.diff(points, axis=1)
-    bends = _bend_vectors(steps[:, :-1], steps[:, 1:])
+    bends = bend_vectors(steps[:, :-1], steps[:, 1:])
     bends = bends[..., norm(bends).sum(0).argmax()]
     clear = norm(bends) > max(_SLIGHT, 0.25 * norm(bends).max())
     back = clear & (dot(bends, bends[:, clear.argmax(), None]) < 0)
@@ -213,14 +213,23 @@ def knee_axes(tree: Tree, goal: Goal, anatomy: Anatomy) -> Array:
     """(3, B): the bend's axis on each item: the input pose's own where it is clear, else the anatomy's."""
     assert anatomy.normal is not None
     knee = anatomy.knee
-    if tree.limits[knee].is_hinge:
-        return anatomy.normal + np.zeros(goal.point.shape)
+    if tree.limits[knee].is_hinge or anatomy.source is tree.rotations:
+        return widen(anatomy.normal, goal.point.shape[-1])
     incoming, outgoing = (link[:, knee - 1] for link in _joint_links(tree, goal, knee + 1))
-    along, bend = unit(incoming), _bend_vectors(incoming, apply(tree.rotations[:, :, knee], outgoing))
+    along, bend = unit(incoming), bend_vectors(incoming, apply(tree.rotations[:, :, knee], outgoing))
     own = unit(bend)
     agreement = dot(own, anatomy.normal)
     trust = smoothstep(norm(bend), _CLEAR / 4, _CLEAR) * smoothstep(np.abs(agreement), 0.4, 0.7)
     return unit(across(anatomy.normal * (1 - trust) + own * np.copysign(trust, agreement), along))
+
+
+def in_plane(tree: Tree, goal: Goal, axis: Array) -> Array:
+    """The knee's rotation (3, 3, B) without any part of its bend that is not about `axis`."""
+    rotation = tree.rotations[:, :, 1]
+    lower = apply(rotation, tree.offsets[:, 2] if len(tree.parents) > 2 else goal.point)
+    if (np.abs(dot(lower, axis)) <= 1e-9 * norm(lower)).all():
+        return rotation
+    return multiply(arc(lower, across(lower, axis) + 1e-6 * cross(axis, perpendicular(axis)) * norm(lower)), rotation)
 
 
 def as_hinge(tree: Tree, goal: Goal, axis: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 from math import radians
 
 import numpy as np
@@ -15,7 +15,7 @@ from .vectors import Array, norm
 DEFAULT_TOLERANCE = 1e-4  # of the chain's length
 
 
-class Solver(str, Enum):
+class Solver(StrEnum):
     AUTO = "AUTO"
     CCD = "CCD"
     FABRIK = "FABRIK"
@@ -33,6 +33,9 @@ class Options:
     angle_tolerance: float = radians(0.05)
     use_finish: bool = True
     softness: float = 0.0
+
+
+DEFAULTS = Options()
 
 
 @dataclass(frozen=True)

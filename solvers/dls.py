@@ -48,7 +48,7 @@ def solve(
     problem: Problem,
     seed: Array,
     iterations: int,
-    weights: Weights = Weights(),  # noqa: B008
+    weights: Weights = Weights(),
     *,
     patience: float = 1e-2,
     root_mobility: float = 0.0,
@@ -67,7 +67,11 @@ def solve(
         done = state.met | (slow >= 3) | (iteration == iterations)
         if done.any():
             ended = items[done]
-            final_x[..., ended], final_shift[:, ended], steps[ended] = state.x[..., done], state.shift[:, done], iteration
+            final_x[..., ended], final_shift[:, ended], steps[ended] = (
+                state.x[..., done],
+                state.shift[:, done],
+                iteration,
+            )
             if done.all():
                 break
             left = np.flatnonzero(~done)

@@ -78,7 +78,9 @@ def may_improve(problem: Problem, errors: Array) -> Array:
     if problem.bounds.any:
         return short
     lengths = norm(problem.links)
-    least = np.maximum(norm(problem.to_goal) - problem.reach, 2 * lengths.max(0) - problem.reach - norm(problem.to_goal))
+    least = np.maximum(
+        norm(problem.to_goal) - problem.reach, 2 * lengths.max(0) - problem.reach - norm(problem.to_goal)
+    )
     return short & (errors[0] > least + problem.tolerances[0])  # type: ignore[no-any-return]
 
 

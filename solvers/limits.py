@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import inf, pi
 
 import numpy as np
 
 from .rotations import arc, from_swing_twist, slerp, to_swing_twist, wrap
-from .vectors import Array, Y, clip
+from .vectors import Array, Y, clip, smoothstep
 
 Triple = tuple[float, float, float]
 _FULL_TURN = 2 * pi - 1e-5
@@ -111,6 +111,17 @@ class Bounds:
             return turn
         return from_swing_twist(self.project(self.coordinates(turn, joint), joint)[0])
 
+    def backed_off(self, turns: Array, amount: Array) -> Array:
+        """Turns moved away from the limits that they are near, by up to `amount` (B,) radians."""
+        if not self.any:
+            return turns
+        low, high = clip(self.low, -1e3, 1e3), clip(self.high, -1e3, 1e3)
+        low[1], high[1] = self.low[1], self.high[1]
+        x, half = self.coordinates(turns), np.maximum((high - low) / 2, 1e-9)
+        off = (x - (high + low) / 2) / half
+        x -= np.sign(off) * smoothstep(np.abs(off), 0.4, 1.0) * np.minimum(amount, 0.1 * half)
+        return np.where(self.free[:, None], turns, from_swing_twist(self.project(x)[0]))
+
     def blend(self, a: Array, b: Array, share: Array | float) -> Array:
         """From turns `a` towards `b`, by a way that stays legal if both are."""
         if not self.any:
@@ -120,6 +131,11 @@ class Bounds:
         change[1] = np.where(self.high[1] > 1e8, wrap(change[1]), change[1])
         limited = from_swing_twist(start + change * share)
         return np.where(self.free[:, None], slerp(a, b, share), limited) if self.free.any() else limited
+
+
+@lru_cache(maxsize=64)
+def bounds_of(limits: tuple[Limit, ...]) -> Bounds:
+    return Bounds(limits)
 
 
 def _nearest_on_ellipse(point: Array, weight: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import ccd, dls, fabrik, two_bone
-from .aiming import orient_tip, steer
+from .aiming import curl, follow, orient_tip, steer
 from .anatomy import Anatomy
 from .chain import Options, Solver
 from .finish import finish
@@ -44,11 +44,11 @@ def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
     else:
         turns, iterations = _run(limb, seed[:, :, :-1], options)
         turns = orient_tip(problem, np.concatenate([turns, seed[:, :, -1:]], 2))
+    if is_exact(problem, options.solver):  # nothing could do better, so nothing is missed
+        return Attempt(turns, np.zeros((3, problem.count)), iterations, np.zeros(problem.count, bool))
     errors = problem.errors(turns)
     short = (errors > problem.tolerances).any(0)
-    if is_exact(problem, options.solver):
-        short[:] = False
-    elif options.solver == Solver.TWO_BONE and problem.bounds.free[0]:
+    if options.solver == Solver.TWO_BONE and problem.bounds.free[0]:
         short = (errors > problem.tolerances)[:2].any(0)  # a free root has faced the pole by the knee's axis
     if short.any():
         items = np.flatnonzero(short)
@@ -78,6 +78,10 @@ def _run(problem: Problem, seed: Array, options: Options) -> tuple[Array, Array]
     oriented = problem.goals[0].orientation is not None
     if options.solver == Solver.TWO_BONE:
         return two_bone.solve(problem, seed), np.ones(problem.count, int)
+    if options.solver == Solver.DLS and len(problem.parents) == 1 and not oriented:
+        seed = follow(problem, seed, problem.goals[0].position[:, None])
+    if options.use_finish and not oriented and (problem.poles or options.solver != Solver.DLS):
+        seed = curl(problem, seed)
     if options.solver == Solver.DLS or oriented:
         descent = dls.solve(problem, seed if oriented else _steered(problem, seed), options.iterations)
         return descent.turns, descent.iterations

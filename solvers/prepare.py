@@ -5,9 +5,9 @@ from math import pi
 
 import numpy as np
 
-from .anatomy import Anatomy, as_hinge, knee_axes
-from .chain import DEFAULT_TOLERANCE, Chain, Options
-from .limits import Bounds, Limit
+from .anatomy import Anatomy, as_hinge, in_plane, knee_axes
+from .chain import DEFAULT_TOLERANCE, Chain, Options, Solver
+from .limits import Limit, bounds_of
 from .poles import Pole, pole_side
 from .problem import Problem, pose_problem
 from .tree import Goal, without
@@ -17,13 +17,18 @@ _STEADINESS = 2e-3  # of the chain's length: a bend smaller than this yields to 
 
 
 def prepare(chain: Chain, options: Options, anatomy: Anatomy, in_order: bool = False) -> Problem:
-    """With `in_order` the batch is a run of frames."""
+    """`options.solver` is the one that will run. With `in_order` the batch is a run of frames."""
     size = np.maximum(chain.length, 1e-30)
     tree, goals = without(chain.tree, [chain.goal, *chain.pulls], anatomy.held)
     frames, axis = {}, None
     if anatomy.normal is not None:
         axis = knee_axes(tree, goals[0], anatomy)
-        if anatomy.links == 2 and tree.limits[1].is_free:
+        exact = options.solver == Solver.TWO_BONE and all(limit.is_free for limit in tree.limits)
+        if exact and (goals[0].orientation is None or not goals[0].point.any()):
+            rotations = tree.rotations.copy()  # the analytic solver keeps to the axis by itself
+            rotations[:, :, 1] = in_plane(tree, goals[0], axis)
+            tree = replace(tree, rotations=rotations)
+        elif anatomy.links == 2 and tree.limits[1].is_free:
             frames[1] = as_hinge(tree, goals[0], axis)
             knee = Limit((0, 0, 0), (0, pi, 0), stiffness=(0, tree.limits[1].stiffness[0], 0))
             tree = replace(tree, limits=(tree.limits[0], knee, *tree.limits[2:]))
@@ -59,7 +64,7 @@ def limb_of(problem: Problem) -> Problem:
     return replace(
         problem,
         parents=problem.parents[:last],
-        bounds=Bounds(problem.bounds.limits[:last]),
+        bounds=bounds_of(problem.bounds.limits[:last]),
         offsets=problem.offsets[:, :last],
         rests=problem.rests[:, :, :last],
         start=problem.start[:, :, :last],

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .limits import Bounds
+from .limits import Bounds, bounds_of
 from .poles import Pole
 from .rotations import arc, to_vector
 from .tree import Goal, Pose, Tree, forward
@@ -136,4 +136,4 @@ def pose_problem(
         goals = [goal.seen_from(goal.joint, after[:, :, goal.joint]) for goal in goals]
     allowed = np.empty((3, count))
     allowed[0], allowed[1], allowed[2] = tolerances[0] / size, tolerances[1], POLE_TOLERANCE
-    return Problem(tree.parents, Bounds(tree.limits), offsets, rests, start, before, after, goals, [], allowed)
+    return Problem(tree.parents, bounds_of(tree.limits), offsets, rests, start, before, after, goals, [], allowed)

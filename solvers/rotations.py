@@ -1,5 +1,7 @@
 """Rotation matrices (3, 3, ...), and their other forms. Quaternions are (4, ...), as w, x, y, z."""
 
+from typing import Any
+
 import numpy as np
 
 from .vectors import (
@@ -24,20 +26,15 @@ def from_quaternion(q: Array) -> Array:
 
 
 def _from_parts(w: Array, v: Array, squared_length: Array | float) -> Array:
-    doubled = v * (2 / squared_length)
-    m: Array = v[:, None] * doubled
-    diagonal = 1 - dot(v, doubled)
-    x, y, z = doubled * w
-    m[0, 0] += diagonal
-    m[1, 1] += diagonal
-    m[2, 2] += diagonal
-    m[2, 1] += x
-    m[1, 2] -= x
-    m[0, 2] += y
-    m[2, 0] -= y
-    m[1, 0] += z
-    m[0, 1] -= z
-    return m
+    scale: Any = 2 / squared_length
+    if v.size == 3:  # one rotation is quicker in plain floats
+        (x, y, z), c, scale = v.ravel().tolist(), w.item(), np.asarray(scale).item()
+    else:
+        (x, y, z), c = v, w
+    sx, sy, sz = x * scale, y * scale, z * scale
+    xx, yy, zz, xy, xz, yz, cx, cy, cz = x * sx, y * sy, z * sz, x * sy, x * sz, y * sz, c * sx, c * sy, c * sz
+    cells = (1 - yy - zz, xy - cz, xz + cy, xy + cz, 1 - xx - zz, yz - cx, xz - cy, yz + cx, 1 - xx - yy)
+    return np.array(cells).reshape(3, *v.shape)
 
 
 def to_quaternion(m: Array) -> Array:

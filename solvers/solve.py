@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .anatomy import Anatomy, read_anatomy
-from .chain import DEFAULT_TOLERANCE, Chain, Options, Solution, Solver
+from .blend import made_legal
+from .chain import DEFAULT_TOLERANCE, DEFAULTS, Chain, Options, Solution, Solver
 from .finish import descend, may_improve, restart
 from .methods import attempt, choose, is_exact
 from .prepare import prepare
@@ -19,7 +20,7 @@ from .vectors import Array, norm, unit
 
 def solve_chain(
     chain: Chain,
-    options: Options = Options(),  # noqa: B008
+    options: Options = DEFAULTS,
     anatomy: Anatomy | None = None,
     ends: Ends | None = None,
     restarts: bool = True,
@@ -31,6 +32,11 @@ def solve_chain(
     """
     anatomy = anatomy or read_anatomy(chain, options.solver)
     options = replace(options, solver=choose(options.solver, anatomy))
+    limits = chain.tree.limits
+    stilled = [held and not (limit.is_free or limit.fixed) for held, limit in zip(anatomy.held, limits, strict=True)]
+    if any(stilled):  # a joint that the solver leaves alone still has its limit
+        legal = np.where(np.array(stilled)[:, None], made_legal(limits, chain.tree.rotations), chain.tree.rotations)
+        chain = replace(chain, tree=replace(chain.tree, rotations=legal))
     count, rotations = chain.goal.point.shape[-1], chain.tree.rotations.copy()
     moving = np.flatnonzero(~np.array(anatomy.held))
     none = np.zeros(count, bool)
@@ -48,7 +54,12 @@ def solve_chain(
         )
         jumps = timeline.make_continuous(Ends(first, last, ends.loop))
         turns, finished = timeline.turns, timeline.finished
-    elif restarts and options.use_finish and not is_exact(problem, options.solver) and may_improve(problem, result.errors).any():
+    elif (
+        restarts
+        and options.use_finish
+        and not is_exact(problem, options.solver)
+        and may_improve(problem, result.errors).any()
+    ):
         turns = restart(problem, turns)
     rotations[:, :, moving] = problem.rotations(turns)
     if ends is None or count == 1:
@@ -59,16 +70,15 @@ def solve_chain(
 
 def _keep_met_input(chain: Chain, options: Options, problem: Problem, rotations: Array, moving: Array) -> Array:
     """A knee that is a little overstretched or askew is no pose of its hinge; leave it while it is on target."""
-    if problem.before is None or options.softness or chain.pulls:
+    if problem.normal is None or options.softness or chain.pulls:
         return rotations
-    near = distance(rotations, chain.tree.rotations).max(0) < np.radians(20)
-    if not near.any():
+    if np.abs(rotations - chain.tree.rotations).max((0, 1, 2)).min() > 0.35:
         return rotations
-    met = near & (problem.errors(problem.start) <= problem.tolerances * [[0.5], [0.5], [1]]).all(0)
-    limited = [not chain.tree.limits[joint].is_free for joint in moving]
-    if met.any() and any(limited):
-        met &= distance(problem.bounds.clamp(problem.start), problem.start)[limited].max(0) < 1e-6
-    return np.where(met, chain.tree.rotations, rotations)
+    given, turns = chain.tree.rotations, problem.turns(chain.tree.rotations[:, :, moving])
+    met = (problem.errors(turns) <= problem.tolerances * [[0.5], [0.5], [1]]).all(0)
+    if met.any() and problem.bounds.any:
+        met &= distance(made_legal(chain.tree.limits, given), given).max(0) < 1e-6
+    return np.where(met, given, rotations)
 
 
 def _unfold(
@@ -93,7 +103,7 @@ def bend_direction(chain: Chain, solver: Solver = Solver.AUTO) -> Array | None:
     anatomy = read_anatomy(replace(chain, pole=None), solver)
     if anatomy.normal is None:
         return None
-    problem = prepare(replace(chain, pole=chain.goal.position), Options(), anatomy)
+    problem = prepare(replace(chain, pole=chain.goal.position), DEFAULTS, anatomy)
     pole = problem.poles[0]
     return unit(pole.bend(problem.pose(problem.start), pole.line))
 
@@ -110,7 +120,7 @@ class TreeSolution:
 def solve_tree(
     tree: Tree,
     goals: Sequence[Goal],
-    options: Options = Options(),  # noqa: B008
+    options: Options = DEFAULTS,
     root_mobility: float = 0.0,
 ) -> TreeSolution:
     """Meet several weighted goals at once by damped least squares.

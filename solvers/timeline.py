@@ -1,8 +1,8 @@
 """Makes frames that were solved side by side into one continuous motion.
 
 Each frame starts as the solution nearest its own input pose, so equal frames give equal poses and nothing
-drifts. Only around a jump is that changed: first by smoothing over it, then by carrying one side's solution on
-until it can fade into the other's, and last by coming back from the far side on another solution.
+drifts. Only around a jump is that changed: first by bridging and smoothing it, then by carrying one side's
+solution on until it can fade into the other's, and last by coming back from the far side on another solution.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from .vectors import Array, multiply, norm, smoothstep, spans, transpose
 _SLACK = np.array([[0.05], [0.3], [0.5]])  # extra gap, angle and pole angle that an unmet frame may take on
 _RESTART_EVERY = 12
 _BLOCK = 6  # frames carried from one pose
+_BACK_OFF = 0.04  # radians a frame
 _FADE = 24  # frames over which one solution becomes another
 _WORK = 10  # times the frame count: the most frames that may be carried
 
@@ -67,12 +68,15 @@ class Timeline:
         if last is not None:
             self._close(last)
         steps = self._steps()
-        # Near full stretch a knee turns with the root of the goal's speed; more than that is a jump.
-        jumps = (steps > 0.1 + 3.5 * np.sqrt(self.drive) + 2 * self.drive) | (dead_ends & (steps > 0.1 + 3 * self.drive))
+        padded = np.pad(steps, 3)
+        usual = np.sort([padded[shift : shift + len(steps)] for shift in (0, 1, 2, 4, 5, 6)], 0)[-2]
+        lone = steps > 0.1 + 2 * self.drive + 2.5 * usual * ~dead_ends
+        jumps = lone | (steps > _longest_step(self.drive))
         return np.concatenate([[False], jumps])
 
-    def _steps(self) -> Array:
-        return change(self.turns[..., 1:], self.turns[..., :-1])
+    def _steps(self, start: int = 0, stop: int | None = None) -> Array:
+        poses = self.turns[..., start : None if stop is None else stop + 1]
+        return change(poses[..., 1:], poses[..., :-1])
 
     def _pin(self, frame: int, turns: Array) -> None:
         frames = np.array([frame])
@@ -93,18 +97,21 @@ class Timeline:
         self.finished[frames] |= result.finished | self.borrows_finish
 
     def _rescue(self) -> None:
-        """Restart a few of the frames that fall short, and spread what they and their neighbours found."""
-        stuck = may_improve(self.problem, self.errors)
-        if not stuck.any():
+        """Start the frames that fall short from their neighbours; restart a few of the rest, and spread those."""
+        self._spread(~may_improve(self.problem, self.errors))
+        stuck = spans(may_improve(self.problem, self.errors))
+        if not stuck:
             return
-        probes = np.concatenate(
-            [np.arange(start + min(stop - start, _RESTART_EVERY) // 2, stop, _RESTART_EVERY) for start, stop in spans(stuck)]
-        )
+        probes = np.concatenate([np.arange(a + min(b - a, _RESTART_EVERY) // 2, b, _RESTART_EVERY) for a, b in stuck])
         part = take(self.problem, probes)
         turns = restart(part, self.turns[..., probes], (8, 24) if len(probes) < 40 else (8,))
-        fresh = ~stuck
+        fresh = np.zeros(self.count, bool)
         fresh[probes] = change(turns, self.turns[..., probes]) > 0
         self.turns[..., probes], self.errors[:, probes] = turns, part.errors(turns)
+        self._spread(fresh)
+
+    def _spread(self, fresh: Array) -> None:
+        """Try the poses of the `fresh` (F,) frames on nearby frames that fall short, for as long as that helps."""
         for reach in (1, 2, 4, 2, 1) * 3:
             improved = np.zeros(self.count, bool)
             for direction in (reach, -reach):
@@ -122,14 +129,26 @@ class Timeline:
                 break
             fresh |= improved
 
+    def _drop_strays(self) -> None:
+        """Solve again, from between its neighbours, each lone frame that lies far from both."""
+        steps, past = self._steps(), change(self.turns[..., 2:], self.turns[..., :-2])
+        frames = 1 + np.flatnonzero(np.minimum(steps[1:], steps[:-1]) > 0.05 + 2 * past)
+        if len(frames):
+            between = self.problem.bounds.blend(self.turns[..., frames - 1], self.turns[..., frames + 1], 0.5)
+            result = self._solve(frames, between)
+            good = np.flatnonzero(self._as_good(frames, result.errors))
+            self._accept(frames[good], take(result, good))
+
     def _mend(self) -> Array:
         """Returns (F - 1,): the steps that could not be mended."""
+        self._drop_strays()
+        self._bridge_breaks()
         for radius in (2, 5, 12):
             rough = self._rough(radius == 2)
             if not rough.any():
                 break
             self._smooth(rough, radius)
-        broken = self._breaks(np.arange(self.count - 1))
+        broken = self._breaks(np.arange(self.count - 1), pops_only=True)
         dead_ends, floor = np.zeros(self.count - 1, bool), 0
         while broken.any():
             step = int(broken.argmax())
@@ -138,8 +157,45 @@ class Timeline:
                 dead_ends[end], floor = True, end + 1
             broken[: end + 1] = False
             if not joined and end + 2 < self.count:  # the far side may have changed its solution
-                broken[end + 1] = self._breaks(np.array([end + 1]))[0]
+                broken[end + 1] = self._breaks(np.array([end + 1]), pops_only=True)[0]
         return dead_ends
+
+    def _bridge_breaks(self) -> None:
+        """Replace the frames round each break by a direct way from the pose before them to the pose after."""
+        for start, stop in spans(self._breaks(np.arange(self.count - 1))):
+            worst, best = self._steps(start, stop).max(), None
+            for margin in (3, 8, 16):
+                first, last = max(start - margin, 0), min(stop + margin, self.count - 1)
+                frames = np.arange(first + 1, last)
+                if not 0 < len(frames) < 100 or self.work <= 0:
+                    break
+                ends = self.turns[..., [first] * len(frames)], self.turns[..., [last] * len(frames)]
+                found, longest = self._cross(frames, *ends, (frames - first) / (last - first))
+                if longest < 0.7 * worst:
+                    worst, best = longest, (frames, found)
+                if worst < 0.04 + 3 * self.drive[first:last].max():
+                    break
+            if best is not None:
+                self._accept(*best)
+
+    def _cross(self, frames: Array, a: Array, b: Array, share: Array) -> tuple[Attempt, float]:
+        """The calmest poses that go from turns `a` to turns `b` by `share`, and their longest step; inf if none do.
+
+        Mirrored curls meet by rolling round, not through the straight pose, so two detours are tried as well.
+        """
+        bounds, apart = self.problem.bounds, to_vector(multiply(transpose(a), b))
+        aside = np.array([apart[2], 0 * apart[1], -apart[0]]) * np.sqrt(share * (1 - share))
+        direct, count = bounds.blend(a, b, share), len(frames)
+        seeds = [direct, *(bounds.clamp(multiply(direct, from_vector(side * aside))) for side in (1, -1))]
+        result = self._solve(np.tile(frames, 3), np.concatenate(seeds, -1))
+        self.work -= count // 4
+        ways = []
+        for first in range(0, 3 * count, count):
+            way = take(result, slice(first, first + count))
+            poses = np.concatenate([a[..., :1], way.turns, b[..., -1:]], -1)
+            longest = float(change(poses[..., 1:], poses[..., :-1]).max())
+            ways.append((way, longest if self._as_good(frames, way.errors).all() else np.inf))
+        return min(ways, key=lambda pair: round(pair[1], 3))
 
     def _rough(self, jitter_too: bool) -> Array:
         """(F,): frames next to a jump, or to a jolt that the goal's own motion does not explain."""
@@ -153,10 +209,10 @@ class Timeline:
             rough[1:-1] |= jolt > explained + (0.01 if jitter_too else 0.03)
         return rough
 
-    def _breaks(self, steps: Array) -> Array:
-        """Which of `steps` are longer than going on from the frame before would be."""
+    def _breaks(self, steps: Array, pops_only: bool = False) -> Array:
+        """Which of `steps` are longer than going on from the frame before would be; `pops_only` lets brisk ones pass."""
         lengths = change(self.turns[..., steps + 1], self.turns[..., steps])
-        broken: Array = lengths > 0.04 + 3 * self.drive[steps]
+        broken: Array = lengths > (0.04 + 3 * self.drive[steps]) * (2.5 if pops_only else 1)
         if broken.any():
             suspects = steps[broken]
             before = self.turns[..., suspects]
@@ -189,7 +245,7 @@ class Timeline:
 
     def _carry_over(self, step: int) -> tuple[int, bool]:
         """Carry the solution of frame `step` forwards. Returns the last frame it got to, and whether it joined up."""
-        frames, track, joined = self._carry(self.turns[..., step, None], np.arange(step + 1, self.count))
+        frames, track, joined = self._carry(self.turns[..., step, None], np.arange(step + 1, self.count), True)
         if track is not None:
             self._accept(frames, track)
         return step + len(frames), joined or step + len(frames) == self.count - 1
@@ -207,14 +263,14 @@ class Timeline:
             if len(tried) == 6 or self.work <= 0 or any(change(start.turns, other)[0] < 0.5 for other in tried):
                 continue
             tried.append(start.turns)
-            frames, track, joined = self._carry(start.turns, way)
+            frames, track, joined = self._carry(start.turns, way, False)
             if track is not None and (joined or (len(frames) == len(way) and not self.pinned[floor])):
                 self._accept(frames, track)
                 self._accept(here, start)
                 return True
         return False
 
-    def _carry(self, pose: Array, way: Array) -> tuple[Array, Attempt | None, bool]:
+    def _carry(self, pose: Array, way: Array, forwards: bool) -> tuple[Array, Attempt | None, bool]:
         """Solve the frames of `way` in turn, each from the one before, until they can fade into the present poses.
 
         Returns the frames it got through, their poses, and whether they join up. Nothing is changed.
@@ -224,9 +280,11 @@ class Timeline:
         while done < len(way):
             frames = way[done : done + block]
             self.work -= max(len(frames), 3)
-            result = self._solve(frames, pose.repeat(len(frames), -1))
+            # Spare freedom is used to keep off the limits, where a solution would come to a dead end.
+            away = _BACK_OFF * np.arange(1, len(frames) + 1)
+            result = self._solve(frames, self.problem.bounds.backed_off(pose.repeat(len(frames), -1), away))
             steps = change(result.turns, np.concatenate([pose, result.turns[..., :-1]], -1))
-            good = self._as_good(frames, result.errors) & (steps < self._longest_step(frames, way))
+            good = self._as_good(frames, result.errors) & (steps < _longest_step(self.drive[frames - forwards]))
             if not good.all() and block > 1:
                 block = 1
                 continue
@@ -247,25 +305,12 @@ class Timeline:
                 break
         return way[:done], _joined(parts) if parts else None, False
 
-    def _longest_step(self, frames: Array, way: Array) -> Array:
-        drive = self.drive[frames - 1 if len(way) < 2 or way[1] > way[0] else frames]
-        return 0.1 + 3.5 * np.sqrt(drive) + 2 * drive  # type: ignore[no-any-return]
-
     def _fade(self, frames: Array, carried: Array) -> Attempt | None:
         """Poses that go smoothly from `carried` to the present ones over `frames`, if there are any."""
-        present, bounds = self.turns[..., frames], self.problem.bounds
-        share = smoothstep(np.arange(1, len(frames) + 1) / len(frames))
-        straight = bounds.blend(carried, present, share)
-        apart = to_vector(multiply(transpose(carried), present))
+        present, share = self.turns[..., frames], smoothstep(np.arange(1, len(frames) + 1) / len(frames))
         usual = change(carried[..., 1:], carried[..., :-1]).max()
-        limit = usual + min(0.12, 0.01 + 4 * change(carried, present).max() / len(frames))
-        for detour in (0.0, 1.0):  # mirrored curls meet by rolling round, not through the straight pose
-            aside = np.array([apart[2], 0 * apart[1], -apart[0]]) * (detour * np.sqrt(share * (1 - share)))
-            result = self._solve(frames, bounds.clamp(multiply(straight, from_vector(aside))))
-            steps = change(result.turns, np.concatenate([carried[..., :1], result.turns[..., :-1]], -1))
-            if self._as_good(frames, result.errors).all() and steps.max() < limit:
-                return result
-        return None
+        found, longest = self._cross(frames, carried, present, share)
+        return found if longest < usual + min(0.12, 0.01 + 4 * change(carried, present).max() / len(frames)) else None
 
     def _close(self, last: Array) -> None:
         """End on the pose `last`, spreading the difference over as many frames as will take it."""
@@ -282,6 +327,12 @@ class Timeline:
                 break
             length //= 2
         self._pin(self.count - 1, last)
+
+
+def _longest_step(drive: Array) -> Array:
+    """Near full stretch a knee turns with the root of its goal's speed; more than that is a jump."""
+    longest: Array = 0.1 + 3.5 * np.sqrt(drive) + 2 * drive
+    return longest
 
 
 def _jolts(turns: Array) -> Array:

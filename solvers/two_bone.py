@@ -4,7 +4,7 @@ import numpy as np
 
 from .aiming import facing
 from .problem import Problem
-from .rotations import about, wrap
+from .rotations import about
 from .vectors import Array, angle_about, apply, clip, cross, dot, multiply, norm, transpose, unapply, unit
 
 
@@ -26,21 +26,23 @@ def solve(problem: Problem, seed: Array) -> Array:
 def is_exact(problem: Problem) -> bool:
     """Whether no other solver could do better: a free root, and a knee that can go from straight to folded."""
     knee = problem.bounds.limits[1]
-    return bool(problem.bounds.free[0]) and knee.is_hinge and (knee.low[1], knee.high[1]) == (0, np.pi)
+    folds = knee.is_free or (knee.is_hinge and (knee.low[1], knee.high[1]) == (0, np.pi))
+    return bool(problem.bounds.free[0]) and folds
 
 
 def _pose_elbow(problem: Problem, seed: Array, sign: int) -> Array:
     assert problem.normal is not None
     bounds, knee_rest = problem.bounds, problem.rests[:, :, 1]
     axis = unapply(knee_rest, problem.normal) * sign
-    upper, lower = unapply(knee_rest, problem.links[:, 0]), apply(seed[:, :, 1], problem.links[:, 1])
+    opened = problem.start[:, :, 1] if bounds.free[1] else seed[:, :, 1]
+    upper, lower = unapply(knee_rest, problem.links[:, 0]), apply(opened, problem.links[:, 1])
     # The law of cosines, on the parts of the links that lie across the axis.
     upper_along, lower_along = dot(upper, axis), dot(lower, axis)
     upper_across, lower_across = dot(upper, upper) - upper_along**2, dot(lower, lower) - lower_along**2
     spare = dot(problem.to_goal, problem.to_goal) - (upper_along + lower_along) ** 2 - upper_across - lower_across
     bend = np.arccos(clip(spare / (2 * np.sqrt(np.maximum(upper_across * lower_across, 1e-24))), -1, 1))
     turns = np.empty(seed.shape)
-    knee = multiply(about(axis, wrap(bend - angle_about(axis, upper, lower))), seed[:, :, 1])
+    knee = multiply(about(axis, bend - angle_about(axis, upper, lower)), opened)
     turns[:, :, 1] = knee if is_exact(problem) else bounds.clamp_joint(knee, 1)
 
     frame = multiply(problem.rests[:, :, 0], seed[:, :, 0])

@@ -11,9 +11,13 @@ TINY = 1e-12
 X, Y, Z = np.eye(3)[:, :, None]
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _FEW = 600
+# A single pose spends its time in numpy's calls, not its sums, so the busiest functions have a way for it.
+_ONE, _ONE_MATRIX = (3, 1), (3, 3, 1)
 
 
 def dot(a: Array, b: Array) -> Array:
+    if a.shape == _ONE == b.shape:
+        return a.T.dot(b)[0]  # type: ignore[no-any-return]
     product: Array = np.einsum("i...,i...->...", a, b)
     return product
 
@@ -24,6 +28,9 @@ def norm(a: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
+    if a.shape == _ONE == b.shape:
+        (ax, ay, az), (bx, by, bz) = a.ravel().tolist(), b.ravel().tolist()
+        return np.array((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))[:, None]
     if a.size < _FEW > b.size:  # few calls win on small arrays, few copies on large ones
         small: Array = a.take(_NEXT, 0) * b.take(_LAST, 0) - a.take(_LAST, 0) * b.take(_NEXT, 0)
         return small
@@ -62,6 +69,14 @@ def angle_between(a: Array, b: Array) -> Array:
     return angle
 
 
+def bend_vectors(a: Array, b: Array) -> Array:
+    """The shortest turn from `a` to `b`, as axis times angle."""
+    axis = cross(a, b)
+    sine = norm(axis)
+    vectors: Array = axis * (np.arctan2(sine, dot(a, b)) / np.maximum(sine, 1e-30))
+    return vectors
+
+
 def angle_about(axis: Array, a: Array, b: Array) -> Array:
     """The signed turn about the unit vector `axis` that brings `a` nearest to `b`."""
     angle: Array = np.arctan2(dot(axis, cross(a, b)), dot(a, b) - dot(a, axis) * dot(b, axis))
@@ -69,17 +84,20 @@ def angle_about(axis: Array, a: Array, b: Array) -> Array:
 
 
 def apply(m: Array, v: Array) -> Array:
+    if m.shape == _ONE_MATRIX and v.shape == _ONE:
+        return m[..., 0].dot(v)  # type: ignore[no-any-return]
     product: Array = np.einsum("ij...,j...->i...", m, v)
     return product
 
 
 def unapply(m: Array, v: Array) -> Array:
     """Apply the transpose, which undoes a rotation."""
-    product: Array = np.einsum("ji...,j...->i...", m, v)
-    return product
+    return apply(m.swapaxes(0, 1), v)
 
 
 def multiply(a: Array, b: Array) -> Array:
+    if a.shape == _ONE_MATRIX == b.shape:
+        return a[..., 0].dot(b[..., 0])[..., None]  # type: ignore[no-any-return]
     product: Array = np.einsum("ij...,jk...->ik...", a, b)
     return product
 

@@ -1,0 +1,58 @@
+"""Chains as plain arrays, for tests of the solvers alone."""
+
+import numpy as np
+
+from surefoot.solvers.chain import Chain
+from surefoot.solvers.limits import Bounds, Limit
+from surefoot.solvers.rotations import from_quaternion, from_swing_twist
+from surefoot.solvers.tree import Goal, Tree, path
+from surefoot.solvers.vectors import Y, identity, multiply, widen
+
+
+def cone(x, z=None, twist=(0, 0)):
+    low, high = np.radians([x, twist, z or x]).T
+    return Limit(tuple(low), tuple(high))
+
+
+def hinge(axis, low, high):
+    return Limit.hinge(axis, np.radians(low), np.radians(high))
+
+
+def random_rotations(random, *shape):
+    return from_quaternion(random.normal(size=(4, *shape)))
+
+
+def legal_rotations(limits, shares):
+    """Legal rotations (3, 3, J, B) from shares (3, J, B) of each range."""
+    bounds = Bounds(limits)
+    low, high = np.clip(bounds.low, -2.2, 2.2), np.clip(bounds.high, -2.2, 2.2)
+    frames = np.stack([np.eye(3) if limit.frame is None else limit.frame for limit in limits], -1)[..., None]
+    turns = from_swing_twist(bounds.project(low + (high - low) * shares)[0])
+    return multiply(multiply(frames, turns), frames.swapaxes(0, 1))
+
+
+def line(limits, count, lengths=None):
+    """A straight tree along Y, and its tip in the last joint's frame."""
+    joints = len(limits)
+    lengths = np.full(joints, 1 / joints) if lengths is None else np.array(lengths, float)
+    offsets = np.zeros((3, joints, count))
+    offsets[1, 1:] = lengths[:-1, None]
+    tree = Tree(path(joints), offsets, identity(joints, count), identity(joints, count), tuple(limits))
+    return tree, widen(Y * lengths[-1], count)
+
+
+def reaching(limits, positions, lengths=None, **extras):
+    tree, point = line(limits, positions.shape[1], lengths)
+    return Chain(tree, Goal(len(limits) - 1, point, positions), **extras)
+
+
+def reaching_like(limits, rotations, oriented=False):
+    """A straight chain whose goal is where the pose `rotations` puts its tip."""
+    tree, point = line(limits, rotations.shape[-1])
+    pose, joint = tree.pose(rotations), len(limits) - 1
+    position = pose.locate(Goal(joint, point, point))
+    return Chain(tree, Goal(joint, point, position, pose.frames[:, :, -1] if oriented else None))
+
+
+def gaps(chain, solution):
+    return np.linalg.norm(chain.tree.pose(solution.rotations).locate(chain.goal) - chain.goal.position, axis=0)
