@@ -1,6 +1,7 @@
 """A six-axis arm with hinge limits writes a word on a tilted board."""
 
 from math import radians
+from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -23,7 +24,8 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     """The arm, set up to trace `word` in letters of about this height over the scene's range."""
     limbs: list[Limb] = []
     for name, tail, radii, _, _ in _AXES:
-        limbs.append(Limb(name, *((limbs[-1].name, limbs[-1].tail) if limbs else ("", (0, 0, 0))), tail, radii))
+        parent, head = (limbs[-1].name, limbs[-1].tail) if limbs else ("", (0, 0, 0))
+        limbs.append(Limb(name, parent, head, tail, radii))
     rig = armature("Robot Arm", limbs)
     skin(rig, limbs, (0.9, 0.4, 0.08))
     for name, _, _, axis, (low, high) in _AXES:
@@ -34,7 +36,7 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
         "Board", [(-0.6, -0.25, 0), (0.6, -0.25, 0), (0.6, 0.25, 0), (-0.6, 0.25, 0)], [(0, 1, 2, 3)], (0.9, 0.9, 0.85)
     )
     board.location, board.rotation_euler = (0, -0.85, 0.45), (radians(40), 0, radians(180))
-    letters = bpy.data.curves.new("Word", "FONT")
+    letters: Any = bpy.data.curves.new("Word", "FONT")
     letters.body, letters.size, letters.align_x, letters.align_y = word, size, "CENTER", "CENTER"
     letters.fill_mode, letters.bevel_depth = "NONE", 0.002
     letters.materials.append(material("Ink", (0.02, 0.03, 0.1)))

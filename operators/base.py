@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 from bpy.types import Context, Event, Object, Operator
@@ -18,7 +18,7 @@ _SLICE = 0.1  # seconds of work between redraws
 class Job(Operator):
     """Calls one `api` function on the active armature."""
 
-    bl_options: ClassVar = {"REGISTER", "UNDO"}
+    bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:

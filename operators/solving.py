@@ -66,7 +66,7 @@ class SUREFOOT_OT_bake(NeedsChains, LongJob):
             "frame_start", "frame_end"
         )
         self.frame_start, self.frame_end = given.values()
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Bake")
+        return set(context.window_manager.invoke_props_dialog(self, confirm_text="Bake"))
 
     def draw(self, context: Context) -> None:
         layout = self.layout

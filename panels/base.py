@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from typing import Any, ClassVar
+from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout
 
@@ -32,10 +32,10 @@ class RigPanel(Tab):
 
 
 class Closed:
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+    bl_options: Any = {"DEFAULT_CLOSED"}
 
 
-def paragraph(layout: UILayout, context: Context, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
     """A label that wraps to the width of the sidebar."""
     letters = (context.region.width / context.preferences.system.ui_scale - (66 if icon == "NONE" else 90)) / 6.1
     column = layout.column(align=True)

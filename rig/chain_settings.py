@@ -1,6 +1,7 @@
 """`Object.surefoot.chains[i]`."""
 
 from math import pi, radians
+from typing import Any
 
 from bpy.types import Context, PropertyGroup
 
@@ -26,7 +27,7 @@ def _keep_name_unique(chain: "ChainSettings", _context: Context) -> None:
 
 
 def _remember_bones(chain: "ChainSettings", context: Context) -> None:
-    rig = chain.id_data
+    rig: Any = chain.id_data
     named = (
         (rig, chain.root),
         (rig, chain.tip),

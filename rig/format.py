@@ -7,7 +7,7 @@ from bpy.props import IntProperty
 from ..errors import SurefootError
 
 FORMAT_VERSION = 1
-OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 
 
 def format_version_property() -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bpy
 from bpy.types import Object, Scene
 from mathutils import Matrix
@@ -10,7 +12,7 @@ from .channels import Place
 from .stage import layer_of
 
 
-def new_empty(scene: Scene, rig: Object, name: str, shape: str, size: float) -> Object:
+def new_empty(scene: Scene, rig: Object, name: str, shape: Any, size: float) -> Object:
     empty = bpy.data.objects.new(name, None)
     empty.empty_display_type, empty.empty_display_size, empty.show_in_front = shape, size, True
     homes = [home for home in rig.users_collection if not home.library and not home.override_library]

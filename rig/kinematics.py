@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from bpy.types import Bone
 
 from ..solvers.affine import IDENTITY, Affine
 from ..solvers.vectors import Array, across, apply, determinant, from_columns, multiply, norm, unit
@@ -27,7 +27,7 @@ class BoneRest:
     inherit_scale: str
 
     @staticmethod
-    def of(bone: Bone) -> BoneRest:
+    def of(bone: Any) -> BoneRest:
         offset, parent = np.empty((3, 4, 1)), bone.parent
         offset[:, :3, 0], offset[:, 3, 0] = bone.matrix, bone.head
         if parent:

@@ -49,7 +49,7 @@ class PoseEdit:
             mode = owner.rotation_mode
             turn = Matrix(basis.rotation[..., 0].tolist()).to_quaternion()
             if mode == "QUATERNION":
-                values = turn if turn.dot(owner.rotation_quaternion) >= 0 else -turn
+                values: Any = turn if turn.dot(owner.rotation_quaternion) >= 0 else turn * -1
             else:
                 values = rotation_values(mode, np.array(turn, float)[:, None], basis.values[:, 0])[:, 0].tolist()
             self.assign(place, rotation_property(mode), values)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..solvers.reduce import needed_frames
-from ..solvers.tree import Batched
 from ..solvers.vectors import Array, widen
 from .channels import Place, rotation_property, rotation_values, to_rotation
 from .limb import Limb
@@ -56,6 +56,6 @@ def reduced_frames(limb: Limb, frame: int, bones: Sequence[Place], tracks: Seque
     return np.unique(np.concatenate(kept))
 
 
-def _on(record: Batched, frame: int) -> Batched:
+def _on(record: Any, frame: int) -> Any:
     """One frame of a dataclass of arrays, some of which hold still."""
     return replace(record, **{name: part[..., [frame % part.shape[-1]]] for name, part in vars(record).items()})

@@ -71,7 +71,7 @@ class _Recorder:
         self.objects = {place.ob for place in wanted.places()}
 
     def record(self, depsgraph: Depsgraph) -> None:
-        shown = {ob: ob.evaluated_get(depsgraph) for ob in self.objects}
+        shown: dict[Object, Any] = {ob: ob.evaluated_get(depsgraph) for ob in self.objects}
         for (ob, bone), rows in self.matrices.items():
             a, b, c, d = shown[ob].pose.bones[bone].matrix if bone else shown[ob].matrix_world
             rows.append(a[:] + b[:] + c[:] + d[:])

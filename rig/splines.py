@@ -1,5 +1,7 @@
 """Curve and text objects as polylines."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -19,7 +21,7 @@ def polylines(ob: Object) -> list[Array]:
         raise SurefootError(f"'{ob.name}' is not a curve. Pick a curve or text object.")
     if ob.mode == "EDIT":
         ob.update_from_editmode()
-    data = ob.data.copy()
+    data: Any = ob.data.copy()
     bare = bpy.data.objects.new("Surefoot line", data)
     try:
         data.bevel_mode, data.bevel_depth, data.extrude, data.offset, data.taper_object = "ROUND", 0, 0, 0, None

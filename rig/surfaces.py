@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object
+from bpy.types import Depsgraph, Object
 from mathutils.bvhtree import BVHTree
 
 from ..solvers.vectors import Array
 
 
-def mesh_points(mesh: Mesh) -> Array:
+def mesh_points(mesh: Any) -> Array:
     """(N, 3)."""
     points = np.empty((len(mesh.vertices), 3), np.float32)
     if len(points):

@@ -19,7 +19,7 @@ _CHAIN_PATH = re.compile(r"surefoot\.chains\[(\d+)\](.*)")
 
 def remember_bone(ob: Object | None, name: str) -> None:
     """Leave the bone's name on the bone, where it stays through a rename."""
-    bone = ob.pose.bones.get(name) if ob is not None and ob.pose and not ob.library else None
+    bone: Any = ob.pose.bones.get(name) if ob is not None and ob.pose and not ob.library else None
     if bone is not None and not bone.surefoot.known_as:
         bone.surefoot.known_as = name
 

@@ -42,8 +42,8 @@ class _ObjectWiring:
         self.drivers: dict[str, list[tuple[str, FCurve]]] = {}
         for driver in ob.animation_data.drivers if ob.animation_data else ():
             if not driver.mute:
-                bone, rest = split_path(driver.data_path)
-                self.drivers.setdefault(bone, []).append((rest, driver))
+                name, rest = split_path(driver.data_path)
+                self.drivers.setdefault(name, []).append((rest, driver))
         self.reaching: dict[str, list[tuple[str, Constraint]]] = {}
         for bone in [bone for bone in ob.pose.bones if bone.constraints] if ob.pose else ():
             for constraint in bone.constraints:
@@ -148,7 +148,7 @@ class Wiring:
         return True
 
 
-def _is_plain_object(ob: Object) -> bool:
+def _is_plain_object(ob: Any) -> bool:
     deltas = (*ob.delta_location, *ob.delta_rotation_euler, *ob.delta_rotation_quaternion, *ob.delta_scale)
     if ob.rigid_body or deltas != (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1):
         return False

@@ -184,7 +184,7 @@ def _along_limits(bounds: Bounds, mobile: Array, x: Array, stopped: Array, rim: 
     """`mobile` without the motion that would press on the limits just met."""
     walls = stopped & ((x <= bounds.low) | (x >= bounds.high))
     if rim is None:
-        return mobile * ~walls  # type: ignore[no-any-return]
+        return np.asarray(mobile * ~walls)
     walls[::2] &= rim * rim < 0.5  # the end of a cone's axis is rim, not wall
     mobile = mobile * ~walls
     outward = mobile[:, 0] * rim[0] + mobile[:, 2] * rim[1]

@@ -74,14 +74,14 @@ def _where(chosen: Array, move: Callable[[Problem, Array], Array], problem: Prob
 
 def may_improve(problem: Problem, errors: Array) -> Array:
     """(B,): where a chain falls short, and another start might do better."""
-    short: Array = (errors > problem.tolerances)[:2].any(0)
+    short = np.asarray((errors > problem.tolerances)[:2].any(0))
     if problem.bounds.any:
         return short
     lengths = norm(problem.links)
     least = np.maximum(
         norm(problem.to_goal) - problem.reach, 2 * lengths.max(0) - problem.reach - norm(problem.to_goal)
     )
-    return short & (errors[0] > least + problem.tolerances[0])  # type: ignore[no-any-return]
+    return np.asarray(short & (errors[0] > least + problem.tolerances[0]))
 
 
 def shortfall(problem: Problem, errors: Array) -> Array:

@@ -59,7 +59,7 @@ def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
             loose = replace(part, goals=[replace(part.goals[0], orientation=None, axis=None)], poles=[])
             turns[..., items] = _run(loose, turns[..., items], options)[0]
         errors[:, items] = part.errors(turns[..., items])
-    return Attempt(turns, errors, iterations, short & options.use_finish)
+    return Attempt(turns, errors, iterations, np.asarray(short & options.use_finish))
 
 
 def is_exact(problem: Problem, solver: Solver) -> bool:

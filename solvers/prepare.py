@@ -75,7 +75,7 @@ def limb_of(problem: Problem) -> Problem:
 def eased_distance(distance: Array, reach: Array, softness: float) -> Array:
     """How far a soft chain stretches: all the way at first, then closing in on `reach` without a corner."""
     if not softness:
-        return np.minimum(distance, reach)  # type: ignore[no-any-return]
+        return np.minimum(distance, reach)
     zone = softness * reach
     eased = reach - zone * np.exp(-clip((distance - reach) / zone + 1, 0, 50))
     return np.where(distance > reach - zone, eased, distance)

@@ -188,7 +188,8 @@ def to_euler_track(m: Array, order: str, near: Array) -> Array:
     twins[j] = np.pi - angles[j]
     stay, swap = (np.abs(wrap(option[:, 1:] - angles[:, :-1])).sum(0) for option in (angles, twins))
     angles[:, 1:] = np.where(np.cumsum(swap < stay) % 2, twins[:, 1:], angles[:, 1:])
-    return near[:, None] + np.cumsum(wrap(np.diff(angles)), -1)
+    track: Array = near[:, None] + np.cumsum(wrap(np.diff(angles)), -1)
+    return track
 
 
 def _euler_axes(order: str) -> tuple[int, int, int, int]:

@@ -89,8 +89,7 @@ class Timeline:
     def _as_good(self, frames: Array, errors: Array) -> Array:
         """Whether poses meet all that the present ones meet, and miss the rest by little more."""
         tolerances, now = self.problem.tolerances[:, frames] * [[1], [1], [10]], self.errors[:, frames]
-        good: Array = (errors <= np.where(now <= tolerances, tolerances, now + _SLACK)).all(0)
-        return good
+        return np.asarray((errors <= np.where(now <= tolerances, tolerances, now + _SLACK)).all(0))
 
     def _accept(self, frames: Array, result: Attempt) -> None:
         self.turns[..., frames], self.errors[:, frames] = result.turns, result.errors
@@ -102,10 +101,12 @@ class Timeline:
         stuck = spans(may_improve(self.problem, self.errors))
         if not stuck:
             return
-        probes = np.concatenate([np.arange(a + min(b - a, _RESTART_EVERY) // 2, b, _RESTART_EVERY) for a, b in stuck])
+        probes = np.concatenate(
+            [np.linspace(a, b - 1, -((a + 1 - b) // _RESTART_EVERY) + 1, dtype=int) for a, b in stuck]
+        )
         part = take(self.problem, probes)
         turns = restart(part, self.turns[..., probes], (8, 24) if len(probes) < 40 else (8,))
-        fresh = np.zeros(self.count, bool)
+        fresh: Array = np.zeros(self.count, bool)
         fresh[probes] = change(turns, self.turns[..., probes]) > 0
         self.turns[..., probes], self.errors[:, probes] = turns, part.errors(turns)
         self._spread(fresh)
@@ -127,7 +128,7 @@ class Timeline:
                     improved[frames[better]] = True
             if reach == 1 and not improved.any():
                 break
-            fresh |= improved
+            fresh = fresh | improved
 
     def _drop_strays(self) -> None:
         """Solve again, from between its neighbours, each lone frame that lies far from both."""
@@ -210,7 +211,7 @@ class Timeline:
         return rough
 
     def _breaks(self, steps: Array, pops_only: bool = False) -> Array:
-        """Which of `steps` are longer than going on from the frame before would be; `pops_only` lets brisk ones pass."""
+        """Which of `steps` are longer than going on from the frame before; `pops_only` lets brisk ones pass."""
         lengths = change(self.turns[..., steps + 1], self.turns[..., steps])
         broken: Array = lengths > (0.04 + 3 * self.drive[steps]) * (2.5 if pops_only else 1)
         if broken.any():

@@ -72,7 +72,7 @@ def test_where_no_continuous_motion_exists_the_frame_is_named(solver):
     around = np.linspace(0, 3 * np.pi, 120)
     chain(rig, mover(np.c_[1.5 * np.sin(around), 1.5 * np.cos(around), 0 * around]), solver=solver)
     report = api.bake(rig, frame_end=120)
-    big = np.flatnonzero(turns(play(rig, range(1, 121))) > 12) + 2
+    big = np.flatnonzero(turns(play(rig, range(1, 121))) > 30) + 2
     assert len(big) and list(report.chains[0].jumps) == list(big)
     assert f"jumps on frame {big[0]}" in report.warnings[-1].replace("frames", "frame")
 

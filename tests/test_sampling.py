@@ -75,6 +75,11 @@ def stashed(ob, mute):
         ob.animation_data.action = None
 
 
+def mute_group(muted):
+    muted.group = muted.group or muted.id_data.groups.new("Group")
+    muted.group.mute = True
+
+
 def driven_by_scene(ob):
     driver = ob.driver_add("scale", 0).driver
     target = driver.variables.new().targets[0]
@@ -92,7 +97,7 @@ def driven_by_scene(ob):
         (on_bone, False),
         (lambda ob: curve(ob, "location").modifiers.new("NOISE"), False),
         (lambda ob: setattr(curve(ob, "location"), "mute", True), False),
-        (lambda ob: setattr(curve(ob, "location").group, "mute", True), True),
+        (lambda ob: mute_group(curve(ob, "location")), True),
         (lambda ob: stashed(ob, mute=True), False),
         (lambda ob: stashed(ob, mute=False), True),
         (lambda ob: setattr(ob, "delta_location", (1, 0, 0)), True),
