@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import bpy
 import numpy as np
@@ -125,8 +124,9 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     place = next((i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains))
     with _adding(rig):
         is_new = place == len(chains)
-        twin: Any = chains.add() if is_new else chains[place]
-        source = chains[index]
+        if is_new:
+            chains.add()
+        twin, source = chains[place], chains[index]
         if is_new and bpy.utils.flip_name(source.name) != source.name:
             twin.name = bpy.utils.flip_name(source.name)
         twin.root, twin.tip, twin.pole_offset = twins[0], twins[-1], -source.pole_offset

@@ -61,7 +61,7 @@ def write_keys(curve: FCurve, table: Array) -> None:
 
 
 def new_keys(frames: Array, values: Array, interpolation: Array | int) -> Array:
-    table = np.empty((len(frames), WIDTH), np.float32)
+    table = np.empty((len(frames), WIDTH), np.float32, order="F")  # written and checked by column
     table[:] = _NEW_KEY
     table[:, 0], table[:, 1], table[:, 2] = frames, values, interpolation
     return table

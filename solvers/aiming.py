@@ -127,7 +127,7 @@ def curl(problem: Problem, turns: Array) -> Array:
 
     Left to buckle by itself, a chain picks a side by the smallest offset of its goal, and flips as that passes.
     """
-    if len(problem.parents) < 3:
+    if len(problem.parents) < 2:
         return turns
     root, before = problem.offsets[:, 0], problem.pose(turns)
     chord = before.locate(problem.goals[0]) - root
@@ -148,6 +148,8 @@ def curl(problem: Problem, turns: Array) -> Array:
     aside, over = across(heading, line), dot(heading, outside)
     lean = 0.65 * aside + 0.2 * outside * (np.hypot(over, 0.3 * norm(aside)) + over)
     wanted = line + lean * weight / np.maximum(dot(heading, line), 0.5)
+    if len(problem.parents) == 2:  # a limb has no joint to share the swing with
+        wanted = line + (heading - line) * weight
     curled = problem.pose(turns)
     return _swing_whole(problem, turns, curled, arc(curled.locate(problem.goals[0]) - root, wanted))
 

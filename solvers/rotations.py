@@ -148,13 +148,14 @@ def swing_twist_axes(x: Array) -> Array:
     """Column i: the angular velocity that coordinate i of `from_swing_twist` causes, in the turned frame."""
     sx, twist, sz = x
     squared = sx * sx + sz * sz + TINY
-    angle = np.sqrt(squared)
-    h, g = (1 - np.cos(angle)) / squared, (1 - np.sin(angle) / angle) / squared
+    angle = np.sqrt(squared).astype(np.float32)  # a rate needs no more, and single sines are far quicker
+    h, g = 2 * np.sin(angle / 2) ** 2 / squared, (1 - np.sin(angle) / angle) / squared
     axes = np.zeros((3, *x.shape))
     axes[0, 0], axes[2, 2], axes[1, 1] = 1 - g * sz * sz, 1 - g * sx * sx, 1
     axes[0, 2] = axes[2, 0] = g * sx * sz
     axes[1, 0], axes[1, 2] = -h * sz, h * sx
     if twist.any():
+        twist = twist.astype(np.float32)
         c, s = np.cos(twist), np.sin(twist)
         axes[0], axes[2] = c * axes[0] - s * axes[2], s * axes[0] + c * axes[2]
     return axes
