@@ -5,21 +5,29 @@ report, and raises `SurefootError` with nothing changed. Any object's `surefoot.
 from ..errors import SurefootError
 from .baking import BakeOptions, bake, revert_bake
 from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
+from .creature import add_leg, detect_legs, remove_leg, set_stance
 from .report import ChainReport, Report
 from .solving import solve, solve_and_key
+from .walking import WalkReport, walk
 
 __all__ = [
     "BakeOptions",
     "ChainReport",
     "Report",
     "SurefootError",
+    "WalkReport",
     "add_chain",
+    "add_leg",
     "bake",
+    "detect_legs",
     "mirror_chain",
     "move_chain",
     "remove_chain",
+    "remove_leg",
     "revert_bake",
+    "set_stance",
     "snap_chain",
     "solve",
     "solve_and_key",
+    "walk",
 ]

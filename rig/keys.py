@@ -45,7 +45,7 @@ class KeyWriter:
     """
 
     def __init__(self, ob: Object, into: str = "ACTIVE", name: str = "", recorded: bool = True) -> None:
-        self.ob, self.notes = ob, list[str]()
+        self.ob, self.notes, self.kept_edits = ob, list[str](), 0
         self._into, self._name, self._recorded = into, name, recorded
         self._properties: dict[str, _Property] = {}
         self._channels: Any = None
@@ -56,7 +56,7 @@ class KeyWriter:
         self._new_action: Action | None = None
         self._old_groups: set[str] = set()
         self._stored: dict[str, Any] = {}
-        _check_writable(ob)
+        check_writable(ob)
         self.pose = PoseSnapshot(ob)
 
     def __enter__(self) -> KeyWriter:
@@ -99,21 +99,33 @@ class KeyWriter:
 
     def preview(self, track: Track) -> None:
         """Play these keys alone on the track's property, until it is written."""
-        entry = self._open(track.place, track.name)
+        entry = self._open(track.place, track.property_name)
+        track = spelled_out(track, [keytable.EMPTY] * len(entry.before), entry.found.still)
         self._store(entry, [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values])
 
-    def write(self, track: Track) -> None:
-        """Replace the property's keys from the track's first frame to its last."""
-        entry = self._open(track.place, track.property_name)
+    def write(self, track: Track, span: tuple[float, float] | None = None, keep_edits: bool = False) -> None:
+        """Replace the property's keys in `span`, by default from the track's first frame to its last.
+
+        With `keep_edits`, keys that the animator set or changed after an earlier write stay in place of the new ones.
+        """
+        entry, span = self._open(track.place, track.property_name), span or (track.frames[0], track.frames[-1])
         if not np.isfinite(track.values).all():
             raise SurefootError(f"The new keys of {track.place} are not numbers. Check its pose and its targets.")
-        track = spelled_out(track, entry.before, entry.found.still)
+        beside = entry.before if np.isfinite(span).any() else [keytable.EMPTY] * len(entry.before)
+        track = spelled_out(track, beside, entry.found.still)
         fresh = [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values]
-        self._replace(entry, (track.frames[0], track.frames[-1]), fresh, track)
+        if keep_edits and entry.record is not None:
+            edits = [table[keytable.within(table[:, 0], span)] for table in entry.record.edits(entry.before)]
+            self.kept_edits += max(map(len, edits))
+            fresh = [
+                keytable.joined(new[keytable.matches(new[:, 0], own[:, 0]) < 0], own)
+                for new, own in zip(fresh, edits, strict=True)
+            ]
+        self._replace(entry, span, fresh, track)
 
     def restore(self, place: Place, name: str, span: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Take earlier bakes out of this span for good, unless the property was written since."""
-        if place.path(name) in records.stored_records(self._old_action, self._old_slot):
+        if self._into != "EMPTY" and place.path(name) in records.stored_records(self._old_action, self._old_slot):
             entry = self._open(place, name)
             if not entry.written:
                 self._replace(entry, span, [table[keytable.within(table[:, 0], span)] for table in entry.originals])
@@ -145,7 +157,7 @@ class KeyWriter:
         data = ob.animation_data_create()
         if old is None or self._into == "EMPTY":
             self._new_action = bpy.data.actions.new(self._name or f"{ob.name}Action")
-            self._new_action.surefoot.made_by_bake = old is None and self._recorded
+            self._new_action.surefoot.made_by_bake = old is None and self._recorded and self._into == "ACTIVE"
             versions.assign_action(data, self._new_action)
             if self._into == "EMPTY" or any(not track.mute for track in data.nla_tracks):
                 # Over strips, a new action should leave the frames outside its keys to them.
@@ -154,6 +166,7 @@ class KeyWriter:
                 data.action_blend_type, data.action_influence = "REPLACE", 1
         elif self._into == "COPY" or (reason := _reason_to_copy(ob)):
             self._new_action = old.copy()
+            self._new_action.surefoot.made_by_bake = False
             self._new_action.name, self._new_action.use_fake_user = self._name or f"{old.name} Baked", False
             versions.assign_action(data, self._new_action, self._old_slot)
             if self._into != "COPY":
@@ -253,7 +266,7 @@ def _fault(curve: FCurve) -> str:
     return ""
 
 
-def _check_writable(ob: Object) -> None:
+def check_writable(ob: Object) -> None:
     data = ob.animation_data
     if data is None:
         return

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, PropertyGroup
 
 from ..solvers.vectors import Array
@@ -24,6 +24,11 @@ class StoredRecord(PropertyGroup):
 class ActionSettings(PropertyGroup):
     format_version: format_version_property()
     records: CollectionProperty(type=StoredRecord, name="Records", description="The keys that bakes replaced")
+    made_by: StringProperty(name="Made By", description="WALK or PLANT, if one of those jobs made this action")
+    source: PointerProperty(type=Action, name="Source", description="The action that the walk or plant started from")
+    source_slot: IntProperty(name="Source Slot", description="Handle of the source's slot")
+    is_shot: BoolProperty(name="Shot", description="The walk is blended into other animation")
+    planted_with: StringProperty(name="Planted With", description="A digest of all that the contacts were found from")
     made_by_bake: BoolProperty(name="Made by Bake", description="A bake created this action, so reverting removes it")
 
 
@@ -51,12 +56,15 @@ class Record:
                 edited[index[np.abs(table[:, 1] - values[index]) > 1e-6]] = True
         return [~edited[index] for index in found]
 
+    def edits(self, tables: list[Array]) -> list[Array]:
+        """The keys in `tables` that no bake wrote."""
+        return [table[~baked] for table, baked in zip(tables, self.untouched(tables), strict=True)]
+
     def originals(self, tables: list[Array]) -> list[Array]:
         """The animator's own keys: those in `tables` that no bake wrote, and those that bakes replaced."""
-        own = [table[~baked] for table, baked in zip(tables, self.untouched(tables), strict=True)]
         return [
             keytable.joined(kept, old[keytable.matches(old[:, 0], kept[:, 0]) < 0])
-            for kept, old in zip(own, self.replaced, strict=True)
+            for kept, old in zip(self.edits(tables), self.replaced, strict=True)
         ]
 
 

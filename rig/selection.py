@@ -10,7 +10,7 @@ from bpy.types import Bone, Object
 from .hints import is_twist_bone, tail_meets_child
 from .versions import is_selected
 
-_END_MARKER = re.compile(r"(^|[^a-z])(end|tip|nub|leaf)([^a-z]|$)|[a-z]End$", re.IGNORECASE)
+_END_MARKER = re.compile(r"(^|[^a-z])(end|tip|nub|leaf)([^a-z]|$)|(?-i:[a-z]End$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,11 @@ class Pick:
     root: str
     tip: str
     use_tail: bool
+
+
+def is_end_marker(bone: Bone) -> bool:
+    """Whether a bone only marks where its parent ends."""
+    return not bone.children and bone.parent is not None and bool(_END_MARKER.search(bone.name))
 
 
 def selected_bones(rig: Object) -> list[str]:
@@ -63,7 +68,7 @@ def _pick(bones: list[Bone]) -> Pick:
     onward = max(((child.head_local - tip.head_local).length for child in next_joints), default=tip.length)
     true_tail = tail_meets_child(tip) if tip.children else all(map(tail_meets_child, bones[:-1]))
     is_hand = len(joints) == 3 and (len(next_joints) > 1 or onward < 0.7 * sum(links) / 2)
-    is_marker = len(joints) > 2 and not tip.children and bool(_END_MARKER.search(tip.name))
+    is_marker = len(joints) > 2 and is_end_marker(tip)
     if is_hand or is_marker:
         return Pick(root.name, tip.name, False)
     if true_tail or (len(bones) == 1 and not next_joints):

@@ -3,6 +3,7 @@
 import bpy
 from bpy.types import PropertyGroup
 
+from . import leg_settings, walk_settings
 from .bone_settings import BoneSettings
 from .chain_settings import ChainSettings
 from .format import format_version_property
@@ -15,9 +16,17 @@ class ObjectSettings(PropertyGroup):
     format_version: format_version_property()
     chains: collection("Chains", "The armature's IK chains", ChainSettings)
     active_chain: whole("Active Chain", "The chain shown in the panel", min=0)
+    legs: collection("Legs", "The creature's legs", leg_settings.LegSettings)
+    active_leg: whole("Active Leg", "The leg shown in the panel", min=0)
+    body: pointer("Body", "The creature's other parts", leg_settings.BodySettings)
+    walk: pointer("Walk", "How the creature walks", walk_settings.WalkSettings)
+    plant: pointer("Plant", "How a clip's feet are planted", walk_settings.PlantSettings)
+    findings: collection("Findings", "What the last check of the feet found", leg_settings.Finding)
+    active_finding: whole("Active Finding", "The finding picked in the panel", min=0)
 
 
-CLASSES = (ChainSettings, BoneSettings, ObjectSettings, StoredRecord, ActionSettings)
+_PARTS = (*leg_settings.CLASSES, *walk_settings.CLASSES, ChainSettings, BoneSettings)
+CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 
 

@@ -1,0 +1,112 @@
+"""Measures feet against their contacts and the ground, on the pose that Blender evaluates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Scene
+
+from ..locomotion.terrain import Terrain
+from ..rig.contacts import Held
+from ..rig.figure import Figure, LegRig
+from ..rig.sampling import Motion, Wanted
+from ..solvers.affine import Affine
+from ..solvers.vectors import Array, norm, spans, widen
+from .report import length_text
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One contact's SLIDE or FLOAT, or one stretch of a leg's PENETRATION: a world length, and its worst frame."""
+
+    kind: str
+    leg: str
+    amount: float
+    frame: int
+
+
+@dataclass(frozen=True)
+class Footing:
+    """`faults` has a slide for every contact, and whatever floats or sinks by more than a trace; worst first."""
+
+    leg_length: float = 0.0
+    contacts: int = 0
+    faults: tuple[Fault, ...] = ()
+
+    def _worst(self, kind: str) -> float:
+        return max((fault.amount for fault in self.faults if fault.kind == kind), default=0.0)
+
+    @property
+    def worst_slide(self) -> float:
+        return self._worst("SLIDE")
+
+    @property
+    def worst_penetration(self) -> float:
+        return self._worst("PENETRATION")
+
+    @property
+    def worst_float(self) -> float:
+        return self._worst("FLOAT")
+
+    def text(self, scene: Scene) -> str:
+        def amount(length: float) -> str:
+            return "none" if length < 2e-4 * self.leg_length else length_text(scene, length)
+
+        return f"slide {amount(self.worst_slide)}, penetration {amount(self.worst_penetration)}, floating {amount(self.worst_float)}"
+
+
+def leg_bones(leg: LegRig) -> list[str]:
+    return list(dict.fromkeys([*leg.chain, leg.foot, *leg.toes]))
+
+
+def to_measure(figure: Figure, contacts: list[list[Held]]) -> Wanted:
+    bones = {bone for leg in figure.legs for bone in leg_bones(leg)} | {held.bone for own in contacts for held in own}
+    return Wanted({figure.place(bone) for bone in bones})
+
+
+def low_points(figure: Figure, index: int, motion: Motion) -> Array:
+    """(3, K, F): a leg's joints from the knee down, and the ends of its sole."""
+    leg, sole = figure.legs[index], figure.build.legs[index].sole
+    points = [motion.world(figure.place(bone)).origin for bone in leg_bones(leg)[1:]]
+    ends = [(leg.foot, sole.heel)] + ([] if sole.pointed else [(leg.settings.toe or leg.foot, sole.tip)])
+    if leg.pointed or leg.skinned:
+        points += [motion.world(figure.place(bone)).carry(figure.on_bone(leg, bone, point)) for bone, point in ends]
+    return np.stack([widen(point, len(motion.frames)) for point in points], 1)
+
+
+def measure_footing(
+    figure: Figure,
+    motion: Motion,
+    contacts: list[list[Held]],
+    terrain: Terrain,
+    floor: Array,
+    drift: Array | float = 0.0,
+) -> Footing:
+    """`floor` (F,) is about the ground's height. `drift` (3, F) is the travel that an in-place clip leaves out."""
+    faults, size, frames = [], figure.build.size, motion.frames.astype(int)
+    for index, (leg, own) in enumerate(zip(figure.legs, contacts, strict=True)):
+        worlds = {bone: motion.world(figure.place(bone)) for bone in {held.bone for held in own}}
+        for held in own:
+            during = slice(max(held.start - frames[0], 0), max(held.end - frames[0] + 1, 0))
+            if held.slides or not len(frames[during]):
+                continue
+            world = worlds[held.bone]
+            part = Affine(
+                widen(world.linear, len(frames))[..., during], (widen(world.origin, len(frames)) + drift)[..., during]
+            )
+            track = part.carry(held.point)
+            slide = norm(track - track[:, :1])
+            faults.append(Fault("SLIDE", leg.name, float(slide.max()), int(frames[during][slide.argmax()])))
+            lowest = int(track[2].argmin())
+            gap = track[2, lowest] - terrain.height(track[:, [lowest]], floor[during][[lowest]])[0]
+            if gap > 2e-3 * size:
+                faults.append(Fault("FLOAT", leg.name, float(gap), int(frames[during][lowest])))
+        points = low_points(figure, index, motion)
+        depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.5 * size
+        depth[low] = terrain.height(points[:, low], np.broadcast_to(floor, low.shape)[low]) - points[2][low]
+        deepest = np.nan_to_num(depth).max(0)
+        for start, stop in spans(deepest > 2e-3 * size):
+            worst = start + int(deepest[start:stop].argmax())
+            faults.append(Fault("PENETRATION", leg.name, float(deepest[worst]), int(frames[worst])))
+    return Footing(size, sum(map(len, contacts)), tuple(sorted(faults, key=lambda fault: -fault.amount)))

@@ -1,0 +1,75 @@
+"""Footsteps: when each foot lifts and lands, and where, for the place that the body will be in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..solvers.vectors import Array, apply, norm
+from .build import Build, Leg
+from .course import Course
+from .gaits import Rhythm
+from .signals import flat, rate, sample, smooth
+from .terrain import Footholds, Terrain
+
+Moved = dict[int, tuple[float, float, float]]  # by footprint: the x, y and yaw that the animator gave it
+
+
+@dataclass(frozen=True)
+class Steps:
+    """One leg's K footprints. It stands on each from `lands` to `lifts` (K,), in fractional frames.
+
+    planned (3, K): where each would lie on open ground, with nobody's edits. yaw (K,): its heading.
+    """
+
+    lands: Array
+    lifts: Array
+    planned: Array
+    yaw: Array
+    holds: Footholds
+
+
+def effort(build: Build, course: Course) -> Array:
+    """(F,): the travel a frame that sets the legs' pace. Going sideways, backwards or round takes shorter steps."""
+    ahead, aside, _ = course.velocity
+    turning = np.abs(rate(course.yaw)) * max(float(norm(build.homes).max()), 0.85 * build.longest_stance)
+    scale = 1.0 if build.is_splayed else 2.2
+    return norm(np.array([np.where(ahead < 0, 1.3, 1) * ahead, scale * aside, turning]))
+
+
+def plan_steps(
+    leg: Leg, phase: Array, rhythm: Rhythm, course: Course, start: int, terrain: Terrain, moved: Moved
+) -> Steps:
+    """`phase` (F,) is this leg's; the creature stands until frame `start`. The course's heights are its floor."""
+    frames = np.arange(len(phase))
+    cycles = np.arange(np.ceil(phase[0]) + 1, np.floor(phase[-1]) + 1)
+    lands = np.interp(cycles, phase, frames)
+    lifts = np.interp(cycles - 1, np.maximum.accumulate(phase - rhythm.duty), frames)
+    in_time = lands - start > 0.6 * (lands - lifts)
+    lands, lifts = lands[in_time], np.maximum(lifts[in_time], start)
+    lands, lifts = np.concatenate([[-1e9], lands]), np.concatenate([lifts, [1e9]])
+
+    # A foot that rolls off its toes reaches further behind than ahead.
+    middle = lands + (np.minimum(lifts, len(phase)) - lands) * (0.5 if leg.sole.pointed else 0.405 if leg.sole.has_toe else 0.44)
+    middle[0] = start
+    there = course.at(middle)
+    home = np.repeat(leg.home[:, None], len(middle), 1)
+    # Going sideways the feet keep further apart, so that the trailing one never passes the leading one.
+    sideways = smooth(np.abs(course.velocity[1]) / rhythm.cycles, 0.5 / rhythm.cycles.mean())
+    home[1, 1:] += leg.side * np.maximum(0.27 * sample(sideways, middle[1:]) - 0.3 * abs(leg.home[1]), 0)
+    spots = there.position + apply(there.frame.linear, home)
+
+    kept = [0]
+    for index in range(1, len(middle)):
+        far = np.linalg.norm(flat(spots[:, index] - spots[:, kept[-1]])) > 0.02 * terrain.size
+        if far or abs(there.yaw[index] - there.yaw[kept[-1]]) > 0.07:
+            kept.append(index)
+    lifts = lifts[np.array([*kept[1:], 0]) - 1]
+    planned, yaw, fixed = spots[:, kept], there.yaw[kept], np.zeros(len(kept), bool)
+    spots = planned.copy()
+    for index, (x, y, heading) in moved.items():
+        if index < len(kept):
+            spots[:2, index], fixed[index] = (x, y), True
+            yaw[index] += (heading - yaw[index] + np.pi) % (2 * np.pi) - np.pi
+    return Steps(lands[kept], lifts, planned, yaw, terrain.footholds(leg.sole, spots, yaw, leg.side, fixed))

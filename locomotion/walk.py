@@ -1,0 +1,73 @@
+"""A whole walk, from a course over the ground to the motion of the body and each foot."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..solvers.affine import Affine
+from ..solvers.rotations import from_vector
+from ..solvers.vectors import Z, apply, multiply, norm
+from .body import follow_ground, lift_off_ground
+from .course import Course
+from .gaits import Pace, Rhythm, keep_time
+from .manner import Amounts, Manner, carry_on
+from .signals import smooth
+from .steps import Moved, Steps, effort, plan_steps
+from .stride import FootMotion, stride
+from .terrain import Terrain
+
+
+@dataclass(frozen=True)
+class Style:
+    """`moved` holds the animator's footprints by leg. `period` forces the frames to a cycle."""
+
+    amounts: Amounts = field(default_factory=Amounts)
+    step_height: float = 0.0
+    moved: dict[int, Moved] = field(default_factory=dict)
+    period: float = 0.0
+
+
+@dataclass(frozen=True)
+class Walk:
+    """`travel` is level and on the floor; `body` also bobs and tilts. Both carry creature space to the world."""
+
+    travel: Affine
+    body: Affine
+    steps: list[Steps]
+    feet: list[FootMotion]
+    manner: Manner
+    rhythm: Rhythm
+
+    @property
+    def period(self) -> float:
+        """Frames to a usual cycle."""
+        return float(np.median(1 / self.rhythm.cycles))
+
+
+def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: Style) -> Walk:
+    """The creature stands until frame `start`. The course's heights must be the floor's."""
+    build, amounts = pace.build, style.amounts
+    rhythm = keep_time(pace, norm(course.velocity), effort(build, course), start, style.period)
+    period = float(np.median(1 / rhythm.cycles))
+    steps, feet = [], []
+    for index, leg in enumerate(build.legs):
+        steps.append(plan_steps(leg, rhythm.phases[index], rhythm, course, start, terrain, style.moved.get(index, {})))
+        feet.append(stride(build, leg, steps[-1], rhythm, course, terrain, amounts.foot_roll, style.step_height))
+    manner = carry_on(pace, course, rhythm, feet, amounts)
+
+    floor, tilt = follow_ground(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)
+    origin = course.position + smooth(np.mean([foot.strayed for foot in feet], 0), 0.5 * period)
+    origin[2] = floor
+    travel = Affine(course.frame.linear, origin)
+    # The body turns about its hips. On a slope it stays above its feet, rather than square to them.
+    hips, turn = build.hips.mean(1, keepdims=True), multiply(tilt, from_vector(manner.pelvis))
+    over = apply(tilt, hips + Z * build.rise) if build.is_splayed else hips + Z * build.rise
+    body = travel @ Affine(turn, over + manner.shift - apply(turn, hips))
+    low = build.trunk[:, build.trunk[2] + build.rise < 0.45 * build.size]
+    if low.shape[1]:
+        points = apply(body.linear[:, :, None], low[..., None]) + body.origin[:, None]
+        gaps = np.clip(0.6 * (low[2] + build.rise), 0, 0.06 * build.size)
+        body = Affine(body.linear, body.origin + Z * lift_off_ground(points, gaps, floor, terrain, 0.5 * period))
+    return Walk(travel, body, steps, feet, manner, rhythm)

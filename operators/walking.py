@@ -1,0 +1,27 @@
+"""Operators that walk."""
+
+from bpy.types import Object
+
+from .. import api
+from ..api.progress import Steps
+from ..api.walking import walk_steps
+from .base import LongJob
+
+
+class SUREFOOT_OT_walk(LongJob):
+    """Bake a walk along the path, after the leader, or as a cycle, into a new action"""
+
+    bl_idname = "surefoot.walk"
+    bl_label = "Walk"
+
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        settings = rig.surefoot.walk
+        ready = settings.path or settings.leader or settings.cycle != "NONE"
+        return "" if ready else f"Pick a Path or a Leader for '{rig.name}', or turn on Cycle"
+
+    def steps(self, rig: Object) -> Steps[api.Report]:
+        return walk_steps(rig)
+
+
+CLASSES = (SUREFOOT_OT_walk,)

@@ -1,0 +1,106 @@
+"""Finds the controls of a control rig by moving each free bone of a stand-in, and watching what follows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Bone, Object
+from mathutils import Matrix, Vector
+
+from ..solvers.vectors import Array
+from .channels import Place
+from .stand_in import StandIn
+from .wiring import Wiring
+
+_TURN = 0.1  # radians
+
+
+class Controls:
+    def __init__(self, rig: Object, stand_in: StandIn, size: float, left: Array) -> None:
+        self.rig, self.stand_in, self.size, self.left, self.wiring = rig, stand_in, size, left, Wiring()
+        self._moved: dict[str, Array] = {}
+        self._turned: dict[str, Array] = {}
+
+    def is_free(self, bone: str) -> bool:
+        place = Place(self.rig, bone)
+        return not self.wiring.constraints(place) and not self.wiring.is_driven(place)
+
+    def _original(self, bone: str) -> str:
+        """The bone if it is free, or the free bone that it only copies; else nothing."""
+        for _ in range(8):
+            if self.is_free(bone):
+                return bone
+            (_, copy), *others = self.wiring.constraints(Place(self.rig, bone)) or [("", None)]
+            if others or copy is None or copy.type != "COPY_TRANSFORMS" or copy.target != self.rig or copy.influence < 1:
+                break
+            bone = copy.subtarget
+            if bone not in self.rig.pose.bones:
+                break
+        return ""
+
+    def _candidates(self, bones: Sequence[str]) -> list[str]:
+        """Free bones that move these. Where a rig marks its controls with shapes, only those count."""
+        places = self.wiring.upstream([Place(self.rig, bone) for bone in bones])
+        free = [place.bone for place in places if place.ob == self.rig and place.bone and self.is_free(place.bone)]
+        shaped = [name for name in free if self.rig.pose.bones[name].custom_shape]
+        return sorted(
+            shaped if len(shaped) > 2 else free, key=lambda name: len(self.rig.pose.bones[name].parent_recursive)
+        )
+
+    def _following(self, control: str) -> Array:
+        """(bones, 2): the share of a move of `control` that each bone's head and tail make too."""
+        if control not in self._moved:
+            stance, step = self.stand_in.stance, np.array([0, 0, 0.02 * self.size]) + 0.01 * self.size * self.left
+            step *= -1 if stance[self.stand_in.index[control], 2, 3] > stance[:, 2, 3].min() + 0.45 * self.size else 1
+            local = np.linalg.solve(stance[self.stand_in.index[control], :3, :3], step)
+            change = self.stand_in.pose_with(control, Matrix.Translation(local.tolist())) - stance
+            lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
+            ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
+            self._moved[control] = 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
+        return self._moved[control]
+
+    def _turning(self, control: str) -> tuple[Array, Array]:
+        """For each bone, the share of a nod of `control` that it makes too, and how far its head moves."""
+        stance = self.stand_in.stance
+        if control not in self._turned:
+            axis = np.linalg.solve(stance[self.stand_in.index[control], :3, :3], self.left)
+            self._turned[control] = self.stand_in.pose_with(
+                control, Matrix.Rotation(_TURN, 4, Vector(axis).normalized())
+            )
+        pose = self._turned[control]
+        turn = pose[:, :3, :3] @ np.linalg.pinv(stance[:, :3, :3])
+        spin = np.stack(
+            [turn[:, 2, 1] - turn[:, 1, 2], turn[:, 0, 2] - turn[:, 2, 0], turn[:, 1, 0] - turn[:, 0, 1]], 1
+        )
+        return np.abs(spin @ self.left) / (2 * _TURN), np.linalg.norm((pose - stance)[:, :3, 3], axis=1) / self.size
+
+    def mover(self, moves: Sequence[str], leaves: Sequence[str], by_tail: bool = False) -> str:
+        """The topmost control that carries the bones `moves` along and leaves the bones `leaves` behind."""
+        index = self.stand_in.index
+        for control in self._candidates(moves):
+            owner = self.rig.pose.bones[control]
+            if not owner.bone.use_connect and not all(owner.lock_location):
+                following = self._following(control)
+                carried = all(following[index[bone], int(by_tail)] > 0.7 for bone in moves)
+                if carried and all(following[index[bone]].min() < 0.5 for bone in leaves):
+                    return control
+        return ""
+
+    def turner(self, turns: str, leaves: Sequence[str], pivot: str = "", but: Sequence[str] = ()) -> str:
+        """The control that turns the bone `turns` and not the bones `leaves`, and keeps `pivot`'s head in place."""
+        original = self._original(turns)
+        if not pivot and original and (original == turns or _is_shown(self.rig.data.bones[original])):
+            return original
+        index = self.stand_in.index
+        for control in [name for name in self._candidates([turns]) if name not in but]:
+            share, moved = self._turning(control)
+            still = all(share[index[bone]] < 0.35 for bone in leaves) and not (pivot and moved[index[pivot]] > 1e-3)
+            if share[index[turns]] > (0.9 if pivot else 0.6) and still:
+                return control
+        return ""
+
+
+def _is_shown(bone: Bone) -> bool:
+    """Rigify keeps its mechanism under these prefixes."""
+    return not bone.name.startswith(("ORG-", "MCH-"))

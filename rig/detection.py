@@ -1,0 +1,167 @@
+"""Finds the creature in an armature, and stores it in the armature's settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Bone, Object, Scene
+from bpy.utils import flip_name
+
+from ..errors import SurefootError
+from ..locomotion.finding import Found, find_creature
+from ..locomotion.skeleton import Skeleton
+from ..solvers.vectors import Array
+from .controls import Controls
+from .hints import tail_meets_child
+from .properties import unique_name
+from .selection import is_end_marker
+from .stand_in import StandIn, stand_in
+
+
+def has_true_tail(bone: Bone) -> bool:
+    """Importers give a last bone its parent's length, or a stub, pointing anywhere."""
+    if bone.children:
+        return tail_meets_child(bone)
+    parent = bone.parent
+    return (
+        (parent is not None
+        and tail_meets_child(parent)
+        and abs(bone.length - parent.length) > 1e-4 * bone.length)
+        or (parent is not None and bone.use_connect)
+    )
+
+
+def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
+    """The deforming bones, and the plain bones that join or end them."""
+    bones = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
+    deforming = {bone.name for bone in bones if bone.use_deform}
+    if len(deforming) >= 4:
+        ends = {
+            bone.name
+            for bone in bones
+            if not bone.children and bone.parent and bone.parent.name in deforming and is_end_marker(bone)
+        }
+        bones = [bone for bone in bones if bone.name in deforming | ends]
+    index = {bone.name: place for place, bone in enumerate(bones)}
+    matrices = copy.stance[[copy.index[bone.name] for bone in bones]]
+    heads = matrices[:, :3, 3].T
+    return Skeleton(
+        names=list(index),
+        parents=[
+            next((index[above.name] for above in bone.parent_recursive if above.name in index), -1) for bone in bones
+        ],
+        heads=heads,
+        tails=heads + matrices[:, :3, 1].T * [bone.length for bone in bones],
+        true_tails=np.array([has_true_tail(bone) for bone in bones]),
+        markers=np.array([is_end_marker(bone) for bone in bones]),
+        twins=np.array([index.get(flip_name(name), -1) if flip_name(name) != name else -1 for name in index]),
+        lefts=np.array([_named_side(name) for name in index]),
+    )
+
+
+def _named_side(name: str) -> int:
+    twin = flip_name(name)
+    letter = next((own for own, other in zip(name.lower(), twin.lower(), strict=False) if own != other), "")
+    return {"l": 1, "r": -1}.get(letter, 0)
+
+
+def detect(scene: Scene, rig: Object) -> list[str]:
+    """Fill `legs` and `body`; a leg that is found again keeps its contacts and phase. Returns what is in doubt."""
+    with stand_in(scene, rig) as copy:
+        if not np.isfinite(copy.stance).all() or abs(np.linalg.det(copy.world)) < 1e-24:
+            raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
+        skeleton = read_skeleton(rig, copy)
+        found = find_creature(skeleton)
+        if found is None:
+            raise SurefootError(
+                f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add its legs by hand in the Creature panel."
+            )
+        legs, body, arms = _name_parts(rig, copy, skeleton, found)
+        forward = np.linalg.solve(copy.world[:3, :3], found.forward)
+    settings = rig.surefoot
+    _fill(settings.legs, legs)
+    _fill(settings.body.arms, arms)
+    for name, value in body.items():
+        setattr(settings.body, name, value)
+    settings.body.forward, settings.body.doubts = forward / np.linalg.norm(forward), "\n".join(found.doubts)
+    settings.active_leg = 0
+    return found.doubts
+
+
+def _fill(items: Any, entries: list[dict[str, Any]]) -> None:
+    roots = [entry["root"] for entry in entries]
+    for index in reversed(range(len(items))):
+        if items[index].root not in roots or items[index].root in [item.root for item in items][:index]:
+            items.remove(index)
+    for place, entry in enumerate(entries):
+        index = next((index for index, item in enumerate(items) if item.root == entry["root"]), len(items))
+        if index == len(items):
+            name = unique_name(entry["root"], items.keys())
+            items.add().name = name
+        for name, value in entry.items():
+            if name != "phase" or not items[index].is_property_set(name):
+                setattr(items[index], name, value)
+        if index != place:
+            items.move(index, place)
+
+
+def _name_parts(
+    rig: Object, copy: StandIn, skeleton: Skeleton, found: Found
+) -> tuple[list[dict[str, Any]], dict[str, str], list[dict[str, Any]]]:
+    """The settings of the legs, the body and the arms."""
+
+    def name(bone: int) -> str:
+        return skeleton.names[bone] if bone >= 0 else ""
+
+    paths = [skeleton.path_to(leg.foot)[skeleton.path_to(leg.foot).index(leg.root) :] for leg in found.legs]
+    size = float(np.mean([skeleton.length(path) for path in paths]))
+    controls = Controls(rig, copy, size, np.cross((0, 0, 1), found.forward))
+    roots, legs = [name(leg.root) for leg in found.legs], []
+    for index, (leg, path) in enumerate(zip(found.legs, paths, strict=True)):
+        root, foot, toe = name(leg.root), name(leg.foot), name(leg.toe)
+        entry = {
+            "root": root,
+            "foot": foot,
+            "toe": toe,
+            "pointed": leg.pointed,
+            "phase": (index / 2 + index // 2 / 4) % 1,
+        }
+        entry |= {"control": "", "heel_control": "", "toe_control": ""}
+        if not all(controls.is_free(name(bone)) for bone in path):
+            entry["control"] = controls.mover([foot], [root], by_tail=leg.pointed and not skeleton.markers[leg.foot])
+            if not entry["control"]:
+                found.doubts.append(f"Constraints pose '{root}', and no control for its foot was found")
+            elif toe:
+                entry["heel_control"] = controls.turner(foot, [toe], pivot=toe, but=[entry["control"]])
+                entry["toe_control"] = "" if entry["heel_control"] else controls.turner(toe, [foot])
+        elif leg.pointed and len(found.legs) <= 4 and (loose := _loose_foot(skeleton, path, size)) >= 0:
+            entry |= {"foot": name(loose), "pointed": False}
+        legs.append(entry)
+
+    body = name(found.body)
+    if not body or not controls.is_free(body) or any(entry["control"] for entry in legs):
+        body = controls.mover(roots, [entry["foot"] for entry in legs if entry["control"]]) or body
+    if not body:
+        found.doubts.append("The legs hang from no common bone; pick the Body")
+    top = rig.pose.bones[body].parent_recursive[-1].name if body and rig.pose.bones[body].parent else ""
+    chest = controls.turner(name(found.chest), roots[:1], but=[body]) if found.chest >= 0 else ""
+    head = (
+        controls.turner(name(found.head), [name(skeleton.parents[found.head]) or roots[0]], but=[body, chest])
+        if found.head >= 0
+        else ""
+    )
+    tail = controls.turner(name(found.tail), roots[:1], but=[body]) if found.tail >= 0 else ""
+    arms = []
+    for root, hand in ((name(root), name(hand)) for root, hand in found.arms):
+        control = "" if controls.is_free(root) else controls.mover([hand], [root])
+        if control or controls.is_free(root):
+            arms.append({"root": root, "hand": hand, "control": control})
+    return legs, {"bone": body, "root": top, "chest": chest, "head": head, "tail": tail}, arms
+
+
+def _loose_foot(skeleton: Skeleton, path: list[int], size: float) -> int:
+    """A bone that starts where the leg ends, but hangs from elsewhere, as exported IK rigs leave their feet."""
+    gaps: Array = np.linalg.norm(skeleton.heads - skeleton.points(path)[:, -1:], axis=0)
+    gaps[[bone for bone in range(len(gaps)) if path[0] in skeleton.path_to(bone) or skeleton.markers[bone]]] = np.inf
+    return int(gaps.argmin()) if gaps.min() < 0.06 * size else -1

@@ -1,0 +1,249 @@
+"""The creature that an armature's settings describe, checked, and measured in its stance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SurefootError
+from ..locomotion.build import Build, Leg, Sole, read_sole
+from ..solvers.affine import Affine
+from ..solvers.rotations import about
+from ..solvers.vectors import Array, X, Y, apply, norm
+from .chain_plan import bone_path, check_free_to_turn
+from .channels import Place
+from .detection import has_true_tail
+from .selection import is_end_marker
+from .skin import skin_points
+from .stand_in import stand_in
+from .wiring import Wiring
+
+
+@dataclass(frozen=True)
+class LegRig:
+    """`chain` runs from the root to the bone that reaches, with `point` (3, 1) in that bone's space.
+
+    A `loose` foot hangs from elsewhere, and is moved by itself. `followers` are poles that go with the body.
+    `to_print` carries the foot from its stance in the world to its footprint's frame.
+    """
+
+    settings: Any
+    name: str
+    chain: list[str]
+    point: Array
+    foot: str
+    toes: list[str]
+    loose: bool
+    skinned: bool
+    followers: list[str]
+    to_print: Affine
+
+    @property
+    def control(self) -> str:
+        return self.settings.control
+
+    @property
+    def pointed(self) -> bool:
+        return self.settings.pointed
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`stance` holds each bone's world matrix, and the object's under "". `to_creature` leads on from the world."""
+
+    rig: Object
+    legs: list[LegRig]
+    build: Build
+    stance: dict[str, Affine]
+    to_creature: Affine
+
+    @property
+    def body(self) -> Any:
+        return self.rig.surefoot.body
+
+    def place(self, bone: str) -> Place:
+        return Place(self.rig, bone)
+
+    def head(self, bone: str) -> Array:
+        """(3, 1) in creature space."""
+        return self.to_creature.carry(self.stance[bone].origin)
+
+    def on_bone(self, leg: LegRig, bone: str, point: Array) -> Array:
+        """A point (3,) of the footprint's frame, in the space of one of the foot's bones."""
+        return (leg.to_print @ self.stance[bone]).inverted().carry(point[:, None])
+
+
+def read_figure(scene: Scene, rig: Object) -> Figure:
+    settings, wiring = rig.surefoot, Wiring()
+    _check_names(rig)
+    with stand_in(scene, rig) as copy:
+        stance = {name: Affine.of(copy.stance[index]) for name, index in copy.index.items()} | {
+            "": Affine.of(copy.world)
+        }
+    forward = apply(stance[""].linear, np.array(settings.body.forward)[:, None])
+    if not np.isfinite(copy.stance).all() or not norm(forward[:2])[0] > 0.3 * norm(forward)[0] > 0:
+        raise SurefootError(f"'{rig.name}' does not face along the ground. Stand it upright, or set its Facing.")
+    chains = [_chain(rig, leg, stance) for leg in settings.legs]
+    hips = np.concatenate([stance[chain[0]].origin for chain, _, _ in chains], 1)
+    heading = about(np.eye(3)[:, 2:], np.arctan2(forward[1], forward[0]))
+    level = Affine(heading, hips.mean(1, keepdims=True) * [[1], [1], [0]]).inverted()
+    size = float(np.mean([_length(stance, chain, point) for chain, point, _ in chains]))
+    if not size > 0:
+        raise SurefootError(f"The legs of '{rig.name}' have no length. Pick their Root and Foot bones again.")
+    feet = {name for leg in settings.legs for name in _foot_bones(rig, leg)}
+    skin = skin_points(rig, feet, 0.8 * size / float(np.cbrt(abs(np.linalg.det(copy.world[:3, :3])))))
+
+    read = [
+        _read_leg(rig, leg, *found, stance, level, skin, size, wiring)
+        for leg, found in zip(settings.legs, chains, strict=True)
+    ]
+    floor = float(np.mean([leg.home[2] for _, leg in read]))
+    down = np.array([0, 0, floor])
+    legs = [Leg(leg.hip - down, leg.home * (1, 1, 0), leg.sole, leg.length, leg.span, leg.links) for _, leg in read]
+    to_creature = Affine(level.linear, level.origin - down[:, None])
+    trunk = [*(chain[0] for chain, _, _ in chains), *filter(None, (settings.body.head, settings.body.tail))]
+    trunk_points = to_creature.carry(np.concatenate([stance[name].origin for name in trunk], 1))
+    return Figure(rig, [leg for leg, _ in read], Build(legs, trunk_points), stance, to_creature)
+
+
+def _check_names(rig: Object) -> None:
+    settings, body = rig.surefoot, rig.surefoot.body
+    if len(settings.legs) < 2:
+        raise SurefootError(f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.")
+    if not body.bone:
+        raise SurefootError(f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.")
+    groups = [(body, ("bone", "root", "chest", "head", "tail"))]
+    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in settings.legs]
+    for group, names in groups + [(arm, ("root", "hand", "control")) for arm in body.arms]:
+        for name in names:
+            bone = getattr(group, name)
+            if (bone or (group != body and name in ("root", "foot", "hand"))) and bone not in rig.pose.bones:
+                label = group.bl_rna.properties[name].name
+                raise SurefootError(f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.")
+
+
+def _foot_bones(rig: Object, leg: Any) -> list[str]:
+    foot = rig.data.bones[leg.foot]
+    if leg.pointed:
+        return [foot.name, *([foot.parent.name] if foot.parent and is_end_marker(foot) else [])]
+    return [foot.name, *(bone.name for bone in foot.children_recursive if bone.use_deform or is_end_marker(bone))]
+
+
+def _chain(rig: Object, leg: Any, stance: dict[str, Affine]) -> tuple[list[str], Array, bool]:
+    """The bones from the root to the one that reaches, the reaching point, and whether the foot is loose."""
+    root, foot = rig.data.bones[leg.root], rig.data.bones[leg.foot]
+    end, point, loose = foot, np.zeros((3, 1)), root not in foot.parent_recursive
+    if loose:
+
+        def gap(bone: Any) -> float:
+            return float(norm(stance[bone.name].carry(Y * bone.length) - stance[foot.name].origin)[0])
+
+        end = min([root, *root.children_recursive], key=gap)
+        point = stance[end.name].inverted().carry(stance[foot.name].origin)
+    elif leg.pointed and (is_end_marker(foot) or not has_true_tail(foot)) and foot.parent != root:
+        end = foot.parent
+        point = stance[end.name].inverted().carry(stance[foot.name].origin)
+    elif leg.pointed:
+        point = Y * foot.length
+    chain = [bone.name for bone in bone_path(rig, root.name, end.name, f"Leg '{leg.name or leg.root}'")]
+    if len(chain) + bool(point.any()) < 3:
+        raise SurefootError(
+            f"Leg '{leg.name or leg.root}' has no knee between '{leg.root}' and '{leg.foot}'. Pick a higher Root."
+        )
+    return chain, point, loose
+
+
+def _length(stance: dict[str, Affine], chain: list[str], point: Array) -> float:
+    joints = [stance[name].origin for name in chain] + [stance[chain[-1]].carry(point)]
+    return float(norm(np.diff(np.concatenate(joints, 1))).sum())
+
+
+def _read_leg(
+    rig: Object,
+    leg: Any,
+    chain: list[str],
+    point: Array,
+    loose: bool,
+    stance: dict[str, Affine],
+    level: Affine,
+    skin: dict[str, Array],
+    size: float,
+    wiring: Wiring,
+) -> tuple[LegRig, Leg]:
+    name, bones = leg.name or leg.root, _foot_bones(rig, leg)
+    keyed = [leg.control] if leg.control else [*chain, *([leg.foot] if loose else [])]
+    check_free_to_turn(f"Leg '{name}'", [Place(rig, bone) for bone in keyed], wiring)
+    hip, end = (level.carry(spot) for spot in (stance[chain[0]].origin, stance[chain[-1]].carry(point)))
+    cloud = np.concatenate(
+        [np.empty((3, 0)), *((level @ stance[bone]).carry(skin[bone]) for bone in bones if bone in skin)], 1
+    )
+    upright, nothing = level, np.zeros(3)
+    if leg.pointed:
+        if leg.use_sole:
+            end = level.carry(stance[leg.foot].carry(np.array(leg.tip)[:, None]))
+        elif cloud.shape[1] and not leg.control:  # the skin may end a little beyond the bone
+            end = end - np.array([[0], [0], [np.clip(end[2, 0] - cloud[2].min(), 0, 0.05 * size)]])
+        point = (level @ stance[chain[-1]]).inverted().carry(end)
+        sole, origin = Sole(nothing, nothing, nothing, nothing), end[:, 0]
+    else:
+        splay = np.arctan2((end - hip)[1], (hip - end)[2])
+        if not cloud.shape[1] and abs(splay[0]) > 0.2:  # mocap skeletons spread their legs, feet and all
+            turn = about(X, -splay)
+            upright = Affine(turn, end - apply(turn, end)) @ level
+        ends = [stance[bone].origin for bone in bones]
+        ends += [stance[b].carry(Y * rig.data.bones[b].length) for b in bones if _ends_foot(rig.data.bones[b])]
+        joints = upright.carry(np.concatenate(ends, 1))
+        if leg.use_sole:
+            cloud = (upright @ stance[leg.foot]).carry(np.array([leg.heel, leg.tip]).T)
+            cloud[2] = cloud[2].min()
+        toe = upright.carry(stance[leg.toe].origin)[:, 0] if bends(leg) else None
+        sole = read_sole(end[:, 0], joints, cloud, toe, size, 0.0)
+        origin = end[:, 0] - sole.ankle
+    found = Leg(
+        hip[:, 0],
+        origin,
+        sole,
+        _length(stance, chain, point),
+        float(norm(end - hip)[0]),
+        len(chain) - (not point.any()),
+    )
+    to_print = Affine(upright.linear, upright.origin - origin[:, None])
+    followers = poles_of(rig, chain, wiring) if leg.control else []
+    return LegRig(
+        leg,
+        name,
+        chain,
+        point,
+        chain[-1] if leg.pointed else leg.foot,
+        [] if leg.pointed else bones[1:],
+        loose,
+        bool(cloud.shape[1]),
+        followers,
+        to_print,
+    ), found
+
+
+def bends(leg: Any) -> bool:
+    """Whether the leg has a toe that keys can bend."""
+    return bool(leg.toe and (not leg.control or leg.toe_control or leg.heel_control))
+
+
+def _ends_foot(bone: Any) -> bool:
+    return not bone.children and has_true_tail(bone) and not is_end_marker(bone)
+
+
+def poles_of(rig: Object, bones: list[str], wiring: Wiring) -> list[str]:
+    """The free pole bones of the IK constraints that pose these bones' own limb."""
+    poles = []
+    for place in wiring.upstream([Place(rig, bones[1])]):
+        for _, constraint in wiring.constraints(place):
+            if (
+                constraint.type == "IK"
+                and constraint.pole_target == rig
+                and constraint.pole_subtarget in rig.pose.bones
+            ):
+                poles.append(Place(rig, constraint.pole_subtarget))
+    return [pole.bone for pole in dict.fromkeys(poles) if not wiring.constraints(pole)]

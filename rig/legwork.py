@@ -1,0 +1,158 @@
+"""Makes legs follow their feet, for walks and planted clips alike: by IK, by a loose foot, or by a control."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..locomotion.body import draw_in, drop_to_reach
+from ..locomotion.signals import cover
+from ..solvers.affine import Affine
+from ..solvers.chain import Hints, Options
+from ..solvers.rotations import about, nearest_rotation
+from ..solvers.timeline import Ends
+from ..solvers.vectors import Array, Z, multiply, norm, widen
+from .bone_settings import read_limit
+from .figure import Figure, LegRig
+from .hints import limb_hints
+from .kinematics import BoneRest
+from .limb import Limb
+from .puppet import Puppet
+from .reaching import Aim, Reacher
+
+
+@dataclass(frozen=True)
+class FootGoal:
+    """`move` carries the foot, and its control, from their world matrices in `start` to where they should be.
+
+    `planted` (F,) is 1 where the foot must get there and 0 where it may give way; `free` (F,) is above 0 while it
+    is off the ground. `reach` (1 or F) is the furthest that the ankle may be from the hip.
+    `control_move` is for a control that leaves part of the motion to others.
+    """
+
+    leg: LegRig
+    start: dict[str, Affine]
+    move: Affine
+    planted: Array
+    free: Array
+    reach: Array
+    control_move: Affine | None = None
+    pole_side: Array | None = None
+    hints: Hints | None = None
+
+    @property
+    def ankle(self) -> Array:
+        leg = self.leg
+        return self.move.carry(self.start[leg.foot].origin if leg.loose else self.start[leg.chain[-1]].carry(leg.point))
+
+    def shifted(self, shift: Array) -> FootGoal:
+        def moved(move: Affine) -> Affine:
+            return Affine(move.linear, move.origin + shift)
+
+        return replace(self, move=moved(self.move), control_move=self.control_move and moved(self.control_move))
+
+
+def hips_of(puppet: Puppet, goals: list[FootGoal]) -> Array:
+    """(3, L, F)."""
+    puppet.ask(goal.leg.chain[0] for goal in goals)
+    return np.stack([widen(puppet.world(goal.leg.chain[0]).origin, len(puppet.frames)) for goal in goals], 1)
+
+
+def lower_body(puppet: Puppet, figure: Figure, drop: Array) -> None:
+    if drop.any():
+        body = puppet.world(figure.body.bone)
+        puppet.put({figure.body.bone: Affine(body.linear, body.origin - Z * drop)}, rotate=False)
+
+
+def fit_body(
+    puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: float, lower: bool = True
+) -> tuple[list[FootGoal], Array]:
+    """Lower the body until the planted feet are in reach, and draw swinging feet in. Returns the goals and the drop."""
+    hips, count = hips_of(puppet, goals), len(puppet.frames)
+    ankles, reaches = (
+        np.stack([goal.ankle for goal in goals], 1),
+        np.array([widen(goal.reach, count) for goal in goals]),
+    )
+    drop = drop_to_reach(hips, ankles, reaches, np.array([goal.planted for goal in goals]), radius) * lower
+    lower_body(puppet, figure, drop)
+    hips = hips - (Z * drop)[:, None]
+    return [
+        goal.shifted(draw_in(hips[:, i], ankles[:, i], reaches[i], goal.free)) for i, goal in enumerate(goals)
+    ], drop
+
+
+def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: float, loop: bool = False) -> Array:
+    """Key each leg to its goal. Returns (L, F): how far each ankle still is from it."""
+    placed = {
+        goal.leg.control: (goal.control_move or goal.move) @ goal.start[goal.leg.control]
+        for goal in goals
+        if goal.leg.control
+    }
+    puppet.put(
+        placed
+        | {
+            goal.leg.foot: goal.move @ goal.start[goal.leg.foot]
+            for goal in goals
+            if goal.leg.loose and not goal.leg.control
+        }
+    )
+    steered = [goal for goal in goals if goal.leg.control]
+    for attempt in range(3 if steered else 0):
+        # The rig's own IK has the last word: see where the feet went, and make up for it.
+        puppet.ask(goal.leg.chain[-1] for goal in steered)
+        misses = [goal.ankle - puppet.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered]
+        worst = np.max([norm(miss) * (goal.free == 0) for miss, goal in zip(misses, steered, strict=True)], 0)
+        if worst.max() < 2e-4 * figure.build.size:
+            break
+        if attempt == 0 and worst.max() > 3e-3 * figure.build.size:
+            lower_body(puppet, figure, cover(np.minimum(1.5 * worst, 0.2 * figure.build.size), radius))
+            continue
+        for goal, miss in zip(steered, misses, strict=True):
+            control, most = placed[goal.leg.control], 0.02 * figure.build.size
+            placed[goal.leg.control] = Affine(
+                control.linear, control.origin + miss * goal.planted * most / np.maximum(norm(miss), most)
+            )
+        puppet.put(placed)
+    puppet.ask(goal.leg.chain[-1] for goal in steered)
+    ends = {id(goal): puppet.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
+    ends |= {id(goal): _solve(puppet, figure, goal, loop) for goal in goals if not goal.leg.control}
+    return np.array([norm(goal.ankle - ends[id(goal)]) for goal in goals])
+
+
+def leg_limb(puppet: Puppet, figure: Figure, leg: LegRig) -> Limb:
+    places = [figure.place(bone) for bone in leg.chain]
+    rests, limits = (
+        [BoneRest.of(place.owner.bone) for place in places],
+        tuple(read_limit(place.owner) for place in places),
+    )
+    return Limb(
+        *puppet.above(leg.chain[0]),
+        rests,
+        [puppet.basis(place) for place in places],
+        limits,
+        leg.point,
+        len(puppet.frames),
+    )
+
+
+def _solve(puppet: Puppet, figure: Figure, goal: FootGoal, loop: bool) -> Array:
+    leg, limb = goal.leg, leg_limb(puppet, figure, goal.leg)
+    places = [figure.place(bone) for bone in leg.chain]
+    rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
+    hip = limb.space.inverted().origin
+    pole = None if goal.pole_side is None else hip + goal.pole_side * figure.build.size
+    reacher = Reacher(Options(tolerance=5e-5 * figure.build.size), goal.hints or limb_hints(places, places[-1]))
+    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), Ends(loop=loop)).limb
+    for joint, bone in enumerate(leg.chain):
+        puppet.set(bone, rotation=posed.rotations[:, :, joint])
+    return posed.tip.origin
+
+
+def bend_toes(puppet: Puppet, figure: Figure, leg: LegRig, bend: Array) -> None:
+    """Bend the toes up by `bend` (F,) or, with a heel control, raise the heel over them."""
+    settings = leg.settings
+    bone = settings.heel_control or (settings.toe_control if leg.control else settings.toe)
+    if bone:
+        turn = about(np.eye(3)[:, 1:2], bend if settings.heel_control else -bend)
+        puppet.turn(bone, (leg.to_print @ figure.stance[bone]).linear, turn)

@@ -1,0 +1,91 @@
+"""The actions that Walk and Plant make: where they play, what they start from, and how they join other keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ..solvers.rotations import to_quaternion
+from ..solvers.vectors import Array, dot, unit, widen
+from . import versions
+from .channels import Basis, Place
+from .keys import check_writable
+from .tracks import Track
+
+
+def active_action(rig: Object) -> Action | None:
+    return rig.animation_data.action if rig.animation_data else None
+
+
+def made_by(action: Action | None) -> str:
+    return action.surefoot.made_by if action else ""
+
+
+def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
+    action.surefoot.made_by, action.surefoot.source, action.surefoot.source_slot = job, source, slot
+
+
+@contextmanager
+def playing(rig: Object, action: Action | None, slot: int) -> Iterator[None]:
+    """Within the block the rig plays this action alone. If the block leaves another one active, that stays."""
+    check_writable(rig)
+    data = rig.animation_data
+    if data is None:
+        yield
+        return
+    before = data.action, versions.slot_handle(rig), data.use_nla
+    versions.assign_action(data, action, slot)
+    data.use_nla = False
+    try:
+        yield
+    finally:
+        data.use_nla = before[2]
+        if data.action == action:
+            versions.assign_action(data, *before[:2])
+
+
+@contextmanager
+def beneath_layers(rig: Object, job: str) -> Iterator[None]:
+    """If the job's last result was pushed down into the NLA, work on that strip and leave the layers above alone."""
+    data = rig.animation_data
+    strips = [strip for track in data.nla_tracks if not track.mute for strip in track.strips] if data else []
+    strip: Any = next((strip for strip in strips if made_by(strip.action) == job), None)
+    if strip is None or made_by(data.action) == job:
+        yield
+        return
+    above, slot = data.action, versions.slot_handle(rig)
+    mix = data.action_blend_type, data.action_influence, data.action_extrapolation
+    with playing(rig, strip.action, getattr(versions.slot_of(strip), "handle", 0)):
+        yield
+        offset = strip.frame_start - strip.action_frame_start
+        versions.assign_action(strip, data.action, versions.slot_handle(rig))
+        strip.action_frame_start, strip.action_frame_end = data.action.frame_range
+        strip.frame_start_ui = strip.action_frame_start + offset
+        versions.assign_action(data, above, slot)
+        data.action_blend_type, data.action_influence, data.action_extrapolation = mix
+
+
+def faded(track: Track, old: Basis, share: Array) -> Track:
+    """The track mixed into what was there: all old where `share` (F,) is 0, all new where it is 1."""
+    count = len(track.frames)
+    if track.name != "rotation":
+        return replace(track, values=widen(getattr(old, track.name), count) * (1 - share) + track.values * share)
+    before = widen(to_quaternion(old.rotation), count)
+    return replace(
+        track, values=unit(before * np.copysign(1 - share, dot(before, track.values)) + track.values * share)
+    )
+
+
+def cropped(track: Track, window: slice, first: float) -> Track:
+    """Those frames of a track, moved to start on frame `first`."""
+    values = track.values[:, window]
+    return replace(track, frames=first + np.arange(values.shape[1], dtype=float), values=values)
+
+
+def still_track(place: Place, name: str, values: Any, frame: float) -> Track:
+    return Track(place, name, np.array([frame], float), np.array(values, float).reshape(-1, 1))

@@ -1,0 +1,201 @@
+"""Puts a planned walk on a rig."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import SurefootError
+from ..locomotion.body import footing
+from ..locomotion.build import Build
+from ..locomotion.manner import Amounts, follow_tail, swing_arm
+from ..locomotion.stride import rolled
+from ..locomotion.walk import Walk
+from ..solvers.affine import Affine
+from ..solvers.chain import Hints
+from ..solvers.rotations import arc, from_vector, nearest_rotation
+from ..solvers.vectors import Array, X, Z, across, apply, dot, multiply, norm, unapply, unit
+from .chain_plan import bone_path
+from .figure import Figure, poles_of
+from .hints import is_twist_bone
+from .legwork import FootGoal, bend_toes, fit_body, hips_of, pose_legs
+from .puppet import Puppet, top_bones
+from .selection import is_end_marker
+from .wiring import Wiring
+
+
+def travel_bones(figure: Figure, travel: str) -> list[str]:
+    """What is keyed to carry the creature along; "" is the object."""
+    rig, wiring = figure.rig, Wiring()
+    if travel == "OBJECT":
+        for _, constraint in wiring.constraints(figure.place("")):
+            raise SurefootError(
+                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone."
+            )
+        return [""]
+    if travel == "ROOT" and not figure.body.root:
+        raise SurefootError(
+            f"'{rig.name}' has no bone above its body '{figure.body.bone}'. Put Travel on the Object or the Hips."
+        )
+    if rig.data.bones[figure.body.bone].use_connect:
+        raise SurefootError(
+            f"The body bone '{figure.body.bone}' is connected, so it cannot move. Pick its parent as the Body."
+        )
+    return [bone for bone in top_bones(rig, wiring) if bone != figure.body.bone] if travel == "ROOT" else []
+
+
+def pose_walk(puppet: Puppet, figure: Figure, build: Build, walk: Walk, amounts: Amounts, carriers: list[str]) -> Array:
+    """Returns (L, F): how far each foot is from where it should be."""
+    stance, body, manner = figure.stance, figure.body, walk.manner
+    travel, carried = walk.travel @ figure.to_creature, walk.body @ figure.to_creature
+    # The object keeps its own height above the floor, whatever its feet's was at rest.
+    puppet.put({bone: _level_with_floor(figure, travel @ stance[bone], walk) for bone in carriers})
+    puppet.put({body.bone: carried @ stance[body.bone]})
+
+    def turn(bone: str, rotation: Array) -> None:
+        puppet.turn(bone, (figure.to_creature @ stance[bone]).linear, rotation)
+
+    for bones, vector in (
+        (_spine(figure, body.chest, body.bone), manner.chest),
+        (_spine(figure, body.head, body.chest or body.bone)[-2:], manner.head),
+    ):
+        for bone in bones:
+            turn(bone, from_vector(vector / len(bones)))
+    tail = _tail(figure)
+    hang = (figure.head(tail[0]) - figure.head(tail[-1]))[:, 0] if tail else np.zeros(3)
+    wags = follow_tail(len(tail), manner, amounts, walk.period, build.size, float(np.arctan2(hang[2], abs(hang[0]))))
+    for bone, vector in zip(tail, wags, strict=True):
+        turn(bone, from_vector(vector))
+
+    goals = []
+    for leg, shape, foot in zip(figure.legs, build.legs, walk.feet, strict=True):
+        flat = foot.pose @ rolled(shape.sole, foot.bend).inverted() if leg.settings.heel_control else foot.pose
+        free = np.sin(np.pi * foot.swing)
+        goals.append(
+            FootGoal(
+                leg,
+                stance,
+                foot.pose @ leg.to_print,
+                footing(foot.swing),
+                free,
+                np.array([shape.reach]),
+                flat @ leg.to_print,
+            )
+        )
+        bend_toes(puppet, figure, leg, foot.bend)
+    goals, drop = fit_body(puppet, figure, goals, 0.15 * walk.period)
+    carried = Affine(carried.linear, carried.origin - Z * drop)
+
+    hips, followers = hips_of(puppet, goals), {}
+    poles = [pole for leg in figure.legs for pole in leg.followers]
+    for index, goal in enumerate(goals):
+        goals[index] = goal = _with_knee(goal, index, figure, walk, hips[:, index])
+        for pole in goal.leg.followers:
+            followers[pole] = carried @ stance[pole]
+            if poles.count(pole) == 1 and not goal.leg.pointed:  # far enough out that no step passes it
+                toward = np.sign(dot(figure.head(pole) - figure.head(goal.leg.chain[1]), X) * _knee_side(figure, index)[0][0])
+                spot = (hips[:, index] + goal.ankle) / 2 + goal.pole_side * toward * build.size
+                followers[pole] = Affine(followers[pole].linear, spot)
+    for arm in body.arms:
+        followers |= _swing(puppet, figure, arm, carried, (build, walk, amounts))
+    puppet.put(followers)
+    return pose_legs(puppet, figure, goals, 0.2 * walk.period)
+
+
+def _level_with_floor(figure: Figure, carried: Affine, walk: Walk) -> Affine:
+    above = carried.origin[2] - walk.travel.origin[2]
+    return Affine(carried.linear, carried.origin - Z * above * (np.abs(above) > 0.5 * figure.build.size))
+
+
+def _spine(figure: Figure, top: str, below: str) -> list[str]:
+    """The free bones from above `below` up to `top`, which share a turn."""
+    if not top:
+        return []
+    bone, wiring = figure.rig.pose.bones[top], Wiring()
+    above = [parent.name for parent in bone.parent_recursive]
+    between = above[: above.index(below)][::-1] if below in above else []
+    hips = {parent.name for leg in figure.legs[:2] for parent in figure.rig.pose.bones[leg.chain[0]].parent_recursive}
+    if any(wiring.constraints(figure.place(name)) for name in between):
+        return [top]
+    return [name for name in between if name not in hips] + [top]
+
+
+def _tail(figure: Figure) -> list[str]:
+    bones, wiring = [], Wiring()
+    bone = figure.rig.data.bones.get(figure.body.tail)
+    while bone is not None and not is_end_marker(bone):
+        if not wiring.constraints(figure.place(bone.name)) and (
+            bone.use_deform or figure.rig.pose.bones[bone.name].custom_shape or not bones or bone.use_connect
+        ):
+            bones.append(bone.name)
+        bone = max(bone.children, key=lambda child: len(child.children_recursive), default=None)
+    return bones
+
+
+def _swing(
+    puppet: Puppet, figure: Figure, arm: Any, carried: Affine, motion: tuple[Build, Walk, Amounts]
+) -> dict[str, Affine]:
+    """Key an arm's bones, or return where its control and poles should go."""
+    build, walk, amounts = motion
+    path = [bone.name for bone in bone_path(figure.rig, arm.root, arm.hand, f"Arm '{arm.name}'")]
+    heads = np.concatenate([figure.head(name) for name in path], 1)
+    along = np.concatenate([[0], norm(np.diff(heads)).cumsum()])
+    inner = [index for index in range(1, len(path) - 1) if not is_twist_bone(path[index])]
+    if not inner:
+        return {}
+    elbow = min(inner, key=lambda index: abs(along[index] / along[-1] - 0.5))
+    joints = heads[:, [0, elbow, -1]]
+    upper, lower = swing_arm(joints, build, walk.manner, amounts, walk.period)
+    if not arm.control:
+        for bone, rotation in ((path[0], upper), (path[elbow], lower)):
+            puppet.turn(bone, (figure.to_creature @ figure.stance[bone]).linear, rotation)
+        return {}
+
+    def about_joint(rotation: Array, joint: Array) -> Affine:
+        return Affine(rotation, joint - apply(rotation, joint))
+
+    chest = about_joint(from_vector(walk.manner.chest), joints[:, :1] * [[1], [0], [1]])
+    shoulder = carried @ figure.to_creature.inverted() @ chest @ about_joint(upper, joints[:, :1])
+    hand = shoulder @ about_joint(lower, joints[:, 1:2])
+    poles = {pole: shoulder @ figure.to_creature @ figure.stance[pole] for pole in poles_of(figure.rig, path, Wiring())}
+    return poles | {arm.control: hand @ figure.to_creature @ figure.stance[arm.control]}
+
+
+def _knee_side(figure: Figure, index: int) -> tuple[Array, Array]:
+    """In creature space: the side that a knee keeps, and the line from hip to ankle.
+
+    That is its side in the stance. A straight one bends forwards, or back on a foreleg.
+    """
+    leg, build = figure.legs[index], figure.build
+    joints = np.concatenate(
+        [
+            *(figure.head(bone) for bone in leg.chain),
+            figure.to_creature.carry(figure.stance[leg.chain[-1]].carry(leg.point)),
+        ],
+        1,
+    )
+    line = unit(joints[:, -1:] - joints[:, :1])
+    offsets = across(joints[:, 1:-1] - joints[:, :1], line)
+    clear = norm(offsets) > 0.035 * build.legs[index].length
+    side = Z if build.is_splayed else -X if build.rows[index] else X
+    if clear.any():
+        first = int(clear.argmax())
+        lobe = np.cumprod((dot(offsets, offsets[:, [first]]) > 0) | (np.arange(len(clear)) < first)) > 0
+        side = offsets[:, lobe].sum(1, keepdims=True)
+    return unit(across(side, line), X), line
+
+
+def _with_knee(goal: FootGoal, index: int, figure: Figure, walk: Walk, hip: Array) -> FootGoal:
+    leg, (side, line) = goal.leg, _knee_side(figure, index)
+    # An upright leg's knee turns with its foot; a splayed one's with the body.
+    frame = walk.body.linear if leg.pointed else walk.feet[index].pose.linear
+    if not leg.pointed:
+        heading = unit(frame[:, 1] + walk.body.linear[:, 1])
+        frame = multiply(arc(walk.travel.linear[:, 1], heading * [[1], [1], [0]]), walk.travel.linear)
+    now = apply(frame, apply(arc(line, unapply(frame, goal.ankle - hip)), side))
+    last = nearest_rotation((figure.to_creature @ figure.stance[leg.chain[-1]]).linear)
+    twists = frozenset(joint for joint, bone in enumerate(leg.chain) if is_twist_bone(bone))
+    toe = unapply(last, side)[:, 0] * np.sign(np.linalg.det(figure.stance[""].linear[..., 0]))
+    return replace(goal, pole_side=now, hints=Hints(twists, toe=lambda: toe))

@@ -1,0 +1,125 @@
+"""`Object.surefoot.walk` and `.plant`."""
+
+from typing import Any
+
+from bpy.types import Collection, PropertyGroup
+
+from .properties import choice, collection, length, number, object_of, pointer, share, switch, text, vector, whole
+
+GAITS = (
+    ("AUTO", "Auto", "Choose by speed and number of legs, and change gait as the speed does", 0),
+    ("WALK", "Walk", "One foot after another, with some always down", 1),
+    ("RUN", "Run", "With moments in the air", 2),
+    ("TROT", "Trot", "Four legs, in diagonal pairs", 3),
+    ("PACE", "Pace", "Four legs, one side at a time", 4),
+    ("GALLOP", "Gallop", "Four legs: the hind pair, then the front pair", 5),
+    ("TRIPOD", "Tripod", "Many legs, every second one together", 6),
+    ("RIPPLE", "Ripple", "Many legs, a third of them up at a time", 7),
+    ("WAVE", "Wave", "Many legs, a sixth of them up at a time", 8),
+    ("CUSTOM", "Custom", "Each leg's own phase, and the duty below", 9),
+)
+CYCLES = (
+    ("NONE", "Off", "Follow the path or the leader", 0),
+    ("IN_PLACE", "In Place", "One seamless cycle on the spot", 1),
+    ("ROOT_MOTION", "Root Motion", "One seamless cycle that travels", 2),
+)
+TRAVELS = (
+    ("OBJECT", "Object", "Key the travel on the armature object", 0),
+    ("ROOT", "Root Bone", "Key the travel on the bone that carries everything", 1),
+    ("HIPS", "Hips", "Key the travel on the body bone", 2),
+)
+LEADER_AXES = (
+    ("AUTO", "Auto", "The forward axis of its Follow Path constraint, else -Y", 0),
+    ("X", "X", "The leader faces along its X axis", 1),
+    ("Y", "Y", "The leader faces along its Y axis", 2),
+    ("NEG_X", "-X", "The leader faces against its X axis", 3),
+    ("NEG_Y", "-Y", "The leader faces against its Y axis", 4),
+)
+
+
+def _amount(label: str, tooltip: str) -> Any:
+    return share(label, tooltip, 1, 2)
+
+
+class Footprint(PropertyGroup):
+    name: text("Name", "The leg and the step")
+    marker: pointer("Marker", "The object that shows this footprint")
+    leg: whole("Leg", "The leg's place in the list")
+    step: whole("Step", "Which of the leg's footprints this is")
+    planned: vector("Planned", "Where the walk would put it", subtype="TRANSLATION")
+    shown: vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
+    moved: switch("Moved", "The animator has placed this footprint")
+
+
+class OnGround:
+    ground: pointer("Ground", "The object to stand on. With no ground the floor is flat")
+    ground_collection: pointer("Collection", "More objects to stand on", Collection)
+    last_result: text("Last Result", "What the last run came to")
+
+
+class WalkSettings(OnGround, PropertyGroup):
+    path: object_of(("CURVE",), "Path", "The curve to walk along, from its start")
+    leader: pointer("Leader", "An animated object to go along with, in place of a path")
+    leader_axis: choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
+    cycle: choice("Cycle", "Make a looping cycle for games, in place of following a path or leader", CYCLES)
+    travel: choice("Travel", "What carries the creature along", TRAVELS)
+    gait: choice("Gait", "The order and timing of the feet", GAITS)
+    duty: number(
+        "Duty",
+        "In the Custom gait, the share of the cycle that each foot is down",
+        0.6,
+        min=0.15,
+        max=0.9,
+        subtype="FACTOR",
+    )
+    speed: number("Speed", "0 is the gait's natural speed for this body", min=0, unit="VELOCITY")
+    life_size: number(
+        "Life Size",
+        "The leg's real length in metres, which sets the pace. 0 takes it from the scene if that is plausible, else 0.9",
+        min=0,
+        subtype="DISTANCE",
+    )
+    stride: length("Stride", "The distance from one footprint to the same foot's next. 0 takes it from the speed")
+    cadence: number(
+        "Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, unit="NONE", subtype="UNSIGNED"
+    )
+    step_height: length("Step Height", "How high a swinging foot rises. 0 takes it from the body")
+
+    use_timing: switch("Timed Shot", "Leave and arrive on given frames, blending with the animation around them")
+    frame_leave: whole("Leave", "The frame on which the creature sets off", 1)
+    frame_arrive: whole("Arrive", "The frame on which it stands at the path's end", 100)
+    blend_frames: whole("Blend", "Frames to blend from and into the existing animation", 8, min=1)
+
+    foot_roll: _amount("Foot Roll", "Heel strike, roll and toe-off")
+    straight_legs: share("Straight Legs", "At 1 the standing leg is nearly straight; lower it to crouch", 1)
+    bob: _amount("Bob", "The body's rise and fall")
+    sway: _amount("Weight Shift", "The body's shift over the standing foot")
+    twist: _amount("Counter-Turn", "The turn of the hips, and of the chest against them")
+    lower_arms: share("Lower Arms", "Bring the arms down from a T-pose or A-pose", 1)
+    arm_swing: _amount("Arm Swing", "The swing of the arms against the legs")
+    steady_head: share("Steady Head", "Keep the head level while the body turns and sways", 1)
+    tail: _amount("Tail", "How much the tail follows the hips")
+    lean: _amount("Lean", "Lean into turns and with speed")
+
+    show_footprints: switch(
+        "Footprints", "Leave a marker on each footprint. Move one and walk again, and the step follows", True
+    )
+    footprints: collection("Footprints", "The footprints of the last walk", Footprint)
+    footprint_collection: pointer("Footprint Collection", "The collection that holds the markers", Collection)
+    keep_edits: switch("Keep Edited Keys", "Carry keys that were edited by hand over into the next walk", True)
+
+
+class PlantSettings(OnGround, PropertyGroup):
+    path: object_of(("CURVE",), "Path", "A curve to repeat the clip along, as a cycle")
+    use_arrive: switch("Arrive on Frame", "Play the cycle faster or slower, to reach the path's end on a given frame")
+    frame_arrive: whole("Arrive", "The frame on which to reach the path's end", 100)
+    use_range: switch("Only a Range", "Leave the frames outside a range as they are")
+    frame_start: whole("Start", "The first frame to change", 1)
+    frame_end: whole("End", "The last frame to change", 100)
+    blend_frames: whole("Ease", "Frames over which the change fades in and out, inside the range", 5, min=1)
+    as_layer: switch(
+        "As NLA Layer", "Put the source in an NLA strip, and only the changed channels in the action above it"
+    )
+
+
+CLASSES = (Footprint, WalkSettings, PlantSettings)
