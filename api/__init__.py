@@ -5,7 +5,10 @@ report, and raises `SurefootError` with nothing changed. Any object's `surefoot.
 from ..errors import SurefootError
 from .baking import BakeOptions, bake, revert_bake
 from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
+from .checking import FeetReport, check_feet
+from .contacts import add_contact, remove_contact
 from .creature import add_leg, detect_legs, remove_leg, set_stance
+from .planting import PlantReport, plant
 from .report import ChainReport, Report
 from .solving import solve, solve_and_key
 from .walking import WalkReport, walk
@@ -13,16 +16,22 @@ from .walking import WalkReport, walk
 __all__ = [
     "BakeOptions",
     "ChainReport",
+    "FeetReport",
+    "PlantReport",
     "Report",
     "SurefootError",
     "WalkReport",
     "add_chain",
+    "add_contact",
     "add_leg",
     "bake",
+    "check_feet",
     "detect_legs",
     "mirror_chain",
     "move_chain",
+    "plant",
     "remove_chain",
+    "remove_contact",
     "remove_leg",
     "revert_bake",
     "set_stance",

@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Scene
 
 from ..locomotion.terrain import Terrain
+from ..rig.clip_feet import leg_bones
 from ..rig.contacts import Held
-from ..rig.figure import Figure, LegRig
+from ..rig.figure import Figure
 from ..rig.sampling import Motion, Wanted
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, norm, spans, widen
@@ -54,10 +55,6 @@ class Footing:
             return "none" if length < 2e-4 * self.leg_length else length_text(scene, length)
 
         return f"slide {amount(self.worst_slide)}, penetration {amount(self.worst_penetration)}, floating {amount(self.worst_float)}"
-
-
-def leg_bones(leg: LegRig) -> list[str]:
-    return list(dict.fromkeys([*leg.chain, leg.foot, *leg.toes]))
 
 
 def to_measure(figure: Figure, contacts: list[list[Held]]) -> Wanted:

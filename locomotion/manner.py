@@ -99,7 +99,16 @@ def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion],
     head[2] += (
         clip(0.35 * sample(turning / rhythm.cycles, np.arange(len(stance)) + 0.3 * period), -0.5, 0.5) * amounts.lean
     )
-    return Manner(shift, pelvis + lean, chest, head, stride, turning / rhythm.cycles, spring, smooth(smoothstep(stance, 0, 0.6), period))
+    return Manner(
+        shift,
+        pelvis + lean,
+        chest,
+        head,
+        stride,
+        turning / rhythm.cycles,
+        spring,
+        smooth(smoothstep(stance, 0, 0.6), period),
+    )
 
 
 def _bob(build: Build, rhythm: Rhythm, stance: Array) -> Array:

@@ -51,7 +51,9 @@ def plan_steps(
     lands, lifts = np.concatenate([[-1e9], lands]), np.concatenate([lifts, [1e9]])
 
     # A foot that rolls off its toes reaches further behind than ahead.
-    middle = lands + (np.minimum(lifts, len(phase)) - lands) * (0.5 if leg.sole.pointed else 0.405 if leg.sole.has_toe else 0.44)
+    middle = lands + (np.minimum(lifts, len(phase)) - lands) * (
+        0.5 if leg.sole.pointed else 0.405 if leg.sole.has_toe else 0.44
+    )
     middle[0] = start
     there = course.at(middle)
     home = np.repeat(leg.home[:, None], len(middle), 1)

@@ -115,7 +115,9 @@ class Terrain:
         flaw = np.maximum(rough - 0.004, 0) + 0.15 * np.maximum(np.hypot(ahead, left) - np.tan(STEEPEST) * 0.8, 0)
         # Across an edge the foot stays level on the higher side, rather than sinking into it.
         top = np.fmax.reduce(heights[:5])
-        flaw += 0.05 * (top - heights[1] > 0.03 * self.size) * (rough >= 0.03)  # better the heel over an edge than the ball
+        flaw += (
+            0.05 * (top - heights[1] > 0.03 * self.size) * (rough >= 0.03)
+        )  # better the heel over an edge than the ball
         plane = np.where(rough < 0.03, [level, ahead, left], [heights[0] if sole.pointed else top, 0 * top, 0 * top])
         return plane, np.where(np.isnan(flaw), np.inf, flaw)
 

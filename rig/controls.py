@@ -32,7 +32,13 @@ class Controls:
             if self.is_free(bone):
                 return bone
             (_, copy), *others = self.wiring.constraints(Place(self.rig, bone)) or [("", None)]
-            if others or copy is None or copy.type != "COPY_TRANSFORMS" or copy.target != self.rig or copy.influence < 1:
+            if (
+                others
+                or copy is None
+                or copy.type != "COPY_TRANSFORMS"
+                or copy.target != self.rig
+                or copy.influence < 1
+            ):
                 break
             bone = copy.subtarget
             if bone not in self.rig.pose.bones:

@@ -25,11 +25,8 @@ def has_true_tail(bone: Bone) -> bool:
         return tail_meets_child(bone)
     parent = bone.parent
     return (
-        (parent is not None
-        and tail_meets_child(parent)
-        and abs(bone.length - parent.length) > 1e-4 * bone.length)
-        or (parent is not None and bone.use_connect)
-    )
+        parent is not None and tail_meets_child(parent) and abs(bone.length - parent.length) > 1e-4 * bone.length
+    ) or (parent is not None and bone.use_connect)
 
 
 def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:

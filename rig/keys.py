@@ -76,6 +76,12 @@ class KeyWriter:
             self._roll_back()
             raise
 
+    def discard(self) -> None:
+        """Put everything back, as if the block had failed."""
+        if self._channels is not None:
+            self._roll_back()
+            self._channels = None
+
     @property
     def action(self) -> Action:
         self.begin()

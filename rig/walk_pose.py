@@ -95,7 +95,9 @@ def pose_walk(puppet: Puppet, figure: Figure, build: Build, walk: Walk, amounts:
         for pole in goal.leg.followers:
             followers[pole] = carried @ stance[pole]
             if poles.count(pole) == 1 and not goal.leg.pointed:  # far enough out that no step passes it
-                toward = np.sign(dot(figure.head(pole) - figure.head(goal.leg.chain[1]), X) * _knee_side(figure, index)[0][0])
+                toward = np.sign(
+                    dot(figure.head(pole) - figure.head(goal.leg.chain[1]), X) * _knee_side(figure, index)[0][0]
+                )
                 spot = (hips[:, index] + goal.ankle) / 2 + goal.pole_side * toward * build.size
                 followers[pole] = Affine(followers[pole].linear, spot)
     for arm in body.arms:

@@ -1,0 +1,86 @@
+"""Measuring an action's feet without changing it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from bpy.types import Action, Object, Scene
+
+from ..errors import SurefootError
+from ..locomotion.signals import flat, smooth
+from ..rig.chain_plan import check_armature
+from ..rig.contacts import Held, stored_contacts
+from ..rig.figure import Figure
+from ..rig.results import active_action, made_by
+from ..solvers.vectors import Z
+from .creature import figure_of
+from .footing import Footing, measure_footing
+from .placing import clip_frames, ground_under, read_feet
+from .report import Report, count_text, length_text
+
+_MOST_FINDINGS = 50
+
+
+@dataclass(frozen=True)
+class FeetReport(Report):
+    footing: Footing = field(default_factory=Footing)
+
+
+def check_feet(rig: Object) -> FeetReport:
+    """Measure slide, penetration and floating in the active action, against its stored contacts or found ones."""
+    check_armature(rig)
+    action = needs_action(rig)
+    with figure_of(rig) as (scene, figure, warnings):
+        stored = [stored_contacts(leg.settings, action) for leg in figure.legs]
+        check_contacts(figure, stored)
+        motion, feet = read_feet(scene, figure, clip_frames(scene, figure), [c.bone for own in stored for c in own])
+        if not any(stored) and not any(feet.contacts):
+            raise no_contacts(rig)
+        settings, stances = rig.surefoot.plant, feet.stances
+        if made_by(action) == "WALK" and not (settings.ground or settings.ground_collection):
+            settings = rig.surefoot.walk
+        route = flat(feet.hips) + Z * stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
+        terrain, floor = ground_under(scene, figure, settings, route, motion.frames)
+        contacts, drift = (stored, 0.0) if any(stored) else (feet.contacts, -stances.drift)
+        footing = measure_footing(figure, motion, contacts, terrain, floor, drift)
+    list_findings(scene, rig, footing)
+    summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
+    rig.surefoot.plant.last_result = summary
+    return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
+
+
+def needs_action(rig: Object) -> Action:
+    action = active_action(rig)
+    if action is None:
+        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.")
+    return action
+
+
+def no_contacts(rig: Object) -> SurefootError:
+    return SurefootError(
+        f"No foot of '{rig.name}' ever stands still on a floor in this clip. Add its contacts by hand."
+    )
+
+
+def check_contacts(figure: Figure, contacts: list[list[Held]]) -> None:
+    for leg, own in zip(figure.legs, contacts, strict=True):
+        for held in own:
+            if held.bone not in (leg.foot, leg.settings.foot, *leg.toes):
+                raise SurefootError(
+                    f"A contact of leg '{leg.name}' is on '{held.bone}', which is no bone of its foot. Pick '{leg.foot}'."
+                )
+            if held.end < held.start:
+                raise SurefootError(
+                    f"A contact of leg '{leg.name}' ends on frame {held.end}, before it starts on {held.start}. Swap them."
+                )
+
+
+def list_findings(scene: Scene, rig: Object, footing: Footing) -> None:
+    """Leave the worst faults for the panel to show."""
+    findings = rig.surefoot.findings
+    findings.clear()
+    for fault in [fault for fault in footing.faults if fault.amount > 1e-3 * footing.leg_length][:_MOST_FINDINGS]:
+        finding = findings.add()
+        verb = {"SLIDE": "slides", "PENETRATION": "sinks", "FLOAT": "floats"}[fault.kind]
+        finding.name = f"{fault.leg} {verb} {length_text(scene, fault.amount)}, frame {fault.frame}"
+        finding.frame, finding.amount = fault.frame, fault.amount

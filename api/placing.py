@@ -1,0 +1,149 @@
+"""Works out where a clip goes: the frames it plays on, its travel, and the ground under it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ..errors import SurefootError
+from ..locomotion.contacts import best_loop
+from ..locomotion.course import Track as Route
+from ..locomotion.signals import flat, smooth, yawed
+from ..locomotion.terrain import Terrain, level_ground
+from ..rig.clip_feet import ClipFeet, find_contacts, joints_of, read_clip, without_stray_pose
+from ..rig.clips import clip_range, looped, played_frames
+from ..rig.figure import Figure
+from ..rig.ground import ground_name, read_terrain
+from ..rig.keys import KeyWriter
+from ..rig.plant_pose import Placing
+from ..rig.sampling import Motion
+from ..rig.tracks import Track
+from ..solvers.affine import Affine
+from ..solvers.vectors import Array, Z, identity, norm
+from .frames import check_size
+from .itinerary import life_size, read_track, scene_fps
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`cycle` holds the repeated clip's tracks, if it goes along a path."""
+
+    motion: Motion
+    feet: ClipFeet
+    placing: Placing
+    cycle: list[Track]
+    notes: list[str]
+
+
+def read_feet(scene: Scene, figure: Figure, frames: Array, bones: list[str]) -> tuple[Motion, ClipFeet]:
+    check_size(figure.rig, len(frames), 4 * len(figure.legs))
+    motion = read_clip(scene, figure, frames, bones)
+    return motion, find_contacts(figure, motion, scene_fps(scene), life_size(scene, figure.rig, figure.build.size))
+
+
+def clip_frames(scene: Scene, figure: Figure) -> Array:
+    return without_stray_pose(scene, figure, played_frames(scene, figure.rig))
+
+
+def ground_under(scene: Scene, figure: Figure, settings: Any, route: Array, frames: Array) -> tuple[Terrain, Array]:
+    """The terrain, and its height (F,) along `route` (3, F). With no ground, it is the route's own level."""
+    size, level = figure.build.size, float(np.median(route[2]))
+    terrain = Terrain(level_ground(level * (abs(level) > 0.12 * size)), size)
+    if settings.ground or settings.ground_collection:
+        terrain = read_terrain(scene, figure.rig, settings, route, size, frames)
+    floor = terrain.profile(route)
+    if floor is None:
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' lies nowhere under '{figure.rig.name}'. Move it there."
+        )
+    return terrain, floor
+
+
+def lay_out(scene: Scene, figure: Figure, writer: KeyWriter, bones: list[str], as_it_is: bool) -> Layout:
+    """With a path, the repeated clip is left playing through `writer`. `as_it_is` gives it no path or travel."""
+    settings, frames, notes = figure.rig.surefoot.plant, clip_frames(scene, figure), list[str]()
+    cycle: list[Track] = []
+    if settings.path and not as_it_is:
+        route = read_track(scene, settings.path, figure.build.size)
+        frames, cycle, velocity = _repeat(scene, figure, writer, frames, route, notes)
+    motion, feet = read_feet(scene, figure, frames, bones)
+    level = feet.stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
+    travels = bool(cycle) or (feet.stances.in_place and not as_it_is)
+    if cycle:
+        course = route.at(norm(velocity) * (frames - frames[0]))
+        turning = course.yaw - np.arctan2(velocity[1], velocity[0])
+        centred = Affine(identity(1), -flat(feet.hips.mean(1, keepdims=True)) - Z * level.mean())
+        carry, hint = Affine(yawed(turning), flat(course.position)) @ centred, course.position[2]
+    else:
+        carry, turning, hint = (
+            Affine(identity(1), -feet.stances.drift * travels - Z * level),
+            np.zeros(len(frames)),
+            level,
+        )
+        if travels:
+            notes.append("The clip ran on the spot, so it was given the travel that its feet imply")
+    terrain, floor = ground_under(scene, figure, settings, flat(carry.carry(feet.hips)) + Z * hint, frames)
+    if abs(feet.fps / scene_fps(scene) - 1) > 0.01:
+        pace = "slow" if feet.fps > scene_fps(scene) else "fast"
+        notes.append(
+            f"The steps are very {pace} at {scene_fps(scene):.3g} fps. The clip may be made for about {feet.fps:.0f} fps"
+        )
+    placing = Placing(carry, turning, travels, floor, terrain, feet.fps)
+    return Layout(motion, feet, placing, cycle, notes)
+
+
+def _repeat(
+    scene: Scene, figure: Figure, writer: KeyWriter, frames: Array, route: Route, notes: list[str]
+) -> tuple[Array, list[Track], Array]:
+    """Play the clip's cycle on the spot. Returns its frames, its tracks, and the velocity (3, 1) its feet imply."""
+    rig, settings, size = figure.rig, figure.rig.surefoot.plant, figure.build.size
+    loop = _loop(scene, figure, frames)
+    trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
+    with KeyWriter(rig, "COPY") as scratch:
+        for track in looped(rig, loop, trial, 1):
+            scratch.preview(track)
+        stances = read_feet(scene, figure, trial, [])[1].stances
+        scratch.discard()
+    velocity = -stances.drift[:, -1:] / (len(trial) - 1)
+    if not norm(velocity)[0] > 0.02 * size / scene_fps(scene):
+        name = rig.animation_data.action.name
+        raise SurefootError(
+            f"The feet of '{name}' imply no travel, so it cannot follow '{settings.path.name}'. Clear the Path."
+        )
+    first, rate = scene.frame_start, 1.0
+    arrival = first + route.length / norm(velocity)[0]
+    if settings.use_arrive:
+        if settings.frame_arrive < first + 4:
+            raise SurefootError(
+                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. Give it longer."
+            )
+        rate, arrival = (arrival - first) / (settings.frame_arrive - first), settings.frame_arrive
+    elif arrival < scene.frame_end:
+        notes.append(f"The path ends on frame {int(arrival)}, and so does the action")
+    frames = np.arange(
+        first, max(int(arrival) if settings.use_arrive else min(int(arrival), scene.frame_end), first + 4) + 1.0
+    )
+    check_size(rig, len(frames), len(rig.pose.bones))
+    tracks = looped(rig, loop, frames, rate)
+    for track in tracks:
+        writer.preview(track)
+    return frames, tracks, velocity * rate
+
+
+def _loop(scene: Scene, figure: Figure, frames: Array) -> tuple[float, float]:
+    """The whole clip if it ends as it starts, else the stretch of it that repeats best."""
+
+    def from_hips(at: Array) -> Array:
+        joints = joints_of(figure, read_clip(scene, figure, at, []))
+        return joints - flat(joints[:, :1])
+
+    whole = clip_range(figure.rig)
+    if norm(np.diff(from_hips(np.array(whole)))).max() < 0.04 * figure.build.size:
+        return whole
+    first, last = best_loop(from_hips(frames), figure.build.size, 0.45 * scene_fps(scene))
+    if last - first > 0.85 * len(frames) and frames[0] - whole[0] < 1:
+        return whole
+    return float(frames[first]), float(frames[last])

@@ -1,0 +1,123 @@
+"""Finds when the feet of a clip are down, although its floor may tilt, and its feet slide, jitter or run on the spot."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..solvers.vectors import Array, norm, spans
+from .signals import flat, rate, smooth
+
+
+@dataclass(frozen=True)
+class Stances:
+    """down (L, K, F): whether each marker of each foot is on the floor.
+
+    floor (3,): the clip's floor is z = floor @ (1, x, y). drift (3, F): how far that floor has slid, as the belt
+    of an in-place clip does.
+    """
+
+    down: Array
+    floor: Array
+    drift: Array
+    in_place: bool
+
+    def floor_at(self, points: Array) -> Array:
+        return self.floor[0] + self.floor[1] * points[0] + self.floor[2] * points[1]
+
+
+def find_stances(markers: Array, hips: Array, size: float, fps: float) -> Stances:
+    """`markers` (3, L, K, F) are points of the soles, such as heel and ball; `hips` (3, F) is the body."""
+    steady = smooth(markers, max(0.04 * fps, 1))
+    velocity, body = rate(steady), flat(rate(smooth(hips, 0.25 * fps)))
+    floor = np.array([np.percentile(markers[2].min((0, 1)), 10), 0, 0])
+    heights = steady[2] - floor[0]
+    heights -= np.percentile(heights, 4, axis=-1, keepdims=True)
+    belt, down = _belt(velocity, heights, size, fps), np.zeros(heights.shape, bool)
+    pace = smooth(norm(body - belt), 0.3 * fps)
+    for strict in (False, True):
+        moving = norm(flat(velocity - belt[:, None, None])) + 0.8 * np.abs(velocity[2])
+        slow = moving < 0.16 * size / fps + 0.27 * pace
+        down = slow & (heights < (0.05 if strict else 0.14) * size)
+        if not strict and down.any():
+            floor = _floor(markers, down, size)
+            heights = steady[2] - (floor[0] + floor[1] * steady[0] + floor[2] * steady[1])
+            for leg, marker in np.ndindex(down.shape[:2]):
+                own = heights[leg, marker, down[leg, marker]]
+                heights[leg, marker] -= np.clip(np.percentile(own, 25), -0.12 * size, 0.06 * size) if len(own) else 0
+    for row in down.reshape(-1, down.shape[-1]):
+        _tidy(row, fps)
+    in_place = bool(np.median(norm(belt)) > max(0.6 * np.median(pace), 0.05 * size / fps))
+    if in_place and down.any():
+        weights = down.sum((0, 1))
+        belt = flat(smooth((velocity * down).sum((1, 2)), 1.5 * fps) / np.maximum(smooth(weights, 1.5 * fps), 1e-9))
+    drift = np.concatenate([np.zeros((3, 1)), belt[:, :-1].cumsum(1)], 1) * in_place
+    return Stances(down, floor, drift, in_place)
+
+
+def _belt(velocity: Array, heights: Array, size: float, fps: float) -> Array:
+    """(3, F): the velocity that most low feet share, over about a second."""
+    count, reach = heights.shape[-1], max(int(0.6 * fps), 2)
+    low = (heights < 0.03 * size) & (np.abs(velocity[2]) < 0.5 * size / fps)
+    centres, found = np.arange(0, count, max(reach // 2, 1)), []
+    for centre in centres.tolist():
+        window = slice(max(min(centre - reach, count - 2 * reach), 0), max(centre + reach, 2 * reach))
+        chosen = velocity[:2, ..., window][:, low[..., window]]
+        found.append(np.median(chosen, 1) if chosen.shape[1] else np.full(2, np.nan))
+    rows, known = np.array(found).T, ~np.isnan(found).any(1)
+    if not known.any():
+        return np.zeros((3, count))
+    belt = [np.interp(np.arange(count), centres[known], row[known]) for row in rows]
+    return smooth(np.array([*belt, np.zeros(count)]), reach)
+
+
+def _floor(markers: Array, down: Array, size: float) -> Array:
+    """The plane through the lowest marker of each foot that is down. It is level along what the clip does not cross."""
+    lowest = np.take_along_axis(markers, markers[2].argmin(1)[None, :, None], 2)[:, :, 0]
+    points = lowest[:, down.any(1)]
+    middle, weights = points.mean(1), np.ones(points.shape[1])
+    rows = np.array([weights, points[0] - middle[0], points[1] - middle[1]])
+    for _ in range(4):
+        stiff = np.diag([0, 1, 1]) * (0.35 * size) ** 2 * weights.sum()
+        plane = np.linalg.solve((rows * weights) @ rows.T + stiff, (rows * weights) @ points[2])
+        weights = 1 / (1 + ((points[2] - plane @ rows) / (0.015 * size)) ** 2)
+    return np.array([plane[0] - plane[1:] @ middle[:2], *plane[1:]])
+
+
+def _tidy(down: Array, fps: float) -> None:
+    """Close gaps, and drop touches, that are too short to be meant."""
+    for start, stop in spans(~down):
+        down[start:stop] |= start > 0 and stop < len(down) and stop - start < 0.07 * fps
+    for start, stop in spans(down):
+        down[start:stop] &= stop - start >= 0.035 * fps
+
+
+def stray_first_frame(joints: Array) -> bool:
+    """Whether the first frame of `joints` (3, N, F) is a pose apart, such as an added T-pose."""
+    steps = norm(np.diff(joints[..., :12])).max(0)
+    return len(steps) > 3 and bool(
+        steps[0] > 5 * np.median(steps[1:]) and steps[0] > 0.08 * np.ptp(joints[..., 0], axis=1).max()
+    )
+
+
+def usual_cycle(down: Array) -> float:
+    """Frames from one landing of a foot to its next, from `down` (L, K, F); 0 if no foot lands twice."""
+    gaps = np.concatenate([np.diff([start for start, _ in spans(leg.any(0)) if start]) for leg in down])
+    return float(np.median(gaps)) if len(gaps) else 0.0
+
+
+def best_loop(joints: Array, size: float, shortest: float) -> tuple[int, int]:
+    """The two frames of `joints` (3, N, F), given from the hips, between which a clip repeats best."""
+    step = max(1, joints.shape[-1] // 400)
+    poses = np.concatenate([joints, rate(joints) * shortest / 4]).reshape(-1, joints.shape[-1])[:, ::step] / size
+    squares = (poses * poses).sum(0)
+    apart = np.sqrt(np.maximum(squares[:, None] + squares - 2 * poses.T @ poses, 0) / joints.shape[1])
+    length = (np.arange(len(squares)) - np.arange(len(squares))[:, None]) * step
+    # A pause matches itself, but goes nowhere.
+    moved = np.concatenate([[0], norm(np.diff(poses)).cumsum()])
+    cost = np.where(
+        length >= min(shortest, length.max()), (apart + 0.01) / np.maximum(moved - moved[:, None], 1e-9) ** 0.5, np.inf
+    )
+    first, last = np.unravel_index(cost.argmin(), cost.shape)
+    return int(first) * step, int(last) * step

@@ -1,0 +1,74 @@
+"""Operators that plant and check feet, and edit contacts."""
+
+from bpy.props import BoolProperty
+from bpy.types import Object
+
+from .. import api
+from ..api.planting import plant_steps
+from ..api.progress import Steps
+from ..rig.results import active_action
+from .base import Job, LongJob
+from .creature import LegJob
+
+
+class ClipJob(Job):
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        return "" if active_action(rig) else f"'{rig.name}' plays no action. Give it the clip in the Action editor"
+
+
+class SUREFOOT_OT_plant(ClipJob, LongJob):
+    """Fix the clip's feet to the ground, in a new action. Planting again starts from the source"""
+
+    bl_idname = "surefoot.plant"
+    bl_label = "Plant Feet"
+
+    find_again: BoolProperty(
+        name="Find Again", description="Find the contacts anew, dropping edits to them", options={"SKIP_SAVE"}
+    )
+
+    def steps(self, rig: Object) -> Steps[api.Report]:
+        return plant_steps(rig, self.find_again)
+
+
+class SUREFOOT_OT_check_feet(ClipJob):
+    """Measure how far the feet slide, sink and float in the active action, without changing it"""
+
+    bl_idname = "surefoot.check_feet"
+    bl_label = "Check Feet"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.check_feet(rig)
+
+
+class SUREFOOT_OT_add_contact(LegJob):
+    """Hold the active leg's foot still from this frame on, the next time it is planted"""
+
+    bl_idname = "surefoot.add_contact"
+    bl_label = "Add Contact"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.add_contact(rig)
+
+
+class SUREFOOT_OT_remove_contact(Job):
+    """Remove the active contact"""
+
+    bl_idname = "surefoot.remove_contact"
+    bl_label = "Remove Contact"
+
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        if reason := LegJob.obstacle(rig):
+            return reason
+        leg = rig.surefoot.legs[rig.surefoot.active_leg]
+        picked = leg.active_contact < len(leg.contacts) and leg.contacts[leg.active_contact].action == active_action(
+            rig
+        )
+        return "" if picked else "Pick a contact in the list"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.remove_contact(rig)
+
+
+CLASSES = (SUREFOOT_OT_plant, SUREFOOT_OT_check_feet, SUREFOOT_OT_add_contact, SUREFOOT_OT_remove_contact)

@@ -1,0 +1,125 @@
+"""A clip's feet as Blender plays them: their soles, and the contacts found from those."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Scene
+
+from ..locomotion.contacts import Stances, find_stances, stray_first_frame, usual_cycle
+from ..solvers.affine import Affine
+from ..solvers.vectors import Array, Z, apply, inverse, spans, widen
+from .contacts import Held
+from .figure import Figure, LegRig
+from .puppet import read_now
+from .sampling import Motion, Wanted
+from .soundness import check_sound
+from .wiring import Wiring
+
+_CYCLE = (0.22, 3.2)  # seconds that a stride may take, for a leg of 0.9 m
+
+
+def leg_bones(leg: LegRig) -> list[str]:
+    return list(dict.fromkeys([*leg.chain, leg.foot, *leg.toes]))
+
+
+def read_clip(scene: Scene, figure: Figure, frames: Array, others: list[str]) -> Motion:
+    """The legs, the body, and the bones `others`."""
+    bones = {"", figure.body.bone, *others, *(bone for leg in figure.legs for bone in leg_bones(leg))}
+    places = {figure.place(bone) for bone in bones}
+    motion = read_now(scene, Wanted(places), frames, Wiring())
+    check_sound(f"The clip of '{figure.rig.name}'", motion, [], places)
+    return motion
+
+
+def world_of(figure: Figure, motion: Motion, bone: str) -> Affine:
+    world, count = motion.world(figure.place(bone)), len(motion.frames)
+    return Affine(widen(world.linear, count), widen(world.origin, count))
+
+
+def joints_of(figure: Figure, motion: Motion) -> Array:
+    """(3, N, F): the legs' joints."""
+    return np.stack([world_of(figure, motion, bone).origin for leg in figure.legs for bone in leg_bones(leg)], 1)
+
+
+def without_stray_pose(scene: Scene, figure: Figure, frames: Array) -> Array:
+    """The frames, less a first one that is an added T-pose."""
+    stray = len(frames) > 5 and stray_first_frame(joints_of(figure, read_clip(scene, figure, frames[:12], [])))
+    return frames[int(stray) :]
+
+
+@dataclass(frozen=True)
+class ClipFeet:
+    """`hips` (3, F) is the middle of the hips. `fps` is the frame rate that the clip's steps suggest."""
+
+    stances: Stances
+    contacts: list[list[Held]]
+    hips: Array
+    fps: float
+
+
+def find_contacts(figure: Figure, motion: Motion, fps: float, life_size: float) -> ClipFeet:
+    size = figure.build.size
+    hips = np.mean([world_of(figure, motion, leg.chain[0]).origin for leg in figure.legs], 0)
+    points = [sole_points(figure, index) for index in range(len(figure.legs))]
+    worlds = [[world_of(figure, motion, bone) for bone, _ in own] for own in points]
+
+    def tracks() -> Array:
+        return np.stack(
+            [
+                np.stack([w.carry(p) for w, (_, p) in zip(*pair, strict=True)], 1)
+                for pair in zip(worlds, points, strict=True)
+            ],
+            1,
+        )
+
+    stances = find_stances(tracks(), hips, size, fps)
+    seconds = usual_cycle(stances.down) / fps / np.sqrt(life_size / 0.9)
+    if seconds and not _CYCLE[0] < seconds < _CYCLE[1]:
+        fps *= seconds / 1.15
+        stances = find_stances(tracks(), hips, size, fps)
+    markers = tracks()
+    for index, own in enumerate(points):
+        # Rigs are not all built with flat feet: make the sole level as the clip stands on it.
+        heights, both = markers[2, index], stances.down[index].all(0)
+        if both.any():
+            rise = float(np.median((heights[0] - heights[1])[both]))
+            higher = int(rise < 0)
+            frame = np.flatnonzero(both)[np.abs((heights[0] - heights[1])[both] - rise).argmin()]
+            own[higher] = (
+                own[higher][0],
+                own[higher][1] - apply(inverse(worlds[index][higher].linear[..., [frame]]), Z * abs(rise)),
+            )
+    first, contacts = int(motion.frames[0]), []
+    for leg, own, down in zip(figure.legs, points, stances.down, strict=True):
+        parts = list(zip(own, _heel_then_ball(down), strict=True))[int(leg.pointed) :]
+        contacts.append(
+            [Held(*point, first + start, first + stop - 1) for point, flags in parts for start, stop in spans(flags)]
+        )
+    return ClipFeet(stances, contacts, hips, fps)
+
+
+def sole_points(figure: Figure, index: int) -> list[tuple[str, Array]]:
+    """The heel and the ball, each as a bone and a point (3, 1) of it. They are one on a pointed leg."""
+    leg, sole = figure.legs[index], figure.build.legs[index].sole
+    toe = leg.settings.toe or leg.foot
+    ball = sole.ball * (1, 1, 0)
+    if leg.settings.toe:
+        ball = leg.to_print.carry(figure.stance[toe].origin)[:, 0] * (1, 1, 0)
+    return [(leg.foot, figure.on_bone(leg, leg.foot, sole.heel)), (toe, figure.on_bone(leg, toe, ball))]
+
+
+def _heel_then_ball(down: Array) -> tuple[Array, Array]:
+    """In each stance the ball holds from its first touch to its last, and the heel only before and after."""
+    heel, ball = np.zeros((2, down.shape[1]), bool)
+    for start, stop in spans(down.any(0)):
+        touches = start + np.flatnonzero(down[1, start:stop])
+        if not len(touches):
+            heel[start:stop] = True
+            continue
+        first, last = touches[0], touches[-1] if stop - touches[-1] > 0.25 * (stop - start) else stop - 1
+        ball[first : last + 1] = True
+        heel[start : first + 1] |= first > start
+        heel[last:stop] |= last < stop - 1
+    return heel, ball
