@@ -14,14 +14,13 @@ def main() -> None:
 
     import bpy
 
-    from . import register
-    from .examples import robot
+    from . import api, register
 
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     register()
     code = 1
     try:
-        print(robot.run())
+        print(api.add_example())
         bpy.ops.wm.save_as_mainfile(filepath=str(output))
         print(f"Saved {output}")
         code = 0

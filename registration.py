@@ -3,6 +3,7 @@
 import bpy
 
 from . import api, operators, panels
+from .panels import contact_overlay
 from .rig import settings
 
 _CLASSES = (*settings.CLASSES, *operators.CLASSES, *panels.CLASSES)
@@ -12,10 +13,12 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     settings.attach()
+    contact_overlay.attach()
     settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
 
 
 def unregister() -> None:
+    contact_overlay.detach()
     settings.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -8,12 +8,14 @@ from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chai
 from .checking import FeetReport, check_feet
 from .contacts import add_contact, remove_contact
 from .creature import add_leg, detect_legs, remove_leg, set_stance
+from .examples import EXAMPLES, add_example
 from .planting import PlantReport, plant
 from .report import ChainReport, Report
 from .solving import solve, solve_and_key
 from .walking import WalkReport, walk
 
 __all__ = [
+    "EXAMPLES",
     "BakeOptions",
     "ChainReport",
     "FeetReport",
@@ -23,6 +25,7 @@ __all__ = [
     "WalkReport",
     "add_chain",
     "add_contact",
+    "add_example",
     "add_leg",
     "bake",
     "check_feet",

@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from .. import api
 from .building import Limb, armature, link, make_active, material, mesh, skin
 
 # Each axis: its name, where it ends, its thickness, its hinge in the bone's frame, and its range in degrees.
@@ -49,9 +48,3 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     chain.trace_start, chain.trace_end = 1, 900
     make_active(rig)
     return rig
-
-
-def run() -> api.Report:
-    scene, rig = bpy.context.scene, build()
-    scene.frame_start, scene.frame_end = 1, rig.surefoot.chains[0].trace_end
-    return api.bake(rig)

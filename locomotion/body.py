@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..solvers.rotations import about
-from ..solvers.vectors import Array, X, Y, clip, dot, multiply, norm, smoothstep
+from ..solvers.vectors import Array, X, Y, across, clip, dot, multiply, norm, smoothstep, unit
 from .signals import cover, smooth
 from .terrain import Terrain
 
@@ -55,3 +55,25 @@ def draw_in(hip: Array, ankle: Array, reach: Array | float, freedom: Array) -> A
 def footing(swing: Array) -> Array:
     """From the share of a swing to how much the foot counts as planted: at its very ends it still does."""
     return 1 - smoothstep(swing, 0, 0.12) * (1 - smoothstep(swing, 0.88, 1))
+
+
+def calm_reach(span: Array, was: Array, length: Array, radius: float) -> Array:
+    """(F,): a reach that spreads each change of a knee's bend over nearby frames.
+
+    `span` is the distance from hip to ankle, and `was` what it was before. Near straight, a knee's bend goes with
+    the root of the slack, so the least shortening would snap it.
+    """
+    now, before = (np.sqrt(np.maximum(1 - distance / length, 0)) for distance in (span, was))
+    bend = before + cover(now - before, radius) * (1 - smoothstep(before, 0.15, 0.3))
+    return length * (1 - np.where(now > before, bend, np.minimum(bend, now + bend - before)) ** 2)
+
+
+def knee_side(hip: Array, knee: Array, ankle: Array, radius: float) -> Array | None:
+    """(3, F): the way a clip's knee points. While its leg is too straight to tell, nearby frames do."""
+    line, thigh = unit(ankle - hip), norm(knee - hip)
+    side = across(knee - hip, line) / thigh
+    if norm(side).max() < 0.05:
+        return None
+    nearby = unit(across(smooth(side, radius) + 0.05 * smooth(side, 6 * radius), line))
+    trust = smooth(smoothstep(norm(side), 0.08, 0.25), radius / 2) * smoothstep(norm(side), 0.02, 0.1)
+    return unit(unit(side) * trust + nearby * (1 - trust))

@@ -153,7 +153,7 @@ def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size:
         inset = 0.08 * (tip - heel)  # soles are rounded
         heel, tip = heel + inset, tip - inset / 2
     else:
-        level = floor if 0 <= lowest - floor < 0.12 * size else lowest - 0.02 * size
+        level = floor if 0 <= lowest - floor < 0.12 * size else lowest - 0.01 * size
         heel, tip, width = ankle - (0.04 * size, 0, 0), joints[:, joints[0].argmax()].copy(), 0.09 * size
         tip[0] = max(tip[0], ankle[0] + 0.08 * size, toe[0] + 0.05 * size if toe is not None else -np.inf)
         heel[2] = tip[2] = level

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, norm, smoothstep, unapply
-from .signals import flat, rate, sample, smooth, yawed
+from .signals import flat, rate, sample, smooth, smooth_ends, yawed
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,7 @@ class Track:
         count = int(np.clip(8 * self.length / rounding, 16, 200_000))
         even = np.array([np.interp(np.linspace(0, self.length, count), along, row) for row in points])
         radius = min(rounding * count / max(self.length, 1e-30), count / 4)
-        margin = int(radius) + 1  # mirrored about its ends, the line still starts and ends where it did
-        even = smooth(np.pad(even, ((0, 0), (margin, margin)), "reflect", reflect_type="odd"), radius)[
-            :, margin:-margin
-        ]
+        even = smooth_ends(even, radius)
         self._along = np.concatenate([[0], norm(flat(np.diff(even))).cumsum()])
         heading = rate(even)
         self._rows = np.concatenate([even, smooth(np.unwrap(np.arctan2(heading[1], heading[0])), radius)[None]])

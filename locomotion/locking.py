@@ -51,6 +51,7 @@ class Locked:
     one at a time, each taking over on the frame where the last one ends.
 
     ground (F,): the ground's height under the foot. swing (F,): 0 while down, else the share of the swing.
+    room (F,): how far the foot could come down and still clear the ground.
     missing and steep are the frames on which it lands on such ground.
     """
 
@@ -58,6 +59,7 @@ class Locked:
     held: list[Touch]
     ground: Array
     swing: Array
+    room: Array
     missing: list[int]
     steep: list[int]
 
@@ -69,7 +71,9 @@ def lock_foot(clip: Clip, touches: list[Touch], terrain: Terrain, fps: float) ->
         down[touch.start : touch.end + 1] = True
     stances = spans(down)
     if not stances:
-        return Locked(Affine(identity(count), Z * clip.floor), [], clip.floor, np.full(count, 0.5), [], [])
+        return Locked(
+            Affine(identity(count), Z * clip.floor), [], clip.floor, np.full(count, 0.5), np.zeros(count), [], []
+        )
     groups = [_in_turn([touch for touch in touches if start <= touch.start < stop]) for start, stop in stances]
     middles = np.array([(start + stop - 1) // 2 for start, stop in stances])
 
@@ -98,21 +102,41 @@ def lock_foot(clip: Clip, touches: list[Touch], terrain: Terrain, fps: float) ->
 
     rows, swing = np.concatenate([shift, to_vector(turn), ground[None]]), np.zeros(count)
     for start, stop in spans(~down):
-        _bridge(rows, start, stop, clip.floor, 0.06 * fps)
+        _bridge(rows, down, (start, stop), clip.floor, 0.1 * fps)
         swing[start:stop] = np.arange(1, stop - start + 1) / (stop - start + 1)
     turn[..., ~down] = from_vector(rows[3:6, ~down])
+    rows[:3] = _calmed(clip.ankle + rows[:3], ~down, 0.8 * norm(np.diff(clip.ankle, 2)).max()) - clip.ankle
     move = Affine(turn, clip.ankle + rows[:3] - apply(turn, clip.ankle))
     points = apply(turn[:, :, None], clip.points) + move.origin[:, None]
     lift = terrain.clearance(points, rows[6], ~down, -0.004 * size)
+    room = np.zeros(count)
+    gaps = points[2][:, ~down] - terrain.height(points[..., ~down], rows[6, ~down])
+    room[~down] = np.maximum(np.nan_to_num(gaps).min(0) + lift[~down], 0)
     lands = np.array([start for start, _ in stances])
     return Locked(
         Affine(turn, move.origin + Z * lift),
         [touch for group in groups for touch in group],
         rows[6],
         swing,
+        np.maximum(room.max() - cover(room.max() - room, 0.2 * fps), 0),
         lands[holds.missing].tolist(),
         lands[holds.steep].tolist(),
     )
+
+
+def steady_toe(up: Array, contacts: list[tuple[int, int]], fps: float) -> Array:
+    """Turns (3, 3, F) that keep a toe from rocking through its contacts, given its `up` vector (3, F). It may still pivot."""
+    rows, down = np.zeros(up.shape), np.zeros(up.shape[1], bool)
+    for start, end in contacts:
+        down[max(start, 0) : max(end + 1, 0)] = True
+    stances, time = spans(down), np.arange(len(down))
+    for start, stop in stances:
+        rows[:, start:stop] = to_vector(arc(up[:, start:stop], np.median(up[:, start:stop], 1, keepdims=True)))
+    for start, stop in spans(~down):
+        for edge in [edge for edge in (start - 1, stop) if 0 <= edge < len(down)]:
+            away = np.abs(time[start:stop] - edge)
+            rows[:, start:stop] += rows[:, [edge]] * (1 - smoothstep(away, 0, min(0.15 * fps, stop - start + 1)))
+    return from_vector(rows)
 
 
 def _in_turn(touches: list[Touch]) -> list[Touch]:
@@ -132,18 +156,13 @@ def _in_turn(touches: list[Touch]) -> list[Touch]:
 def _lock_stance(clip: Clip, touches: list[Touch], turn: Array, size: float, fps: float) -> tuple[Array, Array]:
     """The foot's turn, starting from `turn`, and its ankle's shift, through one stance on the level."""
     start = touches[0].start
-    during, time = slice(start, touches[-1].end + 1), np.arange(start, touches[-1].end + 1)
-    pivot = np.empty((3, len(time)))
+    during = slice(start, touches[-1].end + 1)
+    pivot = np.empty((3, during.stop - start))
     for touch in touches:
         pivot[:, touch.start - start : touch.end + 1 - start] = touch.track[:, touch.start : touch.end + 1]
+    turn = _levelled(turn, touches, size, fps)
     turn = multiply(_unsink(apply(turn[:, :, None], clip.points[..., during] - pivot[:, None]), size, fps), turn)
-    for old, new in zip(touches, touches[1:], strict=False):
-        # Both points must be on the floor as one takes over, so the foot is tipped level around that frame.
-        between = apply(turn[..., [new.start - start]], (new.track - old.track)[:, [new.start]])
-        if norm(between[:2])[0] > 0.02 * size:
-            rise, fall = min(0.2 * fps, new.start - old.start), min(0.2 * fps, max(new.end - new.start, 1))
-            share = smoothstep(time - new.start, -rise, 0) * (1 - smoothstep(time - new.start, 0, fall))
-            turn = multiply(from_vector(to_vector(arc(between, flat(between))) * share), turn)
+    turn = _levelled(turn, touches, size, fps)
     ankle = clip.ankle[:, during].copy()
     for touch in touches:
         own, frames = slice(touch.start - start, touch.end + 1 - start), slice(touch.start, touch.end + 1)
@@ -155,29 +174,52 @@ def _lock_stance(clip: Clip, touches: list[Touch], turn: Array, size: float, fps
     return turn, shift - flat(shift.mean(1, keepdims=True))
 
 
+def _levelled(turn: Array, touches: list[Touch], size: float, fps: float) -> Array:
+    """Both points must be on the floor as one takes over from the other, so the foot is tipped level around then."""
+    time = np.arange(touches[0].start, touches[-1].end + 1)
+    for old, new in zip(touches, touches[1:], strict=False):
+        between = apply(turn[..., [new.start - time[0]]], (new.track - old.track)[:, [new.start]])
+        if norm(between[:2])[0] > 0.02 * size:
+            rise = 0.3 * fps if old is touches[0] else min(0.3 * fps, new.start - old.start)
+            fall = 0.3 * fps if new is touches[-1] else min(0.3 * fps, new.end - new.start)
+            share = smoothstep(time - new.start, -rise, 0) * (1 - smoothstep(time - new.start, 0, fall))
+            turn = multiply(from_vector(to_vector(arc(between, flat(between))) * share), turn)
+    return turn
+
+
 def _unsink(points: Array, size: float, fps: float) -> Array:
     """The turns (3, 3, F) about a pivot that lift a foot's `points` (3, K, F), given from there, out of the floor."""
     arm = np.maximum(norm(points), 0.04 * size)
     angles = np.arcsin(np.clip(-(points[2] + 0.002 * size) / arm, 0, 0.7))
     way = np.take_along_axis(flat(points), angles.argmax(0)[None, None], 1)[:, 0]
-    axes = unit(cross(smooth(way * angles.max(0), 0.1 * fps + 1), Z))
-    return from_vector(axes * cover(angles.max(0), 0.06 * fps))
+    axes = unit(cross(smooth(way * angles.max(0), 0.25 * fps + 1), Z))
+    return from_vector(axes * cover(angles.max(0), 0.12 * fps))
 
 
-def _bridge(rows: Array, start: int, stop: int, floor: Array, fade: float) -> None:
+def _calmed(track: Array, free: Array, most: float) -> Array:
+    """`track` (3, F), with its `free` frames moved so that next to a stance it changes speed by `most` at most."""
+    track, near = track.copy(), np.convolve(~free, np.ones(5), "same")[1:-1] > 0
+    for _ in range(40):
+        jolts = np.diff(track, 2)
+        excess = jolts * (near * np.maximum(1 - most / np.maximum(norm(jolts), 1e-30), 0))
+        track -= np.diff(np.pad(excess, ((0, 0), (2, 2))), 2) * (free / 9)
+    return track
+
+
+def _bridge(rows: Array, down: Array, swing: tuple[int, int], floor: Array, fade: float) -> None:
     """Fill the columns of a swing from the stances on both sides, leaving each at the speed it had."""
-    count, frames = rows.shape[1], np.arange(start, stop)
+    (start, stop), count, frames = swing, rows.shape[1], np.arange(*swing)
     before, after = start - 1, stop
     if before < 0 or after >= count:  # with one side only, the foot keeps its height above the ground
         edge = after if before < 0 else before
         rows[:, start:stop] = rows[:, [edge]]
-        rows[[2, 6], start:stop] += smooth(floor, 4 * fade)[frames] - smooth(floor, 4 * fade)[edge]
+        rows[[2, 6], start:stop] += smooth(floor, 3 * fade)[frames] - smooth(floor, 3 * fade)[edge]
         return
     share = (frames - before) / (after - before)
-    leaving = rows[:, [before]] - rows[:, [max(before - 1, 0)]]
-    landing = rows[:, [min(after + 1, count - 1)]] - rows[:, [after]]
+    leaving = (rows[:, [before]] - rows[:, [max(before - 1, 0)]]) * down[max(before - 1, 0)]
+    landing = (rows[:, [min(after + 1, count - 1)]] - rows[:, [after]]) * down[min(after + 1, count - 1)]
     eased = smoothstep(share)
-    carry_on, lead_in = (span * np.exp(-span / fade) for span in (frames - before, after - frames))
+    carry_on, lead_in = (span * np.exp(-((span / fade) ** 2)) for span in (frames - before, after - frames))
     rows[:, start:stop] = (rows[:, [before]] + leaving * carry_on) * (1 - eased) + (
         rows[:, [after]] - landing * lead_in
     ) * eased

@@ -16,6 +16,12 @@ def smooth(values: Array, radius: float) -> Array:
     return np.array([np.convolve(row, bell / bell.sum(), "valid") for row in rows]).reshape(values.shape)
 
 
+def smooth_ends(values: Array, radius: float) -> Array:
+    """Like `smooth`, for rows (C, F) that should start and end just as they do."""
+    margin = int(radius) + 1
+    return smooth(np.pad(values, ((0, 0), (margin, margin)), "reflect", reflect_type="odd"), radius)[:, margin:-margin]
+
+
 def peak(values: Array, radius: float) -> Array:
     """The greatest value within `radius` frames."""
     reach = max(int(np.ceil(radius - 1e-9)) - 1, 0)

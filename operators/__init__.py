@@ -1,5 +1,5 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, planting, solving, walking
+from . import chains, creature, examples, planting, solving, walking
 
-CLASSES = (*chains.CLASSES, *solving.CLASSES, *creature.CLASSES, *walking.CLASSES, *planting.CLASSES)
+CLASSES = (*chains.CLASSES, *solving.CLASSES, *creature.CLASSES, *walking.CLASSES, *planting.CLASSES, *examples.CLASSES)

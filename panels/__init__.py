@@ -1,5 +1,5 @@
 """The Surefoot tab in the 3D viewport's sidebar. Panels only draw."""
 
-from . import chains, limits
+from . import chains, creature, limits, planting, walking
 
-CLASSES = (*chains.CLASSES, *limits.CLASSES)
+CLASSES = (*chains.CLASSES, *limits.CLASSES, *creature.CLASSES, *walking.CLASSES, *planting.CLASSES)

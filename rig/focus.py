@@ -6,11 +6,19 @@ from bpy.types import Context, Object
 
 
 def focused_rig(context: Context) -> Object | None:
-    """The active armature or, while one of its targets, poles or meshes is active, that armature."""
+    """The active armature or, while one of its targets, paths, footprints or meshes is active, that armature."""
     ob = context.active_object
     if ob is None or ob.type == "ARMATURE":
         return ob
     for rig in context.scene.objects:
-        if rig.type == "ARMATURE" and any(ob in (c.target, c.pole_target, c.trace) for c in rig.surefoot.chains):
+        if rig.type == "ARMATURE" and _serves(ob, rig):
             return rig
     return ob.find_armature()
+
+
+def _serves(ob: Object, rig: Object) -> bool:
+    if any(ob in (chain.target, chain.pole_target, chain.trace) for chain in rig.surefoot.chains):
+        return True
+    walk, plant = rig.surefoot.walk, rig.surefoot.plant
+    prints = walk.footprint_collection
+    return ob in (walk.path, walk.leader, plant.path) or bool(prints and prints.objects.get(ob.name) == ob)

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..locomotion.body import follow_ground, footing
-from ..locomotion.locking import Clip, Locked, Touch, lock_foot
-from ..locomotion.signals import yawed
+from ..locomotion.body import calm_reach, follow_ground, footing, knee_side
+from ..locomotion.locking import Clip, Locked, Touch, lock_foot, steady_toe
+from ..locomotion.signals import flat, smooth, smooth_ends, yawed
 from ..locomotion.terrain import Terrain
 from ..solvers.affine import Affine
-from ..solvers.vectors import Array, Z, apply, multiply, norm, transpose
+from ..solvers.rotations import arc, from_quaternion, nearest_rotation, same_sign, to_quaternion
+from ..solvers.vectors import Array, Z, apply, multiply, norm, smoothstep, transpose, unapply
 from .clip_feet import leg_bones, world_of
 from .contacts import Held
-from .figure import Figure, poles_of
-from .legwork import FootGoal, fit_body, pose_legs
+from .figure import Figure, LegRig, poles_of
+from .legwork import FootGoal, fit_body, hips_of, pose_legs
 from .puppet import Puppet, top_bones
 from .sampling import Motion
 from .wiring import Wiring
@@ -34,6 +35,7 @@ class Placing:
     floor: Array
     terrain: Terrain
     fps: float
+    lurches: bool
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,16 @@ def plant_clip(
     """Plant the legs that `contacts` has. The body moves only if that is all of them."""
     first, count, whole = int(motion.frames[0]), len(motion.frames), len(contacts) == len(figure.legs)
     start = {bone: world_of(figure, motion, bone) for ob, bone in motion.matrices if ob == figure.rig}
-    locks, held, goals = {}, {}, []
+    locks, held, goals, stretches = {}, {}, [], []
     for index, own in contacts.items():
         own = [
             contact
             for contact in own
             if contact.end >= first and contact.start < first + count and contact.start <= contact.end
         ]
+        if placing.lurches:
+            _soften_roll(figure.legs[index], start, placing.fps)
+        _steady_toe(puppet, figure.legs[index], start, [c for c in own if not c.slides], placing.fps)
         touches = [
             Touch(
                 (placing.carry @ start[c.bone]).carry(c.point),
@@ -93,14 +98,87 @@ def plant_clip(
         span = norm(start[leg.chain[-1]].carry(leg.point) - start[leg.chain[0]].origin)
         joints = np.stack([*(start[bone].origin for bone in leg.chain), start[leg.chain[-1]].carry(leg.point)], 1)
         length = norm(np.diff(joints, axis=1)).sum(0)
-        goals.append(replace(goal, reach=span + 0.6 * (length - span)))
+        stretches.append((span, length))
+        if joints.shape[1] - (not leg.point.any()) == 3:
+            side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
+            goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
+        # Where the foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
+        moved = norm(flat(goal.ankle - (placing.carry @ start[leg.chain[-1]]).carry(leg.point))) / figure.build.size
+        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps)
+        reach = np.minimum(span + 0.6 * (length - span), length * (1 - 0.04 * safe))
+        goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 4 * safe)))
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
-    goals, _ = fit_body(puppet, figure, goals, 0.25 * placing.fps, lower=whole)
+    goals, drop = fit_body(puppet, figure, goals, 0.25 * placing.fps, lower=whole)
+    # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
+    goals = [
+        goal.shifted(-Z * drop * lock.room / (drop + lock.room + 1e-30))
+        for goal, lock in zip(goals, locks.values(), strict=True)
+    ]
+    hips = hips_of(puppet, goals)
+    for place, (goal, (was, length)) in enumerate(zip(goals, stretches, strict=True)):
+        reach = calm_reach(norm(goal.ankle - hips[:, place]), was, length, 0.12 * placing.fps)
+        goals[place] = goal = replace(goal, reach=reach, free=1e-3 * goal.free)
+        if goal.pole_side is not None:  # the knee's side swings with the leg
+            old = (
+                placing.carry.linear,
+                start[goal.leg.chain[-1]].carry(goal.leg.point) - start[goal.leg.chain[0]].origin,
+            )
+            goals[place] = replace(goal, pole_side=apply(arc(apply(*old), goal.ankle - hips[:, place]), goal.pole_side))
+    goals, _ = fit_body(puppet, figure, goals, 0.15 * placing.fps, lower=whole)
     if whole and (followers := carried_bones(figure)):
         moved = puppet.world(figure.body.bone) @ start[figure.body.bone].inverted()
         puppet.put({bone: moved @ start[bone] for bone in followers})
-    return Planted(held, locks, pose_legs(puppet, figure, goals, 0.25 * placing.fps))
+    gaps, wanted = pose_legs(puppet, figure, goals, 0.25 * placing.fps), list(goals)
+    for _ in range(3):
+        # Under keyed, uneven scale a foot changes shape as it turns, which moves its contact points.
+        misses = [_miss(puppet, goal, own, first) for goal, own in zip(wanted, held.values(), strict=True)]
+        if max(norm(miss).max() for miss in misses) < 2e-4 * figure.build.size or gaps.max() > 0.01 * figure.build.size:
+            break
+        goals = [goal.shifted(miss) for goal, miss in zip(goals, misses, strict=True)]
+        gaps = pose_legs(puppet, figure, goals, 0.25 * placing.fps)
+    return Planted(held, locks, gaps)
+
+
+def _miss(puppet: Puppet, goal: FootGoal, contacts: list[Held], first: int) -> Array:
+    """(3, F): from where each contact's point is to where it should be."""
+    miss = np.zeros((3, len(puppet.frames)))
+    for held in [] if goal.leg.control else contacts:
+        during = slice(held.start - first, held.end - first + 1)
+        wanted, now = (
+            Affine(world.linear[..., during], world.origin[:, during]).carry(held.point)
+            for world in (goal.start[held.bone], puppet.world(held.bone))
+        )
+        miss[:, during] = Affine(goal.move.linear[..., during], goal.move.origin[:, during]).carry(wanted) - now
+    return miss
+
+
+def _soften_roll(leg: LegRig, start: dict[str, Affine], fps: float) -> None:
+    """A foot that slaps down while it slides would jolt the knee once it is held."""
+    if not leg.pointed:
+        foot, rotation = start[leg.foot], nearest_rotation(start[leg.foot].linear)
+        turn = multiply(from_quaternion(smooth(same_sign(to_quaternion(rotation)), 0.16 * fps)), transpose(rotation))
+        for bone in [leg.foot, *leg.toes]:
+            start[bone] = Affine(turn, foot.origin - apply(turn, foot.origin)) @ start[bone]
+        if leg.control:
+            start[leg.control] = Affine(turn, foot.origin - apply(turn, foot.origin)) @ start[leg.control]
+
+
+def _steady_toe(puppet: Puppet, leg: LegRig, start: dict[str, Affine], contacts: list[Held], fps: float) -> None:
+    """Keep the toe flat while it bears weight: in its keys, and in `start`."""
+    toe, first = leg.settings.toe, int(puppet.frames[0])
+    keyed = leg.settings.toe_control if leg.control else toe
+    bearing = [(held.start - first, held.end - first) for held in contacts if held.bone == toe]
+    if not keyed or not bearing:
+        return
+    frame = nearest_rotation(start[toe].linear)
+    longest = max(bearing, key=lambda span: span[1] - span[0])
+    middle = int(np.clip(sum(longest) // 2, 0, len(puppet.frames) - 1))
+    turn = steady_toe(apply(frame, unapply(frame[..., [middle]], Z)), bearing, fps)
+    puppet.turn(keyed, start[toe].linear, turn)
+    about_joint = Affine(turn, start[toe].origin - apply(turn, start[toe].origin))
+    for bone in [toe, *(child.name for child in puppet.rig.data.bones[toe].children_recursive if child.name in start)]:
+        start[bone] = about_joint @ start[bone]
 
 
 def _clip(figure: Figure, index: int, start: dict[str, Affine], placing: Placing) -> Clip:
@@ -127,7 +205,10 @@ def _carry_body(puppet: Puppet, figure: Figure, start: dict[str, Affine], ground
         puppet.put(
             {bone: carry @ start[bone] for bone in ([""] if free else top_bones(figure.rig, wiring)) if bone != body}
         )
-    placed = carry @ start[body]
+    placed = start[body]
+    if placing.lurches:  # once the feet are held, the knees would take up each of the body's own jolts
+        placed = Affine(placed.linear, smooth_ends(placed.origin, 0.16 * placing.fps))
+    placed = carry @ placed
     if not figure.build.is_biped:
         hips = np.stack([carry.carry(start[leg.chain[0]].origin) for leg in figure.legs], 1)
         ahead = (hips * figure.build.hips[0, :, None]).sum(1)

@@ -101,8 +101,8 @@ class Puppet(CurveReader):
         ) if rest.local_location else offset, rotation
 
     def turn(self, bone: str, frame: Array, rotation: Array) -> None:
-        """Add a rotation (3, 3, F), given in a space in which the bone has the frame (3, 3, 1)."""
-        frame = nearest_rotation(frame / self.basis(Place(self.rig, bone)).scale[..., :1])
+        """Add a rotation (3, 3, F), given in a space in which the bone has the frame (3, 3, 1 or F)."""
+        frame = nearest_rotation(frame / self.basis(Place(self.rig, bone)).scale)
         own = multiply(multiply(transpose(frame), rotation), frame)
         self.set(bone, rotation=multiply(self.basis(Place(self.rig, bone)).rotation, own))
 

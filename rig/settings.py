@@ -1,7 +1,7 @@
 """`Object.surefoot`, and the attachment of all stored settings to Blender's types."""
 
 import bpy
-from bpy.types import PropertyGroup
+from bpy.types import Context, PropertyGroup
 
 from . import leg_settings, walk_settings
 from .bone_settings import BoneSettings
@@ -10,6 +10,11 @@ from .format import format_version_property
 from .properties import collection, pointer, whole
 from .records import ActionSettings, StoredRecord
 from .upkeep import touch_reference
+
+
+def _go_to_finding(settings: "ObjectSettings", context: Context) -> None:
+    if settings.active_finding < len(settings.findings):
+        context.scene.frame_current = settings.findings[settings.active_finding].frame
 
 
 class ObjectSettings(PropertyGroup):
@@ -22,7 +27,7 @@ class ObjectSettings(PropertyGroup):
     walk: pointer("Walk", "How the creature walks", walk_settings.WalkSettings)
     plant: pointer("Plant", "How a clip's feet are planted", walk_settings.PlantSettings)
     findings: collection("Findings", "What the last check of the feet found", leg_settings.Finding)
-    active_finding: whole("Active Finding", "The finding picked in the panel", min=0)
+    active_finding: whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
 _PARTS = (*leg_settings.CLASSES, *walk_settings.CLASSES, ChainSettings, BoneSettings)

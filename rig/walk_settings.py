@@ -80,9 +80,7 @@ class WalkSettings(OnGround, PropertyGroup):
         subtype="DISTANCE",
     )
     stride: length("Stride", "The distance from one footprint to the same foot's next. 0 takes it from the speed")
-    cadence: number(
-        "Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, unit="NONE", subtype="UNSIGNED"
-    )
+    cadence: number("Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, subtype="UNSIGNED")
     step_height: length("Step Height", "How high a swinging foot rises. 0 takes it from the body")
 
     use_timing: switch("Timed Shot", "Leave and arrive on given frames, blending with the animation around them")
@@ -111,6 +109,7 @@ class WalkSettings(OnGround, PropertyGroup):
 
 class PlantSettings(OnGround, PropertyGroup):
     path: object_of(("CURVE",), "Path", "A curve to repeat the clip along, as a cycle")
+    show_contacts: switch("Show", "Ring each point of a foot that is held on this frame", True)
     use_arrive: switch("Arrive on Frame", "Play the cycle faster or slower, to reach the path's end on a given frame")
     frame_arrive: whole("Arrive", "The frame on which to reach the path's end", 100)
     use_range: switch("Only a Range", "Leave the frames outside a range as they are")

@@ -195,7 +195,7 @@ def test_a_curve_is_traced_at_even_speed_with_a_lift_between_splines(scene):
 
 
 def test_the_robot_writes_with_its_pen_square_to_the_board():
-    report = robot.run()
+    report = api.add_example("ROBOT")
     assert report.chains[0].frames_reached == 900 and not report.warnings
     rig, board = bpy.data.objects["Robot Arm"], bpy.data.objects["Board"]
     normal, heights = board.matrix_world.to_3x3() @ Vector((0, 0, 1)), []

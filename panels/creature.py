@@ -1,0 +1,63 @@
+"""The Creature panel: all that Find Legs found, to be corrected."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from .base import Closed, RigPanel, active_item, fields, paragraph
+
+
+def _bones(layout: UILayout, rig: Object, owner: Any, *names: str) -> None:
+    column = layout.column()
+    for name in names:
+        column.prop_search(owner, name, rig.data, "bones")
+
+
+class SUREFOOT_UL_legs(UIList):
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        layout.prop(item, "name", text="", emboss=False, icon="BONE_DATA")
+        layout.prop(item, "enabled", text="")
+
+
+class SUREFOOT_PT_creature(Closed, RigPanel):
+    bl_label = "Creature"
+    bl_order = 12
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, settings = self.layout, rig.surefoot
+        layout.operator("surefoot.detect_legs", icon="VIEWZOOM")
+        for doubt in settings.body.doubts.splitlines():
+            paragraph(layout, context, doubt, "ERROR")
+        row = layout.row()
+        row.template_list("SUREFOOT_UL_legs", "", settings, "legs", settings, "active_leg", rows=3)
+        buttons = row.column(align=True)
+        buttons.operator("surefoot.add_leg", text="", icon="ADD")
+        buttons.operator("surefoot.remove_leg", text="", icon="REMOVE")
+        if leg := active_item(settings.legs, settings.active_leg):
+            _bones(layout, rig, leg, "root", "foot", *(() if leg.pointed else ("toe",)), "control")
+            if leg.control and not leg.pointed:
+                _bones(layout, rig, leg, "heel_control", "toe_control")
+            fields(layout, leg, "pointed", "use_sole")
+            if leg.use_sole:
+                fields(layout, leg, *(() if leg.pointed else ("heel",)), "tip")
+
+
+class SUREFOOT_PT_creature_body(Closed, RigPanel):
+    bl_label = "Body and Stance"
+    bl_parent_id = "SUREFOOT_PT_creature"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, body = self.layout, rig.surefoot.body
+        _bones(layout, rig, body, "bone", "root", "chest", "head", "tail")
+        layout.prop(body, "forward")
+        for arm in body.arms:
+            _bones(layout, rig, arm, "root", "hand", "control")
+        layout.label(text="Stands in:")
+        row = layout.row(align=True)
+        row.operator("surefoot.set_stance", text="Rest Pose", depress=not body.stance).rest = True
+        row.operator("surefoot.set_stance", text="This Pose", depress=bool(body.stance))
+
+
+CLASSES = (SUREFOOT_UL_legs, SUREFOOT_PT_creature, SUREFOOT_PT_creature_body)

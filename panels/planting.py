@@ -1,0 +1,87 @@
+"""The Plant Feet panel."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object, UILayout, UIList
+
+from ..rig.results import active_action
+from .base import Closed, RigPanel, active_item, fields, paragraph
+
+
+class SUREFOOT_UL_contacts(UIList):
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        now = item.frame_start <= context.scene.frame_current <= item.frame_end
+        layout.label(
+            text=f"{item.frame_start}-{item.frame_end}  {item.bone}", icon="RADIOBUT_ON" if now else "RADIOBUT_OFF"
+        )
+
+    def filter_items(self, context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
+        action, contacts = active_action(data.id_data), getattr(data, name)
+        order = bpy.types.UI_UL_list.sort_items_helper(
+            [(index, c.frame_start) for index, c in enumerate(contacts)], lambda pair: pair[1]
+        )
+        return [self.bitflag_filter_item * (contact.action == action) for contact in contacts], order
+
+
+class SUREFOOT_PT_plant(Closed, RigPanel):
+    bl_label = "Plant Feet"
+    bl_order = 11
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, settings = self.layout, rig.surefoot.plant
+        fields(layout, settings, "ground", "ground_collection", "path")
+        buttons = layout.row(align=True)
+        buttons.scale_y = 1.2
+        buttons.operator("surefoot.plant").find_again = False
+        buttons.operator("surefoot.check_feet")
+        for line in settings.last_result.splitlines():
+            paragraph(layout, context, line, "INFO")
+        if rig.surefoot.findings:
+            layout.label(text="Click to go to the frame:")
+            layout.template_list(
+                "UI_UL_list", "findings", rig.surefoot, "findings", rig.surefoot, "active_finding", rows=3
+            )
+
+
+class PlantPanel(Closed, RigPanel):
+    bl_parent_id = "SUREFOOT_PT_plant"
+
+
+class SUREFOOT_PT_plant_contacts(PlantPanel):
+    bl_label = "Contacts"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, settings = self.layout, rig.surefoot
+        leg = active_item(settings.legs, settings.active_leg)
+        if leg is None:
+            paragraph(layout, context, "Plant Feet finds the contacts, and lists them here.")
+            return
+        layout.prop(settings.plant, "show_contacts")
+        layout.template_list("SUREFOOT_UL_legs", "planted", settings, "legs", settings, "active_leg", rows=2)
+        row = layout.row()
+        row.template_list("SUREFOOT_UL_contacts", "", leg, "contacts", leg, "active_contact", rows=4)
+        buttons = row.column(align=True)
+        buttons.operator("surefoot.add_contact", text="", icon="ADD")
+        buttons.operator("surefoot.remove_contact", text="", icon="REMOVE")
+        buttons.operator("surefoot.plant", text="", icon="FILE_REFRESH").find_again = True
+        contact = active_item(leg.contacts, leg.active_contact)
+        if contact and contact.action == active_action(rig):
+            fields(layout, contact, "frame_start", "frame_end", align=True)
+            layout.prop(contact, "slides")
+
+
+class SUREFOOT_PT_plant_output(PlantPanel):
+    bl_label = "Timing and Keys"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, settings = self.layout, rig.surefoot.plant
+        layout.prop(settings, "use_range")
+        fields(layout, settings, "frame_start", "frame_end", "blend_frames", align=True).active = settings.use_range
+        fields(layout, settings, "use_arrive", "frame_arrive").active = bool(settings.path)
+        layout.prop(settings, "as_layer")
+
+
+CLASSES = (SUREFOOT_UL_contacts, SUREFOOT_PT_plant, SUREFOOT_PT_plant_contacts, SUREFOOT_PT_plant_output)

@@ -1,0 +1,119 @@
+"""Finding the creature."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from kit import BENT, edit, mixamo, polyline, real, refused, world
+from mathutils import Quaternion, Vector
+
+from surefoot import api
+from surefoot.examples.creatures import biped, crawler, quadruped
+
+REAL = [
+    "cesium_man.glb",
+    "mannequiny.glb",
+    "quaternius_robot.fbx",
+    "m2m_kaiju.glb",
+    "m2m_rig_human.blend",
+    "khronos_fox.glb",
+    "m2m_spider.glb",
+    "quaternius_spider.blend",
+    "quaternius_wasp.fbx",
+    "cmu_12_01_walk.bvh",
+    "cmu_09_11_run.fbx",
+    "fair_zombie_walk.bvh",
+]
+
+
+def facing(rig):
+    return np.array((rig.matrix_world.to_3x3() @ rig.surefoot.body.forward).normalized())
+
+
+def strip_names(rig):
+    names = {}
+    for index, bone in enumerate(list(rig.data.bones)):
+        names[f"j{index}"], bone.name = bone.name, f"j{index}"
+    return names | {"": ""}
+
+
+@pytest.mark.parametrize(
+    ("make", "feet"), [(biped, 2), (quadruped, 4), (partial(crawler, 3), 6), (crawler, 8), (partial(crawler, 6), 12)]
+)
+@pytest.mark.parametrize(("yaw", "scale"), [(0, 1), (2.1, 70)])
+def test_legs_and_facing_are_found_without_names_at_any_angle_and_scale(make, feet, yaw, scale):
+    rig = make()
+    names = strip_names(rig)
+    rig.rotation_euler.z, rig.scale, rig.location = yaw, [scale] * 3, (3, 1, -40)
+    report = api.detect_legs(rig)
+    assert len(rig.surefoot.legs) == feet
+    assert all(names[leg.root].startswith(("thigh", "arm.", "femur")) for leg in rig.surefoot.legs)
+    assert names[rig.surefoot.body.bone] in ("hips", "body")
+    agreement = facing(rig) @ (np.sin(yaw), -np.cos(yaw), 0)
+    assert agreement > 0.99 or (agreement < -0.99 and feet > 4 and "guess" in report.warnings[0])
+
+
+def test_all_the_parts_of_a_biped_and_a_quadruped():
+    rig = mixamo("")
+    assert not api.detect_legs(rig).warnings
+    body = rig.surefoot.body
+    assert [(leg.root, leg.foot, leg.toe) for leg in rig.surefoot.legs] == [
+        (f"{s}UpLeg", f"{s}Foot", f"{s}ToeBase") for s in ("Left", "Right")
+    ]
+    assert (body.bone, body.chest, body.head, body.tail) == ("Hips", "Chest", "Head", "")
+    assert sorted((arm.root, arm.hand) for arm in body.arms) == [("LeftArm", "LeftHand"), ("RightArm", "RightHand")]
+    rig = quadruped()
+    api.detect_legs(rig)
+    body = rig.surefoot.body
+    assert [leg.foot for leg in rig.surefoot.legs] == ["paw.L", "paw.R", "forepaw.L", "forepaw.R"]
+    assert (body.root, body.chest, body.head, body.tail, len(body.arms)) == ("root", "chest", "head", "tail1", 0)
+
+
+@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("named", [True, False])
+def test_real_rigs(name, named):
+    rig, info = real(name)
+    rig.animation_data_clear()
+    names = {bone: bone for bone in rig.pose.bones.keys()} if named else strip_names(rig)  # noqa: SIM118
+    report = api.detect_legs(rig)
+    assert len(rig.surefoot.legs) == len(info["legs"])
+    assert all(any(names[leg.root] in bones[:2] for bones in info["legs"]) for leg in rig.surefoot.legs)
+    assert facing(rig) @ info["rest_forward"] > 0.99 or (
+        not named and any("guess" in doubt for doubt in report.warnings)
+    )
+
+
+def test_no_legs_is_a_refusal():
+    rig = polyline([*BENT, (0, 3, 0), (0, 4, 0.2)])
+    refused(rig, "no legs on 'Rig'", api.detect_legs)
+
+
+def test_a_missing_leg_is_said_and_can_be_added_by_hand():
+    rig = quadruped()
+    edit(
+        rig,
+        lambda bones: (
+            setattr(bones["forearm.R"], "tail", (-0.085, -0.5, 0.35))
+            or setattr(bones["forepaw.R"], "tail", (-0.085, -0.55, 0.35))
+        ),
+    )
+    assert "different numbers" in " ".join(api.detect_legs(rig).warnings)
+    api.add_leg(rig, bones=["arm.R", "forepaw.R"])
+    assert (rig.surefoot.legs[3].root, rig.surefoot.legs[3].foot) == ("arm.R", "forepaw.R")
+    api.remove_leg(rig, leg=0)
+    assert len(rig.surefoot.legs) == 3
+
+
+def test_the_present_pose_can_be_the_stance():
+    rig = biped()
+    rig.surefoot.walk.cycle = "IN_PLACE"
+    rig.pose.bones["hand.L"].rotation_quaternion = Quaternion((0.8, 0, 0))
+
+    def wrist():
+        api.walk(rig)
+        return world(rig, "hand.L").col[1].xyz.angle(Vector(world(rig, "forearm.L").col[1].xyz))
+
+    api.set_stance(rig)
+    assert wrist() == pytest.approx(0.8, abs=0.05)
+    api.set_stance(rig, rest=True)
+    assert wrist() < 0.05

@@ -1,0 +1,397 @@
+"""Procedural walks, judged on the poses that Blender plays."""
+
+from functools import partial
+
+import bpy
+import numpy as np
+import pytest
+from feet import Played, action_frames, height_above, rigify, walker
+from kit import animate, curve, degrees_apart, dist, go, keys, link, mixamo, mover, play, real, refused, state
+
+from surefoot import api
+from surefoot.api.walking import walk_steps
+from surefoot.examples import grounds
+from surefoot.examples.building import make_active, mesh
+from surefoot.examples.creatures import biped, crawler, quadruped
+from surefoot.rig import versions
+from surefoot.solvers.vectors import spans
+
+insect = partial(crawler, 3)
+SIZES = {biped: 0.9, quadruped: 0.55, crawler: 1.0, insect: 1.0, mixamo: 0.9}
+every_creature = pytest.mark.parametrize("make", [biped, quadruped, crawler])
+
+
+def box(centre, size):
+    bpy.ops.mesh.primitive_cube_add(size=1, location=centre)
+    bpy.context.object.scale = size
+    return bpy.context.object
+
+
+def collect(*objects):
+    collection = bpy.data.collections.new("Grounds")
+    for ob in objects:
+        collection.objects.link(ob)
+    return collection
+
+
+def assert_uncrossed(played):
+    """The feet of a pair stay apart, and the left one on the left."""
+    legs = played.rig.surefoot.legs
+    left = played.track(legs[0].root) - played.track(legs[1].root)
+    apart = played.track(legs[0].foot) - played.track(legs[1].foot)
+    side = (apart * left).sum(1) / dist(left)
+    assert side[dist(apart[:, :2]) < 0.25].min(initial=1) > 0.03
+
+
+@pytest.mark.parametrize("make", [biped, quadruped, crawler, mixamo])
+@pytest.mark.parametrize("ground", [grounds.rough, grounds.stairs])
+def test_a_walk_over_ground_neither_slides_nor_sinks(make, ground):
+    rig = walker(make, 0, path=grounds.winding(7), ground=ground())
+    report = api.walk(rig)
+    played = Played(rig)
+    played.assert_planted(SIZES[make], height_above(rig.surefoot.walk.ground))
+    assert not report.warnings and report.steps > 8
+    assert report.worst_slide == pytest.approx(played.slide, abs=2e-5)
+    assert dist(np.mean([played.track(leg.root)[-1, :2] for leg in rig.surefoot.legs], 0), (0, -7)) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("make", "gait", "phases", "duty"),
+    [
+        (biped, "WALK", [0, 0.5], 0.61),
+        (biped, "RUN", [0, 0.5], 0.34),
+        (quadruped, "WALK", [0, 0.5, 0.25, 0.75], 0.68),
+        (quadruped, "TROT", [0, 0.5, 0.5, 0], 0.45),
+        (quadruped, "PACE", [0, 0.5, 0, 0.5], 0.47),
+        (quadruped, "GALLOP", [0, 0.1, 0.5, 0.6], 0.28),
+        (quadruped, "CUSTOM", [0, 0.3, 0.6, 0.8], 0.75),
+        (insect, "TRIPOD", [0, 0.5, 0.5, 0, 0, 0.5], 1 / 2),
+        (insect, "RIPPLE", [0, 0.5, 1 / 3, 5 / 6, 2 / 3, 1 / 6], 2 / 3),
+        (insect, "WAVE", [0, 0.5, 1 / 6, 2 / 3, 1 / 3, 5 / 6], 5 / 6),
+        (crawler, "RIPPLE", [0, 0.5, 1 / 3, 5 / 6, 2 / 3, 1 / 6, 0, 0.5], 2 / 3),
+    ],
+)
+def test_footfall_order_and_duty_measured_from_the_poses(scene, make, gait, phases, duty):
+    scene.render.fps = 240
+    rig = walker(make, 0, cycle="ROOT_MOTION", gait=gait, duty=duty)
+    api.detect_legs(rig)
+    for leg, phase in zip(rig.surefoot.legs, phases if gait == "CUSTOM" else ()):
+        leg.phase = phase
+    period = api.walk(rig).frame_end - 1
+    played, landings = Played(rig, range(1, 2 * period + 2)), []
+    for leg in rig.surefoot.legs:
+        points = {(contact.bone, contact.point[:]) for contact in leg.contacts}
+        still = np.min([dist(np.diff(played.track(*point), axis=0)) for point in points], 0) < 3e-6
+        assert still.mean() == pytest.approx(duty, abs=0.03)
+        landings.append(next(start for start, _ in spans(still) if start) / period)
+    assert np.abs((np.subtract(landings, landings[0]) - phases + 0.5) % 1 - 0.5).max() < 0.03
+
+
+def test_a_gait_for_other_legs_is_refused_with_the_choices():
+    refused(walker(biped, gait="GALLOP"), "2 legs, and cannot gallop. Pick Auto, Custom, Walk, Run", api.walk)
+
+
+@pytest.mark.parametrize(("make", "gaits"), [(biped, ("WALK", "RUN")), (quadruped, ("WALK", "TROT", "GALLOP"))])
+def test_auto_changes_gait_with_speed_and_does_not_slide(scene, make, gaits):
+    scene.render.fps, scene.frame_end = 60, 600
+    time = np.arange(0, 13, 0.25)
+    rig = walker(make, 0, leader=mover([(0, -0.24 * t * t, 0) for t in time], 1 + 60 * time))
+    report = api.walk(rig)
+    assert report.gaits == gaits and not report.unreached
+    Played(rig).assert_planted(SIZES[make])
+
+
+@every_creature
+def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scene, make):
+    scene.frame_end, far = 620, 0.5 if make is crawler else 1
+    stops = [(0, 0, 0), (0, -4, 0), (0, -4, 0), (0, -3, 0), (1, -3, 0), (1, -3, 0)]
+    leader = mover(np.multiply(stops, far), (1, 130, 200, 280, 380, 520))
+    animate(leader, "rotation_euler", (400, 520), [(0, 0, 0), (0, 0, 2 * np.pi)])
+    rig = walker(make, 0, leader=leader)
+    assert not api.walk(rig).warnings
+    played = Played(rig)
+    played.assert_planted(SIZES[make])
+    assert_uncrossed(played)
+    for leg in rig.surefoot.legs:
+        stance = np.linalg.solve(played.poses["root"], played.poses[leg.foot])[:, :3, 3]
+        assert dist(stance[[185, 615]], stance[0]).max() < 0.04
+    assert degrees_apart(*play(rig, [610, 620])).max() < 0.1
+
+
+@every_creature
+def test_a_hairpin_neither_slides_nor_crosses(make):
+    rig = walker(make, 0, path=grounds.path([(0, 0, 0), (0, -3, 0), (0.6, -3, 0), (0.6, 0, 0)]))
+    assert not api.walk(rig).unreached
+    played = Played(rig)
+    played.assert_planted(SIZES[make])
+    assert_uncrossed(played)
+
+
+def test_a_biped_walks_tall_and_alive(scene):
+    scene.render.fps = 30
+    rig = walker(biped, 0, cycle="ROOT_MOTION")
+    api.walk(rig)
+    played = Played(rig)
+    hip, knee, ankle = (played.track(f"{bone}.L") for bone in ("thigh", "shin", "foot"))
+    bend = np.degrees(np.arccos(((knee - hip) * (ankle - knee)).sum(1) / dist(knee, hip) / dist(ankle, knee)))
+    assert np.median(bend) < 28 and 55 < bend.max() < 80 and np.abs(np.diff(bend, 2)).max() < 15
+    assert 0.02 < np.ptp(played.track("hips")[:, 2]) < 0.06 and 0.02 < np.ptp(played.track("hips")[:, 0]) < 0.08
+    assert 0.1 < np.ptp(ankle[:, 2]) < 0.2
+    hand = played.track("hand.L") - played.track("hips")
+    assert hand[:, 2].max() < 0.1 and np.corrcoef(hand[:, 1], (ankle - hip)[:, 1])[0, 1] < -0.8
+    assert np.corrcoef(played.poses["hips"][:, 1, 0], played.poses["chest"][:, 1, 0])[0, 1] < -0.9
+    assert degrees_apart(played.poses["head"], played.poses["head"][0]).max() < 1
+
+
+@pytest.mark.parametrize(
+    "trait",
+    ["foot_roll", "straight_legs", "bob", "sway", "twist", "lower_arms", "arm_swing", "steady_head", "lean", "tail"],
+)
+def test_each_amount_changes_the_walk(trait):
+    rig = walker(quadruped if trait == "tail" else biped, 0, cycle="IN_PLACE")
+    api.walk(rig)
+    natural = play(rig, range(1, 16))
+    setattr(rig.surefoot.walk, trait, 0)
+    api.walk(rig)
+    assert degrees_apart(play(rig, range(1, 16)), natural).max() > 1
+
+
+def test_the_pace_is_the_same_at_a_hundred_times_the_size_and_follows_life_size():
+    def period(scale, **settings):
+        rig = walker(biped, 0, cycle="IN_PLACE", **settings)
+        rig.scale = [scale] * 3
+        return api.walk(rig).frame_end - 1
+
+    assert abs(period(100) - period(1)) <= 1
+    assert period(1, life_size=3.6) == pytest.approx(2 * period(1), abs=2)
+    assert period(1, cadence=1.5) == 16
+    assert period(1, stride=1, speed=1) == 24
+
+
+@every_creature
+@pytest.mark.parametrize("cycle", ["IN_PLACE", "ROOT_MOTION"])
+@pytest.mark.parametrize("kind", ["gltf", "fbx"])
+def test_an_exported_cycle_still_loops_without_slide(scene, tmp_path, make, cycle, kind):
+    rig = walker(make, 0, cycle="ROOT_MOTION", travel="ROOT")
+    report = api.walk(rig)
+    scene.frame_end, spots = report.frame_end, Played(rig)
+    stride = spots.track("root")[-1] - spots.track("root")[0]
+    # Importers turn bones, so each contact is carried over as a point in the world.
+    contacts = [
+        (c.bone, c.frame_start, c.frame_end, spots.track(c.bone, c.point)[c.frame_start - 1])
+        for leg in rig.surefoot.legs
+        for c in leg.contacts
+    ]
+    rig.surefoot.walk.cycle = cycle
+    api.walk(rig)
+    for action in [action for action in bpy.data.actions if action != rig.animation_data.action]:
+        bpy.data.actions.remove(action)
+    path = str(tmp_path / f"cycle.{kind.replace('gltf', 'glb')}")
+    getattr(bpy.ops.export_scene, kind)(
+        filepath=path, **({"bake_anim_simplify_factor": 0, "bake_anim_use_all_actions": False} if kind == "fbx" else {})
+    )
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    getattr(bpy.ops.import_scene, kind)(filepath=path)
+    rig = next(ob for ob in bpy.data.objects if ob.type == "ARMATURE")
+    played = Played(rig, round(rig.animation_data.action.frame_range[0]) + np.arange(report.frame_end))
+    belt = np.linspace(0, 1, report.frame_end)[:, None] * stride * (cycle == "IN_PLACE")
+    for bone, poses in played.poses.items():
+        assert degrees_apart(poses[0], poses[-1]) < 0.1, bone
+        assert dist(poses[-1, :3, 3] + belt[-1] - poses[0, :3, 3], stride) < 1e-3
+    for bone, start, end, spot in contacts:
+        point = np.linalg.solve(played.poses[bone][start - 1], [*(spot - belt[start - 1]), 1])[:3]
+        assert dist((played.track(bone, point) + belt)[start - 1 : end], spot).max() < 1e-3 * SIZES[make]
+
+
+@pytest.mark.parametrize(("travel", "moves"), [("OBJECT", (1, 1)), ("ROOT", (0, 1)), ("HIPS", (0, 0))])
+def test_travel_goes_where_it_is_told(travel, moves):
+    rig = walker(biped, travel=travel)
+    api.walk(rig)
+    played = Played(rig)
+    played.assert_planted(0.9)
+    assert (rig.location.y, played.track("root")[-1, 1]) == pytest.approx(np.multiply(moves, -6), abs=0.05)
+
+
+def test_a_shot_leaves_and_arrives_on_its_frames_and_blends_with_the_keys_around_it():
+    rig = walker(biped, 3, use_timing=True, frame_leave=40, frame_arrive=112)
+    animate(rig.pose.bones["arm.L"], "rotation_quaternion", (1, 200), [(1, 0.3, 0, 0), (1, -0.3, 0, 0)])
+    before, old = play(rig, [*range(1, 33), 190]), rig.animation_data.action
+    for _ in range(2):
+        api.walk(rig)
+    played = Played(rig, range(1, 200))
+    played.assert_planted(0.9)
+    assert np.allclose(play(rig, range(1, 33)), before[:-1], atol=2e-2)
+    assert degrees_apart(play(rig, [190])[0], before[-1]).max() < 2
+    along = played.track("root")[:, 1]
+    assert abs(along[39]) < 1e-4 < abs(along[44]) and abs(along[111] + 3) < 1e-3 < abs(along[105] + 3)
+    assert degrees_apart(played.poses["arm.L"][1:], played.poses["arm.L"][:-1]).max() < 25
+    assert old.use_fake_user
+
+
+def test_feet_stand_on_displaced_scaled_and_flipped_ground_and_on_instances():
+    plain = grounds.landscape(lambda x, y: 0 * x, np.linspace(-3, 3, 60), np.linspace(-3, 3, 60))
+    plain.data.flip_normals()
+    plain.scale, plain.rotation_euler = (3, 2, 1), (0.05, 0, 0.4)
+    displace = plain.modifiers.new("Displace", "DISPLACE")
+    displace.texture, displace.strength = bpy.data.textures.new("Clouds", "CLOUDS"), 0.25
+    displace.texture.noise_scale, displace.texture.noise_depth = 1, 0
+    slab, rocks = box((0, -3, 0), (3, 1.5, 0.1)), link("Rocks")
+    rocks.instance_type, rocks.instance_collection, rocks.location.z = "COLLECTION", collect(slab), -0.02
+    rig = walker(quadruped, 5.5)
+    rig.surefoot.walk.ground_collection = collect(plain, rocks, *rig.children)
+    api.walk(rig)
+    slab.location.z -= 0.02
+    Played(rig).assert_planted(0.55, height_above(plain, slab))
+
+
+def test_a_hole_is_stepped_over_an_overhang_gone_under_and_a_step_cleared():
+    floors = [box((0, 0, -0.5), (4, 4, 1)), box((0, -4.2, -0.5), (4, 3.8, 1)), box((0, -8, -0.41), (4, 4, 1.18))]
+    rig = walker(biped, 8, ground_collection=collect(*floors, box((0, -4, 2.1), (4, 1, 0.2))))
+    assert not api.walk(rig).warnings
+    height, played = height_above(*floors), Played(rig)
+    played.assert_planted(0.9, height)
+    between = Played(rig, played.frames + 0.5)
+    for side in "LR":
+        assert np.nanmin(height(between.track(f"toe.{side}", (0, 0.08, 0)))) > 0
+
+
+def test_a_hole_too_wide_is_named_by_frame():
+    rig = walker(biped, 8, ground_collection=collect(box((0, 0, -0.5), (4, 4, 1)), box((0, -7, -0.5), (4, 4, 1))))
+    assert "no ground to step on for 'Biped' on frames" in api.walk(rig).warnings[0]
+
+
+def test_bipeds_stay_upright_on_a_slope_and_others_tilt_with_it():
+    slope = mesh("Slope", [(-5, 5, -1.5), (5, 5, -1.5), (5, -10, 3), (-5, -10, 3)], [(0, 1, 2, 3)], (1, 1, 1))
+    for make, bone, tilt in ((biped, "hips", 0), (quadruped, "hips", 16.7), (crawler, "body", 16.7)):
+        rig = walker(make, 4, ground=slope)
+        rest = play(rig, [1])[0, rig.pose.bones.find(bone)]
+        api.walk(rig)
+        assert np.median(degrees_apart(Played(rig).poses[bone], rest)) == pytest.approx(tilt, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda walk: setattr(walk, "path", None), "nowhere to walk"),
+        (lambda walk: walk.path.data.splines.clear(), "'Path' has no length"),
+        (lambda walk: setattr(walk.path, "scale", (1, 0, 1)), "no length along the ground"),
+        (lambda walk: animate(walk.ground, "location", (1, 50), [(0, 0, 0), (0, 0, 1)]), "ground 'Ground' moves"),
+        (lambda walk: walk.ground.modifiers.new("Wave", "WAVE"), "ground 'Ground' moves"),
+        (lambda walk: walk.ground.hide_set(True), "shows no faces"),
+        (lambda walk: setattr(walk.ground, "location", (90, 0, 0)), "nowhere under"),
+        (lambda walk: setattr(walk, "leader", walk.id_data.children[0]), "loop"),
+        (lambda walk: setattr(walk, "speed", 1e-6), "too many"),
+        (lambda walk: walk.id_data.constraints.new("LIMIT_LOCATION"), "constraint 'Limit Location' moves"),
+    ],
+)
+def test_bad_input_is_refused(spoil, words):
+    rig = walker(biped, ground=grounds.rough(20))
+    spoil(rig.surefoot.walk)
+    refused(rig, words, api.walk)
+    assert not rig.surefoot.legs
+
+
+def test_giving_up_changes_nothing():
+    rig = walker(biped, 2)
+    animate(rig.pose.bones["head"], "location", (1, 9), [(0, 0, 0), (0, 0.1, 0)])
+    go(4)
+    before = state(rig)
+    for count in range(1, 5):
+        steps = walk_steps(rig)
+        assert len(list(zip(range(count), steps))) == count
+        steps.close()
+        assert state(rig) == before
+
+
+def test_a_moved_footprint_is_stepped_on_and_the_body_follows():
+    rig = walker(biped, show_footprints=True)
+    api.walk(rig)
+    before, marker = Played(rig), bpy.data.objects["Footprint thigh.L 2"]
+    count, old = len(bpy.data.objects), np.array(marker.location)
+    marker.location.x += 0.25
+    make_active(marker)
+    for _ in range(2):
+        bpy.ops.surefoot.walk()
+    played = Played(rig)
+    played.assert_planted(0.9)
+    frame = dist(before.track("foot.L"), old).argmin() + 2
+    assert dist(played.track("foot.L")[frame] - before.track("foot.L")[frame], (0.25, 0, 0)) < 0.02
+    assert (played.track("hips") - before.track("hips"))[frame, 0] > 0.06
+    assert len(bpy.data.objects) == count and marker.location.x == pytest.approx(old[0] + 0.25, abs=1e-4)
+    rig.surefoot.walk.path.location.x = 3
+    assert "1 moved footprint went back" in api.walk(rig).warnings[0]
+
+
+def test_hand_polish_and_the_previous_action_survive_a_new_walk():
+    rig, path = walker(biped), 'pose.bones["head"].rotation_quaternion'
+    api.walk(rig)
+    animate(rig.pose.bones["head"], "rotation_quaternion", [30], [(0.8, 0.6, 0, 0)])
+    animate(rig.pose.bones["hand.L"], "location", [12], [(0, 0.1, 0)])
+    first, polished, rig.surefoot.walk.speed = rig.animation_data.action, keys(rig), 1.5
+    report = api.walk(rig)
+    assert "edited by hand" in report.warnings[0] and action_frames(rig)[-1] == report.frame_end
+    assert curve(rig, path, 1).evaluate(30) == pytest.approx(0.6)
+    assert curve(rig, 'pose.bones["hand.L"].location', 1).evaluate(12) == pytest.approx(0.1)
+    rig.surefoot.walk.keep_edits = False
+    api.walk(rig)
+    assert abs(curve(rig, path, 1).evaluate(30)) < 0.1
+    versions.assign_action(rig.animation_data, first, first.slots[0].handle if versions.HAS_SLOTS else 0)
+    assert keys(rig) == polished and first.use_fake_user
+    Played(rig).assert_planted(0.9)
+
+
+def test_a_layer_above_the_walk_is_left_alone():
+    rig = walker(biped)
+    api.walk(rig)
+    data = rig.animation_data
+    strip = data.nla_tracks.new().strips.new("Walk", 1, data.action)
+    data.action, data.action_blend_type = None, "COMBINE"
+    animate(rig.pose.bones["head"], "location", [1], [(0, 0.1, 0)])
+    layer, polish = data.action, keys(rig)
+    rig.surefoot.walk.path.scale.y = 1.5
+    report = api.walk(rig)
+    assert (data.action, data.action_blend_type, keys(rig), strip.action.name) == (
+        layer,
+        "COMBINE",
+        polish,
+        report.action,
+    )
+    go(report.frame_end)
+    assert rig.location.y == pytest.approx(-9, abs=0.05) and rig.pose.bones["head"].location.y == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(("metarig", "size", "legs"), [("human", 1.0, 2), ("wolf", 0.65, 4)])
+def test_a_rigify_rig_is_keyed_on_its_controls_and_can_be_planted(metarig, size, legs):
+    rig = walker(partial(rigify, metarig), 3, ground=grounds.rough(40))
+    rig.pose.bones["thigh_parent.L"]["IK_FK"] = 1.0
+    assert not api.walk(rig).warnings
+    keyed = {path.split('"')[1] for (path, _), table in keys(rig).items() if '"' in path and len(table) > 1}
+    assert {"torso", "foot_ik.L", "chest", "head"} <= keyed and not any(
+        name[:4] in ("DEF-", "ORG-", "MCH-") for name in keyed
+    )
+    assert metarig == "wolf" or {"foot_heel_ik.L", "hand_ik.R"} <= keyed
+    assert len(rig.surefoot.legs) == legs and all(leg.foot.startswith("DEF-") for leg in rig.surefoot.legs)
+    Played(rig).assert_planted(size, height_above(rig.surefoot.walk.ground))
+    rig.surefoot.plant.ground = grounds.rough(40)
+    rig.surefoot.plant.ground.scale.z = 1.3
+    api.plant(rig)
+    Played(rig).assert_planted(size, height_above(rig.surefoot.plant.ground))
+
+
+@pytest.mark.parametrize(
+    "name", ["quaternius_robot.fbx", "quaternius_spider.blend", "m2m_rig_human.blend", "cesium_man.glb"]
+)
+@pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
+def test_real_rigs_walk_while_their_own_clip_is_playing(name, travel):
+    rig, info = real(name)
+    go(7)
+    api.walk(walker(lambda: rig, 3 * info["limb_length"], travel=travel))
+    played = Played(rig)
+    assert played.slide < 1e-3 * info["limb_length"]
+    assert max(abs(track[0, 2]) for track in played.held()) < 0.01 * info["limb_length"]
+
+
+@pytest.mark.parametrize("example", ["CRAWLER", "QUADRUPED", "BIPED", "STAIRS"])
+def test_the_examples_stand_on_their_ground(example):
+    bpy.ops.surefoot.add_example(example=example)
+    Played(bpy.context.object).assert_planted(0.6, height_above(bpy.data.objects["Ground"]))
