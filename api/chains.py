@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import bpy
 import numpy as np
@@ -118,7 +119,8 @@ def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> R
 def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Copy a chain and its bones' limits to the other side, or update the chain that is already there."""
     _ready(rig)
-    chains, index = rig.surefoot.chains, chain_index(rig, chain)
+    chains: Any = rig.surefoot.chains
+    index = chain_index(rig, chain)
     names = [bone.bone for bone in plan_chain(rig, index).bones]
     twins, mirror = twin_bones(rig, names)
     place = next((i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains))

@@ -67,11 +67,11 @@ def check_contacts(figure: Figure, contacts: list[list[Held]]) -> None:
         for held in own:
             if held.bone not in (leg.foot, leg.settings.foot, *leg.toes):
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' is on '{held.bone}', which is no bone of its foot. Pick '{leg.foot}'."
+                    f"A contact of leg '{leg.name}' is on '{held.bone}', not on its foot. Pick '{leg.foot}'."
                 )
             if held.end < held.start:
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' ends on frame {held.end}, before it starts on {held.start}. Swap them."
+                    f"A contact of leg '{leg.name}' ends on frame {held.end}, before its start. Swap them."
                 )
 
 

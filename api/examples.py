@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import bpy
+from bpy.types import Object
 
 from ..errors import SurefootError
 from ..examples import creatures, grounds, robot
@@ -11,7 +14,7 @@ from .planting import plant
 from .report import Report
 from .walking import walk
 
-_WALKERS = {"CRAWLER": creatures.crawler, "QUADRUPED": creatures.quadruped, "BIPED": creatures.biped}
+_WALKERS: dict[str, Callable[[], Object]] = {"CRAWLER": creatures.crawler, "QUADRUPED": creatures.quadruped, "BIPED": creatures.biped}
 EXAMPLES = (*_WALKERS, "STAIRS", "ROBOT")
 
 

@@ -54,7 +54,8 @@ class Footing:
         def amount(length: float) -> str:
             return "none" if length < 2e-4 * self.leg_length else length_text(scene, length)
 
-        return f"slide {amount(self.worst_slide)}, penetration {amount(self.worst_penetration)}, floating {amount(self.worst_float)}"
+        worst = {"slide": self.worst_slide, "penetration": self.worst_penetration, "floating": self.worst_float}
+        return ", ".join(f"{name} {amount(length)}" for name, length in worst.items())
 
 
 def to_measure(figure: Figure, contacts: list[list[Held]]) -> Wanted:

@@ -58,9 +58,8 @@ def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
     gait = known.get(settings.gait)
     if settings.gait == "CUSTOM":
         spring = float(np.clip((0.55 - settings.duty) / 0.2, 0, 1))
-        froude = float(
-            np.interp(settings.duty, *zip(*sorted({(g.duty, g.froude) for g in known.values()}), strict=True))
-        )
+        duties, froudes = np.array(sorted((other.duty, other.froude) for other in known.values())).T
+        froude = float(np.interp(settings.duty, duties, froudes))
         gait = Gait([leg.phase for leg in rig.surefoot.legs], settings.duty, froude, spring)
     elif gait is None and settings.gait != "AUTO":
         raise SurefootError(
@@ -89,7 +88,7 @@ def read_itinerary(scene: Scene, figure: Figure, pace: Pace) -> Itinerary:
         first, frames = settings.frame_leave, settings.frame_arrive - settings.frame_leave
         if frames < 4:
             raise SurefootError(
-                f"'{rig.name}' should arrive on frame {settings.frame_arrive}, too soon after leaving on {first}. Give it longer."
+                f"'{rig.name}' cannot leave on frame {first} and arrive on {first + frames}. Give it longer."
             )
     if settings.leader:
         frames = frames or scene.frame_end - first

@@ -89,7 +89,7 @@ def lay_out(scene: Scene, figure: Figure, writer: KeyWriter, bones: list[str], a
     if abs(feet.fps / scene_fps(scene) - 1) > 0.01:
         pace = "slow" if feet.fps > scene_fps(scene) else "fast"
         notes.append(
-            f"The steps are very {pace} at {scene_fps(scene):.3g} fps. The clip may be made for about {feet.fps:.0f} fps"
+            f"The steps are very {pace} at {scene_fps(scene):.3g} fps. It may be made for about {feet.fps:.0f} fps"
         )
     placing = Placing(carry, turning, travels, floor, terrain, feet.fps, feet.stances.keyed)
     return Layout(motion, feet, placing, cycle, notes)

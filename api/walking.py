@@ -71,8 +71,8 @@ def walk_steps(rig: Object) -> Steps[WalkReport]:
         style = Style(amounts, settings.step_height, moved, trip.period)
         plan = plan_walk(pace, course, trip.start, terrain, style)
         if stale := footprints.outdated(rig, moved, plan.steps, build.size):
-            for leg, step in stale:
-                del moved[leg][step]
+            for index, step in stale:
+                del moved[index][step]
             warnings.append(f"The steps fall elsewhere now, so {count_text(len(stale), 'moved footprint')} went back")
             plan = plan_walk(pace, course, trip.start, terrain, style)
         yield 0.3

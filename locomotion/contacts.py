@@ -1,4 +1,4 @@
-"""Finds when the feet of a clip are down, although its floor may tilt, and its feet slide, jitter or run on the spot."""
+"""Finds when the feet of a clip are down, though its floor may tilt and its feet slide or run on the spot."""
 
 from __future__ import annotations
 

@@ -62,17 +62,6 @@ def find_creature(skeleton: Skeleton) -> Found | None:
         found.arms = _find_arms(skeleton, [limb for limb in limbs if limb not in paths], skeleton.length(paths[0]))
     shoulders = [root for root, _ in found.arms] or [leg.root for leg in found.legs[2:][-2:]]
     chest = _common_ancestor(skeleton, shoulders)
-    if chest < 0 and shoulders and found.head >= 0:  # a control rig's limbs may hang elsewhere
-        spine = skeleton.path_to(found.head)[:-1] or [found.head]
-        chest = spine[
-            int(
-                norm(
-                    skeleton.heads[:, spine]
-                    - skeleton.heads[:, shoulders].mean(1, keepdims=True)
-                    + 0.15 * skeleton.length(paths[0]) * _UP[:, None]
-                ).argmin()
-            )
-        ]
     found.chest = chest if chest != found.body else -1
     return found
 
@@ -182,7 +171,7 @@ def _find_trunk(skeleton: Skeleton, mirror: Mirror, paths: list[list[int]], foun
     forks = [
         bone
         for bone in neck
-        if len(skeleton.children[bone]) > 2 and above[bone] + ahead[bone] > 0.85 * (above[top] + ahead[top])
+        if len(skeleton.children[bone]) > 3 and above[bone] + ahead[bone] > 0.65 * (above[top] + ahead[top])
     ]
     if ahead[top] > 0 or above[top] > 0.1:
         found.head = (named or forks or [top])[0]

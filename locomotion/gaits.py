@@ -143,7 +143,7 @@ def keep_time(pace: Pace, speed: Array, effort: Array, start: int, period: float
         paced = np.maximum(paced, peak(speed, 3 * reach) * (len(pace.build.legs) > 4))
         chosen = np.searchsorted([froude for _, froude in table], (paced / pace.unit_speed) ** 2, "right") - 1
         chosen[top < 0.03 * speed.max()] *= len(pace.build.legs) > 4
-        names = tuple(table[index][0] for index in dict.fromkeys(chosen[speed >= 0.3 * speed.max()].tolist()))
+        names = tuple(table[index][0] for index in dict.fromkeys(chosen[speed >= 0.05 * speed.max()].tolist()))
     offsets = smooth(np.unwrap(np.array([gait.phases for gait in gaits])[chosen].T, period=1), 0.9 * reach)
     duty, spring = smooth(np.array([(gait.duty, gait.spring) for gait in gaits])[chosen].T, 0.6 * reach)
     going = smoothstep(speed / np.maximum(top, 1e-30), 0.15, 0.7)

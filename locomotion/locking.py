@@ -125,7 +125,7 @@ def lock_foot(clip: Clip, touches: list[Touch], terrain: Terrain, fps: float) ->
 
 
 def steady_toe(up: Array, contacts: list[tuple[int, int]], fps: float) -> Array:
-    """Turns (3, 3, F) that keep a toe from rocking through its contacts, given its `up` vector (3, F). It may still pivot."""
+    """Turns (3, 3, F) that keep a toe with this `up` vector (3, F) from rocking, but not pivoting, in its contacts."""
     rows, down = np.zeros(up.shape), np.zeros(up.shape[1], bool)
     for start, end in contacts:
         down[max(start, 0) : max(end + 1, 0)] = True

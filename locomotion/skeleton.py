@@ -111,7 +111,8 @@ def find_limbs(skeleton: Skeleton, mirror: Mirror) -> list[list[int]]:
         [bone for bone in skeleton.path_to(leaf) if not trunk[bone]] for leaf in skeleton.leaves if not trunk[leaf]
     ]
     limbs: list[list[int]] = []
-    for path in sorted(paths, key=skeleton.length, reverse=True):
+    # Toes reach further from the hip than a heel does, however many bones lead to it.
+    for path in sorted(paths, key=lambda path: -np.linalg.norm(np.diff(skeleton.points(path)[:, [0, -1]]))):
         shared = max(([bone for bone in path if bone in limb] for limb in limbs), key=len, default=[])
         own = skeleton.length(path[len(shared) :]) if len(shared) < len(path) else 0
         if not shared or own > 0.6 * max(skeleton.length(limb) for limb in limbs if shared[-1] in limb):
@@ -128,7 +129,7 @@ def _without_anchors(skeleton: Skeleton, mirror: Mirror, limb: list[int]) -> lis
     while (points := skeleton.points(limb)).shape[1] > 3:
         first, (inner, outer) = points[:, 1] - points[:, 0], np.abs(mirror.side(points[:, :2]))
         share = np.linalg.norm(first) / skeleton.length(limb)
-        if not (share < 0.09 or (share < 0.36 and inner < 0.36 * outer)):
+        if not (share < 0.09 or (share < 0.36 and inner < 0.36 * outer and first[2] < 0.45 * np.linalg.norm(first))):
             break
         limb = limb[1:]
     return limb

@@ -10,7 +10,7 @@ from ..solvers.vectors import Array, apply, norm
 from .build import Build, Leg
 from .course import Course
 from .gaits import Rhythm
-from .signals import flat, rate, sample, smooth
+from .signals import flat, peak, rate, sample
 from .terrain import Footholds, Terrain
 
 Moved = dict[int, tuple[float, float, float]]  # by footprint: the x, y and yaw that the animator gave it
@@ -33,6 +33,7 @@ class Steps:
 def effort(build: Build, course: Course) -> Array:
     """(F,): the travel a frame that sets the legs' pace. Going sideways, backwards or round takes shorter steps."""
     ahead, aside, _ = course.velocity
+    aside = np.abs(aside) + np.abs(rate(course.yaw)) * np.abs(build.homes[0]).max() * (not build.is_splayed)
     turning = np.abs(rate(course.yaw)) * max(float(norm(build.homes).max()), 0.85 * build.longest_stance)
     scale = 1.0 if build.is_splayed else 2.2
     return norm(np.array([np.where(ahead < 0, 1.3, 1) * ahead, scale * aside, turning]))
@@ -58,8 +59,10 @@ def plan_steps(
     there = course.at(middle)
     home = np.repeat(leg.home[:, None], len(middle), 1)
     # Going sideways the feet keep further apart, so that the trailing one never passes the leading one.
-    sideways = smooth(np.abs(course.velocity[1]) / rhythm.cycles, 0.5 / rhythm.cycles.mean())
-    home[1, 1:] += leg.side * np.maximum(0.27 * sample(sideways, middle[1:]) - 0.3 * abs(leg.home[1]), 0)
+    turning = rate(course.yaw)
+    aside = np.abs(course.velocity[1] + turning * leg.home[0]) + 0.3 * np.abs(turning * course.velocity[0] / rhythm.cycles)
+    sideways = peak(aside / rhythm.cycles, 0.3 / rhythm.cycles.mean()) * (not leg.sole.pointed or abs(leg.home[1]) < 0.3 * terrain.size)
+    home[1, 1:] += leg.side * np.maximum(0.3 * sample(sideways, middle[1:]) - 0.3 * abs(leg.home[1]), 0)
     spots = there.position + apply(there.frame.linear, home)
 
     kept = [0]

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..solvers.affine import Affine
 from ..solvers.rotations import about, slerp
-from ..solvers.vectors import Array, Y, Z, across, apply, clip, dot, multiply, norm, smoothstep, unit
+from ..solvers.vectors import Array, Y, Z, across, apply, clip, dot, multiply, norm, smoothstep, unapply, unit
 from .build import Build, Leg, Sole
 from .course import Course
 from .gaits import Rhythm
-from .signals import flat, sample
+from .signals import cover, flat, sample
 from .steps import Steps
 from .terrain import Terrain
 
@@ -95,6 +95,20 @@ def stride(
         leg.sole, steps, steps.lands + landing * (strike > 0), steps.lifts - leaving * (push > 0), len(time)
     )
     return FootMotion(Affine(pose.linear, pose.origin + Z * lift), bend, share, base, strayed, contacts)
+
+
+def keep_apart(build: Build, feet: list[FootMotion], course: Course, period: float) -> list[FootMotion]:
+    """Swing each foot round the other one of its pair, rather than through or across it."""
+    spots, parted = [unapply(course.frame.linear, foot.pose.origin) for foot in feet], list(feet)
+    for index, (leg, foot) in enumerate(zip(build.legs, feet, strict=True)):
+        for other in [other for other, row in enumerate(build.rows) if row == build.rows[index] and build.legs[other].side != leg.side]:
+            ahead, aside, _ = spots[index] - spots[other]
+            gap = 0.85 * abs(leg.home[1] - build.legs[other].home[1])
+            near = 1 - smoothstep(np.abs(ahead), 0.35 * build.size, 0.7 * build.size)
+            need = cover((min(gap, 0.2 * build.size) - leg.side * aside) * near * (foot.swing > 0), 0.1 * period)
+            push = course.frame.linear[:, 1] * (leg.side * need * smoothstep(np.sin(np.pi * foot.swing), 0, 0.7))
+            parted[index] = replace(foot, pose=Affine(foot.pose.linear, foot.pose.origin + push))
+    return parted
 
 
 def rolled(sole: Sole, pitch: Array) -> Affine:

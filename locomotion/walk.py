@@ -15,7 +15,7 @@ from .gaits import Pace, Rhythm, keep_time
 from .manner import Amounts, Manner, carry_on
 from .signals import smooth
 from .steps import Moved, Steps, effort, plan_steps
-from .stride import FootMotion, stride
+from .stride import FootMotion, keep_apart, stride
 from .terrain import Terrain
 
 
@@ -55,6 +55,7 @@ def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: S
     for index, leg in enumerate(build.legs):
         steps.append(plan_steps(leg, rhythm.phases[index], rhythm, course, start, terrain, style.moved.get(index, {})))
         feet.append(stride(build, leg, steps[-1], rhythm, course, terrain, amounts.foot_roll, style.step_height))
+    feet = keep_apart(build, feet, course, period)
     manner = carry_on(pace, course, rhythm, feet, amounts)
 
     floor, tilt = follow_ground(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)

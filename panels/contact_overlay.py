@@ -12,9 +12,10 @@ _HELD, _SLIDING = (0.2, 1.0, 0.4, 1.0), (1.0, 0.7, 0.1, 1.0)
 _handles: list[Any] = []
 
 
-def rings(rig: bpy.types.Object, frame: int) -> list[tuple[np.ndarray, bool]]:
+def rings(rig: Any, frame: int) -> list[tuple[np.ndarray, bool]]:
     """For each contact that holds on `frame`: a closed line (N, 3) round it in the world, and whether it slides."""
-    action, found, around = active_action(rig), [], np.linspace(0, 2 * np.pi, 25)
+    found: list[tuple[np.ndarray, bool]] = []
+    action, around = active_action(rig), np.linspace(0, 2 * np.pi, 25)
     circle = np.column_stack([np.cos(around), np.sin(around), 0 * around])
     for leg in rig.surefoot.legs if action else ():
         hip = rig.pose.bones.get(leg.root)
@@ -41,7 +42,7 @@ def _draw() -> None:
         return
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     for line, slides in rings(rig, context.scene.frame_current):
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("viewportSize", (context.region.width, context.region.height))
         shader.uniform_float("lineWidth", 3.0)
         shader.uniform_float("color", _SLIDING if slides else _HELD)
         batch_for_shader(shader, "LINE_STRIP", {"pos": line.tolist()}).draw(shader)

@@ -91,6 +91,7 @@ def find_contacts(figure: Figure, motion: Motion, fps: float, life_size: float) 
                 own[higher][0],
                 own[higher][1] - apply(inverse(worlds[index][higher].linear[..., [frame]]), Z * abs(rise)),
             )
+    points = [[(bone, point.astype(np.float32).astype(float)) for bone, point in own] for own in points]  # as stored
     first, contacts = int(motion.frames[0]), []
     for leg, own, down in zip(figure.legs, points, stances.down, strict=True):
         parts = list(zip(own, _heel_then_ball(down), strict=True))[int(leg.pointed) :]
@@ -113,7 +114,7 @@ def sole_points(figure: Figure, index: int) -> list[tuple[str, Array]]:
 def _heel_then_ball(down: Array) -> tuple[Array, Array]:
     """In each stance the ball holds from its first touch to its last, and the heel only before and after."""
     heel, ball = np.zeros((2, down.shape[1]), bool)
-    for start, stop in spans(down.any(0)):
+    for start, stop in spans(np.asarray(down.any(0))):
         touches = start + np.flatnonzero(down[1, start:stop])
         if not len(touches):
             heel[start:stop] = True

@@ -41,7 +41,7 @@ def played_frames(scene: Scene, rig: Object) -> Array:
 
 def animated_channels(rig: Object) -> list[tuple[Place, str]]:
     """Each place's location, rotation or scale that has curves."""
-    found = {}
+    found: dict[tuple[Place, str], None] = {}
     for curve in versions.active_curves(rig):
         bone, name = split_path(curve.data_path)
         if not bone or bone in rig.pose.bones:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from bpy.types import Bone, Object
@@ -19,7 +19,6 @@ _TURN = 0.1  # radians
 class Controls:
     def __init__(self, rig: Object, stand_in: StandIn, size: float, left: Array) -> None:
         self.rig, self.stand_in, self.size, self.left, self.wiring = rig, stand_in, size, left, Wiring()
-        self._moved: dict[str, Array] = {}
         self._turned: dict[str, Array] = {}
 
     def is_free(self, bone: str) -> bool:
@@ -54,17 +53,29 @@ class Controls:
             shaped if len(shaped) > 2 else free, key=lambda name: len(self.rig.pose.bones[name].parent_recursive)
         )
 
-    def _following(self, control: str) -> Array:
-        """(bones, 2): the share of a move of `control` that each bone's head and tail make too."""
-        if control not in self._moved:
-            stance, step = self.stand_in.stance, np.array([0, 0, 0.02 * self.size]) + 0.01 * self.size * self.left
-            step *= -1 if stance[self.stand_in.index[control], 2, 3] > stance[:, 2, 3].min() + 0.45 * self.size else 1
-            local = np.linalg.solve(stance[self.stand_in.index[control], :3, :3], step)
-            change = self.stand_in.pose_with(control, Matrix.Translation(local.tolist())) - stance
-            lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
-            ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
-            self._moved[control] = 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
-        return self._moved[control]
+    def following(self, control: str, step: Array) -> Array:
+        """(bones, 2): the share of a `step` (3,) of `control`, in the world, that each bone's head and tail make too."""
+        stance = self.stand_in.stance
+        bone, frame = self.rig.data.bones[control], stance[self.stand_in.index[control]]
+        if not bone.use_local_location:
+            frame = stance[self.stand_in.index[bone.parent.name]] if bone.parent else self.stand_in.world
+        local = np.linalg.solve(frame[:3, :3], step)
+        change = self.stand_in.pose_with(control, Matrix.Translation(local.tolist())) - stance
+        lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
+        ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
+        return 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
+
+    def _step(self, moves: Sequence[str], leaves: Sequence[str]) -> Array:
+        """A small move that shortens the limbs between these bones, since they may be at full stretch."""
+        stance, index = self.stand_in.stance, self.stand_in.index
+        start, end = (stance[[index[bone] for bone in bones or moves], :3, 3].mean(0) for bones in (moves, leaves))
+        way = end - start - np.array([0, 0, 1e-3 * self.size])
+        return way * (0.03 * self.size / np.linalg.norm(way))
+
+    def first_carried(self, control: str, bones: Sequence[str], root: str) -> str:
+        """The first of `bones` that goes with the control as one piece; the first of all if none does."""
+        following = self.following(control, self._step(bones, [root]))
+        return next((bone for bone in bones if following[self.stand_in.index[bone]].min() > 0.96), bones[0])
 
     def _turning(self, control: str) -> tuple[Array, Array]:
         """For each bone, the share of a nod of `control` that it makes too, and how far its head moves."""
@@ -72,7 +83,7 @@ class Controls:
         if control not in self._turned:
             axis = np.linalg.solve(stance[self.stand_in.index[control], :3, :3], self.left)
             self._turned[control] = self.stand_in.pose_with(
-                control, Matrix.Rotation(_TURN, 4, Vector(axis).normalized())
+                control, Matrix.Rotation(_TURN, 4, Vector(axis.tolist()).normalized())
             )
         pose = self._turned[control]
         turn = pose[:, :3, :3] @ np.linalg.pinv(stance[:, :3, :3])
@@ -81,15 +92,18 @@ class Controls:
         )
         return np.abs(spin @ self.left) / (2 * _TURN), np.linalg.norm((pose - stance)[:, :3, 3], axis=1) / self.size
 
-    def mover(self, moves: Sequence[str], leaves: Sequence[str], by_tail: bool = False) -> str:
-        """The topmost control that carries the bones `moves` along and leaves the bones `leaves` behind."""
-        index = self.stand_in.index
+    def mover(self, moves: Sequence[str], leaves: Sequence[str], tails: Collection[str] = ()) -> str:
+        """The topmost control that carries the bones `moves` along and leaves the bones `leaves` behind.
+
+        Bones are watched at their heads, and those in `tails` at their tails.
+        """
+        index, step = self.stand_in.index, self._step(moves, leaves)
         for control in self._candidates(moves):
             owner = self.rig.pose.bones[control]
             if not owner.bone.use_connect and not all(owner.lock_location):
-                following = self._following(control)
-                carried = all(following[index[bone], int(by_tail)] > 0.7 for bone in moves)
-                if carried and all(following[index[bone]].min() < 0.5 for bone in leaves):
+                following = self.following(control, step)
+                shares = [following[index[bone], int(bone in tails)] for bone in (*moves, *leaves)]
+                if min(shares[: len(moves)]) > 0.7 and max(shares[len(moves) :], default=0) < 0.5:
                     return control
         return ""
 

@@ -40,14 +40,14 @@ def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
             if not bone.children and bone.parent and bone.parent.name in deforming and is_end_marker(bone)
         }
         bones = [bone for bone in bones if bone.name in deforming | ends]
+    above = _parents(bones)
+    bones.sort(key=lambda bone: len(_ancestors(above, bone.name)))
     index = {bone.name: place for place, bone in enumerate(bones)}
     matrices = copy.stance[[copy.index[bone.name] for bone in bones]]
     heads = matrices[:, :3, 3].T
     return Skeleton(
         names=list(index),
-        parents=[
-            next((index[above.name] for above in bone.parent_recursive if above.name in index), -1) for bone in bones
-        ],
+        parents=[index.get(above[name], -1) for name in index],
         heads=heads,
         tails=heads + matrices[:, :3, 1].T * [bone.length for bone in bones],
         true_tails=np.array([has_true_tail(bone) for bone in bones]),
@@ -57,6 +57,23 @@ def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
     )
 
 
+def _parents(bones: list[Bone]) -> dict[str, str]:
+    """Each bone's nearest ancestor among them. Rigify hangs deforming bones from their "ORG-" twins."""
+    above: dict[str, str] = {bone.name: "" for bone in bones}
+    for bone in bones:
+        names = (name for parent in bone.parent_recursive for name in (parent.name, parent.name.replace("ORG-", "DEF-")))
+        fitting = (name for name in names if name in above and bone.name not in (name, *_ancestors(above, name)))
+        above[bone.name] = next(fitting, "")
+    return above
+
+
+def _ancestors(above: dict[str, str], name: str) -> list[str]:
+    names = []
+    while name := above[name]:
+        names.append(name)
+    return names
+
+
 def _named_side(name: str) -> int:
     twin = flip_name(name)
     letter = next((own for own, other in zip(name.lower(), twin.lower(), strict=False) if own != other), "")
@@ -64,7 +81,7 @@ def _named_side(name: str) -> int:
 
 
 def detect(scene: Scene, rig: Object) -> list[str]:
-    """Fill `legs` and `body`; a leg that is found again keeps its contacts and phase. Returns what is in doubt."""
+    """Fill `legs` and `body`; a leg that is found again keeps its contacts. Returns what is in doubt."""
     with stand_in(scene, rig) as copy:
         if not np.isfinite(copy.stance).all() or abs(np.linalg.det(copy.world)) < 1e-24:
             raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
@@ -112,12 +129,16 @@ def _name_parts(
         return skeleton.names[bone] if bone >= 0 else ""
 
     paths = [skeleton.path_to(leg.foot)[skeleton.path_to(leg.foot).index(leg.root) :] for leg in found.legs]
+    for leg, path in zip(found.legs, paths, strict=True):
+        real = {bone.name for bone in rig.data.bones[name(leg.foot)].parent_recursive}
+        path[:-1] = [bone for bone in path[:-1] if name(bone) in real] or path[:-1]
     size = float(np.mean([skeleton.length(path) for path in paths]))
     controls = Controls(rig, copy, size, np.cross((0, 0, 1), found.forward))
-    roots, legs = [name(leg.root) for leg in found.legs], []
+    roots, legs = [name(path[0]) for path in paths], []
+    tails = [name(leg.foot) for leg in found.legs if leg.pointed and not skeleton.markers[leg.foot]]
     for index, (leg, path) in enumerate(zip(found.legs, paths, strict=True)):
-        root, foot, toe = name(leg.root), name(leg.foot), name(leg.toe)
-        entry = {
+        root, foot, toe = roots[index], name(leg.foot), name(leg.toe)
+        entry: dict[str, Any] = {
             "root": root,
             "foot": foot,
             "toe": toe,
@@ -126,7 +147,13 @@ def _name_parts(
         }
         entry |= {"control": "", "heel_control": "", "toe_control": ""}
         if not all(controls.is_free(name(bone)) for bone in path):
-            entry["control"] = controls.mover([foot], [root], by_tail=leg.pointed and not skeleton.markers[leg.foot])
+            onward = [foot]
+            while len(onward) < 4 and len(below := skeleton.children[skeleton.names.index(onward[-1])]) == 1:
+                onward.append(name(below[0]))
+            entry["control"] = controls.mover(onward[-1:], [root], tails)
+            if entry["control"] and not leg.pointed:  # a paw's control may hold only its toes rigidly
+                entry["foot"] = controls.first_carried(entry["control"], onward, root)
+                entry["toe"] = toe = toe if entry["foot"] == foot else ""
             if not entry["control"]:
                 found.doubts.append(f"Constraints pose '{root}', and no control for its foot was found")
             elif toe:
@@ -138,13 +165,15 @@ def _name_parts(
 
     body = name(found.body)
     if not body or not controls.is_free(body) or any(entry["control"] for entry in legs):
-        body = controls.mover(roots, [entry["foot"] for entry in legs if entry["control"]]) or body
+        body = controls.mover(roots, [entry["foot"] for entry in legs if entry["control"]], tails) or body
     if not body:
         found.doubts.append("The legs hang from no common bone; pick the Body")
     top = rig.pose.bones[body].parent_recursive[-1].name if body and rig.pose.bones[body].parent else ""
+    if top and not controls.is_free(top):
+        top = controls.mover([*roots, *(entry["foot"] for entry in legs)], [])
     chest = controls.turner(name(found.chest), roots[:1], but=[body]) if found.chest >= 0 else ""
     head = (
-        controls.turner(name(found.head), [name(skeleton.parents[found.head]) or roots[0]], but=[body, chest])
+        controls.turner(name(found.head), [name(found.chest) or roots[0]], but=[body, chest])
         if found.head >= 0
         else ""
     )

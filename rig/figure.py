@@ -115,7 +115,7 @@ def _check_names(rig: Object) -> None:
         raise SurefootError(f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.")
     if not body.bone:
         raise SurefootError(f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.")
-    groups = [(body, ("bone", "root", "chest", "head", "tail"))]
+    groups: list[tuple[Any, tuple[str, ...]]] = [(body, ("bone", "root", "chest", "head", "tail"))]
     groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in settings.legs]
     for group, names in groups + [(arm, ("root", "hand", "control")) for arm in body.arms]:
         for name in names:

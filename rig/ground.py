@@ -68,6 +68,8 @@ def _check_still(scene: Scene, objects: set[Object], frames: Array, size: float)
     if not suspects:
         return
     with steppable(scene, [Place(ob) for ob in suspects], wiring) as (stage, depsgraph):
+        for ob in suspects if stage != scene else ():
+            stage.collection.objects.link(ob)
         first: dict[Object, Array] = {}
         for frame in frames[0] + (frames[-1] - frames[0]) * np.array([0, 0.13, 0.29, 0.5, 0.61, 0.83, 1]):
             go_to(stage, round(frame))

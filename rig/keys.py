@@ -120,8 +120,8 @@ class KeyWriter:
         beside = entry.before if np.isfinite(span).any() else [keytable.EMPTY] * len(entry.before)
         track = spelled_out(track, beside, entry.found.still)
         fresh = [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values]
-        if keep_edits and entry.record is not None:
-            edits = [table[keytable.within(table[:, 0], span)] for table in entry.record.edits(entry.before)]
+        if keep_edits:
+            edits = [table[keytable.within(table[:, 0], span)] for table in entry.found.edits(entry.before)]
             self.kept_edits += max(map(len, edits))
             fresh = [
                 keytable.joined(new[keytable.matches(new[:, 0], own[:, 0]) < 0], own)

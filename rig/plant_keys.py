@@ -23,7 +23,7 @@ def eased_range(rig: Object, frames: Array) -> Array:
     start, end = settings.frame_start, settings.frame_end
     if min(end, frames[-1]) - max(start, frames[0]) < 2:
         raise SurefootError(
-            f"The range {start}-{end} leaves nothing of the clip of '{rig.name}', on frames {frames[0]:g}-{frames[-1]:g}. Widen it."
+            f"The range {start}-{end} misses the clip of '{rig.name}', on {frames[0]:g}-{frames[-1]:g}. Widen it."
         )
     ease = min(settings.blend_frames, (min(end, frames[-1]) - max(start, frames[0])) // 2)
     rising = smoothstep(frames - start, 0, ease) if start > frames[0] else np.ones(len(frames))

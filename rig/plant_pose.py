@@ -145,11 +145,11 @@ def _miss(puppet: Puppet, goal: FootGoal, contacts: list[Held], first: int) -> A
     miss = np.zeros((3, len(puppet.frames)))
     for held in [] if goal.leg.control else contacts:
         during = slice(held.start - first, held.end - first + 1)
-        wanted, now = (
+        was, now = (
             Affine(world.linear[..., during], world.origin[:, during]).carry(held.point)
             for world in (goal.start[held.bone], puppet.world(held.bone))
         )
-        miss[:, during] = Affine(goal.move.linear[..., during], goal.move.origin[:, during]).carry(wanted) - now
+        miss[:, during] = Affine(goal.move.linear[..., during], goal.move.origin[:, during]).carry(was) - now
     return miss
 
 

@@ -64,7 +64,7 @@ def beneath_layers(rig: Object, job: str) -> Iterator[None]:
         yield
         offset = strip.frame_start - strip.action_frame_start
         versions.assign_action(strip, data.action, versions.slot_handle(rig))
-        strip.action_frame_start, strip.action_frame_end = data.action.frame_range
+        strip.action_frame_start, strip.action_frame_end = data.action.frame_range[:]
         strip.frame_start_ui = strip.action_frame_start + offset
         versions.assign_action(data, above, slot)
         data.action_blend_type, data.action_influence, data.action_extrapolation = mix

@@ -26,7 +26,7 @@ def stance_of(rig: Object) -> dict[str, Matrix]:
     return {name: Matrix.LocRotScale(row[:3], Quaternion(row[3:7]), row[7:]) for name, row in rows.items()}
 
 
-def switches_of(rig: Object) -> list[tuple[Place, str, float]]:
+def switches_of(rig: Any) -> list[tuple[Place, str, float]]:
     return [
         (Place(rig, bone.name), name, value)
         for bone in rig.pose.bones

@@ -118,6 +118,8 @@ class WalkKeys:
             for track in self._switches:
                 writer.write(replace(track, frames=self._frames[[blend, -blend - 1]], values=track.values.repeat(2, 1)))
         else:
+            own = self._was_keyed - {place.path(name) for place, name in self._earlier}
+            stills = [track for track in stills if track.place.path(track.property_name) not in own]
             for track in posed + stills + self._switches:
                 writer.write(track, _ALL, self.settings.keep_edits)
         for place, name in self._earlier:

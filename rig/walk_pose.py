@@ -125,7 +125,7 @@ def _spine(figure: Figure, top: str, below: str) -> list[str]:
 
 
 def _tail(figure: Figure) -> list[str]:
-    bones, wiring = [], Wiring()
+    bones, wiring = list[str](), Wiring()
     bone = figure.rig.data.bones.get(figure.body.tail)
     while bone is not None and not is_end_marker(bone):
         if not wiring.constraints(figure.place(bone.name)) and (

@@ -75,7 +75,7 @@ class WalkSettings(OnGround, PropertyGroup):
     speed: number("Speed", "0 is the gait's natural speed for this body", min=0, unit="VELOCITY")
     life_size: number(
         "Life Size",
-        "The leg's real length in metres, which sets the pace. 0 takes it from the scene if that is plausible, else 0.9",
+        "The leg's real length in metres, which sets the pace. 0: its length in the scene if plausible, else 0.9",
         min=0,
         subtype="DISTANCE",
     )

@@ -63,7 +63,7 @@ class Played:
         assert np.abs(height([track[0] for track in self.held()])).max() < 0.01 * size
         for leg in self.rig.surefoot.legs:
             for bone in filter(None, (leg.foot, leg.toe, self.rig.pose.bones[leg.foot].parent.name)):
-                assert np.nanmin(height(self.track(bone))) > -0.01 * size, bone
+                assert np.nanmin(height(self.track(bone))) > -0.01 * size, (bone, np.nanmin(height(self.track(bone))))
 
 
 def walker(make, length=6, **settings):

@@ -90,16 +90,15 @@ def test_no_legs_is_a_refusal():
 
 def test_a_missing_leg_is_said_and_can_be_added_by_hand():
     rig = quadruped()
-    edit(
-        rig,
-        lambda bones: (
-            setattr(bones["forearm.R"], "tail", (-0.085, -0.5, 0.35))
-            or setattr(bones["forepaw.R"], "tail", (-0.085, -0.55, 0.35))
-        ),
-    )
+
+    def raise_paw(bones):
+        bones["forearm.R"].name, bones["forepaw.R"].name = "lame", "paw"
+        bones["lame"].tail, bones["paw"].tail = (-0.085, -0.5, 0.35), (-0.085, -0.55, 0.35)
+
+    edit(rig, raise_paw)
     assert "different numbers" in " ".join(api.detect_legs(rig).warnings)
-    api.add_leg(rig, bones=["arm.R", "forepaw.R"])
-    assert (rig.surefoot.legs[3].root, rig.surefoot.legs[3].foot) == ("arm.R", "forepaw.R")
+    api.add_leg(rig, bones=["arm.R", "paw"])
+    assert (rig.surefoot.legs[3].root, rig.surefoot.legs[3].foot) == ("arm.R", "paw")
     api.remove_leg(rig, leg=0)
     assert len(rig.surefoot.legs) == 3
 
