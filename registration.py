@@ -3,10 +3,11 @@
 import bpy
 
 from . import api, operators, panels
+from .operators.presets import SUREFOOT_OT_walk_preset
 from .panels import contact_overlay
 from .rig import settings
 
-_CLASSES = (*settings.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_CLASSES = (*settings.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
 
 
 def register() -> None:

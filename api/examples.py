@@ -14,7 +14,11 @@ from .planting import plant
 from .report import Report
 from .walking import walk
 
-_WALKERS: dict[str, Callable[[], Object]] = {"CRAWLER": creatures.crawler, "QUADRUPED": creatures.quadruped, "BIPED": creatures.biped}
+_WALKERS: dict[str, Callable[[], Object]] = {
+    "CRAWLER": creatures.crawler,
+    "QUADRUPED": creatures.quadruped,
+    "BIPED": creatures.biped,
+}
 EXAMPLES = (*_WALKERS, "STAIRS", "ROBOT")
 
 

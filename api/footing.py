@@ -101,7 +101,7 @@ def measure_footing(
             if gap > 2e-3 * size:
                 faults.append(Fault("FLOAT", leg.name, float(gap), int(frames[during][lowest])))
         points = low_points(figure, index, motion)
-        depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.5 * size
+        depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.3 * size
         depth[low] = terrain.height(points[:, low], np.broadcast_to(floor, low.shape)[low]) - points[2][low]
         deepest = np.nan_to_num(depth).max(0)
         for start, stop in spans(deepest > 2e-3 * size):

@@ -110,8 +110,8 @@ def lock_foot(clip: Clip, touches: list[Touch], terrain: Terrain, fps: float) ->
     points = apply(turn[:, :, None], clip.points) + move.origin[:, None]
     lift = terrain.clearance(points, rows[6], ~down, -0.004 * size)
     room = np.zeros(count)
-    gaps = points[2][:, ~down] - terrain.height(points[..., ~down], rows[6, ~down])
-    room[~down] = np.maximum(np.nan_to_num(gaps).min(0) + lift[~down], 0)
+    lowest = np.take_along_axis(points, points[2].argmin(0)[None, None], 1)[:, 0, ~down]
+    room[~down] = np.maximum(np.nan_to_num(lowest[2] - terrain.height(lowest, rows[6, ~down])) + lift[~down], 0)
     lands = np.array([start for start, _ in stances])
     return Locked(
         Affine(turn, move.origin + Z * lift),

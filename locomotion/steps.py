@@ -60,8 +60,12 @@ def plan_steps(
     home = np.repeat(leg.home[:, None], len(middle), 1)
     # Going sideways the feet keep further apart, so that the trailing one never passes the leading one.
     turning = rate(course.yaw)
-    aside = np.abs(course.velocity[1] + turning * leg.home[0]) + 0.3 * np.abs(turning * course.velocity[0] / rhythm.cycles)
-    sideways = peak(aside / rhythm.cycles, 0.3 / rhythm.cycles.mean()) * (not leg.sole.pointed or abs(leg.home[1]) < 0.3 * terrain.size)
+    aside = np.abs(course.velocity[1] + turning * leg.home[0]) + 0.3 * np.abs(
+        turning * course.velocity[0] / rhythm.cycles
+    )
+    sideways = peak(aside / rhythm.cycles, 0.3 / rhythm.cycles.mean()) * (
+        not leg.sole.pointed or abs(leg.home[1]) < 0.3 * terrain.size
+    )
     home[1, 1:] += leg.side * np.maximum(0.3 * sample(sideways, middle[1:]) - 0.3 * abs(leg.home[1]), 0)
     spots = there.position + apply(there.frame.linear, home)
 

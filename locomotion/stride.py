@@ -101,7 +101,11 @@ def keep_apart(build: Build, feet: list[FootMotion], course: Course, period: flo
     """Swing each foot round the other one of its pair, rather than through or across it."""
     spots, parted = [unapply(course.frame.linear, foot.pose.origin) for foot in feet], list(feet)
     for index, (leg, foot) in enumerate(zip(build.legs, feet, strict=True)):
-        for other in [other for other, row in enumerate(build.rows) if row == build.rows[index] and build.legs[other].side != leg.side]:
+        for other in [
+            other
+            for other, row in enumerate(build.rows)
+            if row == build.rows[index] and build.legs[other].side != leg.side
+        ]:
             ahead, aside, _ = spots[index] - spots[other]
             gap = 0.85 * abs(leg.home[1] - build.legs[other].home[1])
             near = 1 - smoothstep(np.abs(ahead), 0.35 * build.size, 0.7 * build.size)

@@ -126,17 +126,20 @@ class Terrain:
         lift, frames = np.zeros(len(floor)), np.flatnonzero(swinging)
         if not len(frames):
             return lift
-        heights = self.height(points[..., frames], floor[frames])
-        for step in (-1, 1):
-            beside = np.clip(frames + step, 0, len(floor) - 1)
-            between = (points[..., frames] + points[..., beside]) / 2
+        heights = points[2].copy()
+        heights[:, frames] = self.height(points[..., frames], floor[frames])
+        need = np.nan_to_num(heights - points[2], nan=-self.size)
+        # Halfway between two frames only a fast foot, or a sudden rise, can be any nearer the ground.
+        doubtful = (norm(np.diff(points)) > 0.06 * self.size) | (np.abs(np.diff(heights)) > 0.02 * self.size)
+        which, before = np.nonzero(doubtful & (swinging[1:] | swinging[:-1]))
+        between = (points[:, which, before] + points[:, which, before + 1]) / 2
+        sunk = np.nan_to_num(self.height(between, floor[before]) - between[2])
+        for frame, beside in ((before, before + 1), (before + 1, before)):
             # Beside a planted frame, this frame alone must lift the halfway point.
-            need = self.height(between, floor[frames]) - between[2]
-            heights = np.fmax(
-                heights,
-                points[2][:, frames] + np.where(need > 0.005 * self.size, need * (2 - swinging[beside]), -np.inf),
+            np.maximum.at(
+                need, (which, frame), np.where(sunk > 0.005 * self.size, sunk * (2 - swinging[beside]), -np.inf)
             )
-        lift[frames] = np.nan_to_num(heights - points[2][:, frames], nan=-self.size, neginf=-self.size).max(0)
+        lift[frames] = need[:, frames].max(0)
         lift += margin
         for start, stop in spans(swinging):
             curve = arch(lift[start:stop]) if lift[start:stop].max() > 0 else np.zeros(stop - start)

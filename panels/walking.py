@@ -1,13 +1,26 @@
 """The Walk panel."""
 
-from bpy.types import Context, Object
+from bl_ui.utils import PresetPanel
+from bpy.types import Context, Object, Panel
 
+from ..operators.presets import PRESET_FOLDER
 from .base import Closed, RigPanel, Tab, fields, paragraph
+
+
+class SUREFOOT_PT_walk_presets(PresetPanel, Panel):
+    bl_label = "Walk Presets"
+    preset_subdir = PRESET_FOLDER
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "surefoot.walk_preset"
 
 
 class SUREFOOT_PT_walk(Closed, RigPanel):
     bl_label = "Walk"
     bl_order = 10
+
+    def draw_header_preset(self, context: Context) -> None:
+        if context.object.type == "ARMATURE":
+            SUREFOOT_PT_walk_presets.draw_panel_header(self.layout)
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, rig.surefoot.walk
@@ -78,6 +91,7 @@ class SUREFOOT_PT_examples(Closed, Tab):
 
 
 CLASSES = (
+    SUREFOOT_PT_walk_presets,
     SUREFOOT_PT_walk,
     SUREFOOT_PT_walk_steps,
     SUREFOOT_PT_walk_manner,

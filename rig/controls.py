@@ -66,16 +66,17 @@ class Controls:
         return 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
 
     def _step(self, moves: Sequence[str], leaves: Sequence[str]) -> Array:
-        """A small move that shortens the limbs between these bones, since they may be at full stretch."""
+        """A move that shortens the limbs between these bones, since they may be at full stretch."""
         stance, index = self.stand_in.stance, self.stand_in.index
         start, end = (stance[[index[bone] for bone in bones or moves], :3, 3].mean(0) for bones in (moves, leaves))
         way = end - start - np.array([0, 0, 1e-3 * self.size])
-        return way * (0.03 * self.size / np.linalg.norm(way))
+        return way * (0.15 * self.size / np.linalg.norm(way))
 
     def first_carried(self, control: str, bones: Sequence[str], root: str) -> str:
-        """The first of `bones` that goes with the control as one piece; the first of all if none does."""
+        """The first of `bones` that goes with the control as well as any of them does."""
         following = self.following(control, self._step(bones, [root]))
-        return next((bone for bone in bones if following[self.stand_in.index[bone]].min() > 0.96), bones[0])
+        shares = [following[self.stand_in.index[bone]].min() for bone in bones]
+        return next(bone for bone, share in zip(bones, shares, strict=True) if share > max(shares) - 0.015)
 
     def _turning(self, control: str) -> tuple[Array, Array]:
         """For each bone, the share of a nod of `control` that it makes too, and how far its head moves."""

@@ -61,7 +61,9 @@ def _parents(bones: list[Bone]) -> dict[str, str]:
     """Each bone's nearest ancestor among them. Rigify hangs deforming bones from their "ORG-" twins."""
     above: dict[str, str] = {bone.name: "" for bone in bones}
     for bone in bones:
-        names = (name for parent in bone.parent_recursive for name in (parent.name, parent.name.replace("ORG-", "DEF-")))
+        names = (
+            name for parent in bone.parent_recursive for name in (parent.name, parent.name.replace("ORG-", "DEF-"))
+        )
         fitting = (name for name in names if name in above and bone.name not in (name, *_ancestors(above, name)))
         above[bone.name] = next(fitting, "")
     return above
@@ -173,9 +175,7 @@ def _name_parts(
         top = controls.mover([*roots, *(entry["foot"] for entry in legs)], [])
     chest = controls.turner(name(found.chest), roots[:1], but=[body]) if found.chest >= 0 else ""
     head = (
-        controls.turner(name(found.head), [name(found.chest) or roots[0]], but=[body, chest])
-        if found.head >= 0
-        else ""
+        controls.turner(name(found.head), [name(found.chest) or roots[0]], but=[body, chest]) if found.head >= 0 else ""
     )
     tail = controls.turner(name(found.tail), roots[:1], but=[body]) if found.tail >= 0 else ""
     arms = []

@@ -13,7 +13,7 @@ from ..solvers.vectors import Array
 from .channels import Place
 from .skin import belongings
 from .stage import go_to, layer_of, steppable
-from .surfaces import mesh_points, search_tree, world_triangles
+from .surfaces import as_tuples, mesh_points, search_tree, world_triangles
 from .wiring import Wiring
 
 _MAY_MOVE = ("ARMATURE", "WAVE", "OCEAN", "CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "HOOK", "LATTICE")
@@ -46,20 +46,34 @@ def read_terrain(scene: Scene, rig: Object, settings: Any, route: Array, size: f
         raise SurefootError(f"The ground '{ground_name(settings)}' shows no faces. Unhide it, or pick a mesh.")
     if not np.isfinite(points).all():
         raise SurefootError(f"The ground '{ground_name(settings)}' has a point that is not a number. Fix or delete it.")
-    near = np.ones(len(triangles), bool)
-    for axis in (0, 1):
-        corners = points[:, axis][triangles.T]
-        near &= (corners.max(0) > route[axis].min() - 4 * size) & (corners.min(0) < route[axis].max() + 4 * size)
+    near = _near(points[triangles.T, :2], route[:2].T, 2.5 * size)
     used, triangles = np.unique(triangles[near], return_inverse=True)
     centre = route[:, :1]  # the tree is single precision
     cast_ray = search_tree(points[used] - centre.T, triangles.reshape(-1, 3)).ray_cast
 
     def cast(origins: Array, direction: int) -> Array:
         way = (0, 0, direction)
-        hits = [cast_ray(origin, way)[3] for origin in (origins - centre).T.tolist()]
+        hits = [cast_ray(origin, way)[3] for origin in as_tuples(origins - centre)]
         return origins[2] + direction * np.array(hits, float)
 
     return Terrain(cast, size)
+
+
+def _near(corners: Array, route: Array, margin: float) -> Array:
+    """(T,): which triangles, with these `corners` (3, T, 2), may lie within `margin` of the `route` (N, 2)."""
+    cell = max(margin / 2, float(np.ptp(route, axis=0).max()) / 500)
+    origin = route.min(0) - 4 * cell
+    visited = ((route - origin) / cell).astype(int)
+    grid = np.zeros(visited.max(0) + 6, int)
+    for x, y in np.ndindex(5, 5):
+        grid[visited[:, 0] + x - 1, visited[:, 1] + y - 1] = 1
+    # Summed areas count the marked cells under each triangle's box at once.
+    sums, top = grid.cumsum(0).cumsum(1), np.array(grid.shape) - 1
+    low, high = (
+        np.clip((side - origin) / cell + extra, 0, top).astype(int).T
+        for side, extra in ((corners.min(0), 0), (corners.max(0), 1))
+    )
+    return sums[high[0], high[1]] - sums[low[0], high[1]] - sums[high[0], low[1]] + sums[low[0], low[1]] > 0
 
 
 def _check_still(scene: Scene, objects: set[Object], frames: Array, size: float) -> None:

@@ -12,7 +12,7 @@ from bpy.types import Action, Object
 
 from ..solvers.rotations import to_quaternion
 from ..solvers.vectors import Array, dot, unit, widen
-from . import versions
+from . import records, versions
 from .channels import Basis, Place
 from .keys import check_writable
 from .tracks import Track
@@ -24,6 +24,18 @@ def active_action(rig: Object) -> Action | None:
 
 def made_by(action: Action | None) -> str:
     return action.surefoot.made_by if action else ""
+
+
+def was_edited(rig: Object) -> bool:
+    """Whether the active action has any key that Surefoot did not write."""
+    stored = records.stored_records(active_action(rig), versions.slot_handle(rig))
+    written = {path: records.load(entry) for path, entry in stored.items()}
+    for curve in versions.active_curves(rig):
+        record, keys = written.get(curve.data_path), np.empty((len(curve.keyframe_points), 2), np.float32)
+        curve.keyframe_points.foreach_get("co", keys.ravel())
+        if record is None or not np.array_equal(keys.T, (record.frames, record.values[curve.array_index])):
+            return True
+    return False
 
 
 def mark(action: Action, job: str, source: Action | None, slot: int) -> None:

@@ -119,8 +119,18 @@ class CurveReader:
             curve = self._curves[ob].get((path, index))
             if curve is not None:
                 values = widen(values, len(self._frames))
-                values[index] = np.fromiter(map(curve.evaluate, self._frames), float, len(self._frames))
+                values[index] = self._evaluate(curve)
         return values
+
+    def _evaluate(self, curve: FCurve) -> Array:
+        count, keys = len(self._frames), curve.keyframe_points
+        if 100 < count <= len(keys) < 3 * count and not curve.modifiers:  # a baked curve has a key on each frame
+            points = np.empty((len(keys), 2), np.float32)
+            keys.foreach_get("co", points.ravel())
+            run = points[np.searchsorted(points[:, 0], self._frames[0]) :][:count]
+            if np.array_equal(run[:, 0], self.motion.frames):
+                return run[:, 1]
+        return np.fromiter(map(curve.evaluate, self._frames), float, count)
 
     def basis(self, place: Place) -> Basis:
         if place not in self.motion.bases:

@@ -36,4 +36,9 @@ def world_triangles(depsgraph: Depsgraph, objects: Collection[Object]) -> tuple[
 
 
 def search_tree(points: Array, triangles: Array) -> BVHTree:
-    return BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
+    return BVHTree.FromPolygons(as_tuples(points.T), as_tuples(triangles.T), all_triangles=True)
+
+
+def as_tuples(rows: Array) -> list[Any]:
+    """The columns of (3, N). Tuples of numbers, unlike lists, do not keep the garbage collector busy."""
+    return list(zip(*rows.tolist(), strict=True))

@@ -16,7 +16,7 @@ from .channels import Basis, Place, make_basis
 from .figure import Figure
 from .keys import KeyWriter
 from .puppet import Puppet
-from .results import active_action, cropped, faded, made_by, mark, still_track
+from .results import active_action, cropped, faded, made_by, mark, still_track, was_edited
 from .sampling import CurveReader
 from .stand_in import stance_of, switches_of
 from .tracks import Track
@@ -41,7 +41,7 @@ class WalkKeys:
             (old.surefoot.source, old.surefoot.source_slot) if self.rewalks else (old, versions.slot_handle(self.rig))
         )
         was_shot = self.rewalks and old.surefoot.is_shot
-        copies = self.is_shot or (self.rewalks and self.settings.keep_edits and not was_shot)
+        copies = self.is_shot or (self.rewalks and self.settings.keep_edits and not was_shot and was_edited(self.rig))
         self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk")
         self._stance = stance_of(self.rig)
         self._object = CurveReader(np.array([float(scene.frame_current)])).basis(Place(self.rig))

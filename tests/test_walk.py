@@ -84,7 +84,9 @@ def test_footfall_order_and_duty_measured_from_the_poses(scene, make, gait, phas
         still = np.min([dist(np.diff(played.track(*point), axis=0)) for point in points], 0) < 1.5e-5
         assert still.mean() == pytest.approx(duty, abs=0.03)
         landings.append(max(spans(still), key=lambda span: span[1] - span[0] - 1e6 * (span[0] == 0))[0] / period)
-    assert np.abs((np.subtract(landings, landings[0]) - phases + 0.5) % 1 - 0.5).max() < 0.03, np.round(np.mod(landings, 1), 2).tolist()
+    assert np.abs((np.subtract(landings, landings[0]) - phases + 0.5) % 1 - 0.5).max() < 0.03, np.round(
+        np.mod(landings, 1), 2
+    ).tolist()
 
 
 def test_a_gait_for_other_legs_is_refused_with_the_choices():
@@ -188,7 +190,12 @@ def test_an_exported_cycle_still_loops_without_slide(scene, tmp_path, make, cycl
         bpy.data.actions.remove(action)
     path = str(tmp_path / f"cycle.{kind.replace('gltf', 'glb')}")
     getattr(bpy.ops.export_scene, kind)(
-        filepath=path, **({"bake_anim_simplify_factor": 0, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False} if kind == "fbx" else {})
+        filepath=path,
+        **(
+            {"bake_anim_simplify_factor": 0, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
+            if kind == "fbx"
+            else {}
+        ),
     )
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     getattr(bpy.ops.import_scene, kind)(filepath=path)
@@ -395,3 +402,13 @@ def test_real_rigs_walk_while_their_own_clip_is_playing(name, travel):
 def test_the_examples_stand_on_their_ground(example):
     bpy.ops.surefoot.add_example(example=example)
     Played(bpy.context.object).assert_planted(0.6, height_above(bpy.data.objects["Ground"]))
+
+
+def test_settings_save_as_a_preset(tmp_path, monkeypatch):
+    monkeypatch.setattr(bpy.utils, "user_resource", lambda *_, **__: str(tmp_path))
+    settings = walker(biped, gait="RUN", bob=0.25).surefoot.walk
+    bpy.ops.surefoot.walk_preset(name="Lope")
+    settings.gait, settings.bob = "AUTO", 1
+    (preset,) = tmp_path.glob("*.py")
+    bpy.ops.script.execute_preset(filepath=str(preset), menu_idname="SUREFOOT_PT_walk_presets")
+    assert (settings.gait, settings.bob) == ("RUN", 0.25)
