@@ -12,10 +12,14 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     settings.attach()
+    operators.posing.attach()
+    panels.posing.attach()
     settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
 
 
 def unregister() -> None:
+    panels.posing.detach()
+    operators.posing.detach()
     settings.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -3,8 +3,10 @@ report, and raises `SurefootError` with nothing changed. Any object's `surefoot.
 """
 
 from ..errors import SurefootError
+from . import posing
 from .baking import BakeOptions, bake, revert_bake
 from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
+from .posing import *  # noqa: F403
 from .report import ChainReport, Report
 from .solving import solve, solve_and_key
 
@@ -23,3 +25,4 @@ __all__ = [
     "solve",
     "solve_and_key",
 ]
+__all__ += posing.__all__

@@ -1,5 +1,5 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, solving
+from . import chains, posing, solving
 
-CLASSES = (*chains.CLASSES, *solving.CLASSES)
+CLASSES = (*chains.CLASSES, *solving.CLASSES, *posing.CLASSES)

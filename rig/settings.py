@@ -3,6 +3,7 @@
 import bpy
 from bpy.types import PropertyGroup
 
+from . import pose_settings
 from .bone_settings import BoneSettings
 from .chain_settings import ChainSettings
 from .format import format_version_property
@@ -11,13 +12,13 @@ from .records import ActionSettings, StoredRecord
 from .upkeep import touch_reference
 
 
-class ObjectSettings(PropertyGroup):
+class ObjectSettings(pose_settings.PoseSettings, PropertyGroup):
     format_version: format_version_property()
     chains: collection("Chains", "The armature's IK chains", ChainSettings)
     active_chain: whole("Active Chain", "The chain shown in the panel", min=0)
 
 
-CLASSES = (ChainSettings, BoneSettings, ObjectSettings, StoredRecord, ActionSettings)
+CLASSES = (*pose_settings.CLASSES, ChainSettings, BoneSettings, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 
 

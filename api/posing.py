@@ -1,0 +1,3 @@
+"""Posing jobs."""
+
+__all__: list[str] = []
