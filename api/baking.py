@@ -22,7 +22,9 @@ from ..rig.wiring import Wiring, split_path, uses_nla
 from ..solvers.vectors import Array
 from .chain_bake import ChainBake
 from .chain_run import ChainRun, gather
+from .chain_sharing import SharedBones
 from .frames import check_size, frame_range, windows
+from .live import paused
 from .progress import Steps, part, run
 from .report import Report, count_text
 
@@ -69,7 +71,7 @@ def bake_steps(rig: Object, options: BakeOptions) -> Steps[Report]:
     runs = {plan: ChainRun(scene, plan, frames) for plan in plans}
     properties = [entry for plan in plans for entry in _properties(plan)]
     warnings: list[str] = []
-    with KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
+    with paused(), KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
         is_combined(rig)
         for plan in plans:
             for bone, name in _properties(plan):
@@ -115,10 +117,12 @@ def _may_differ(plan: ChainPlan, plans: list[ChainPlan], wiring: Wiring) -> bool
 def _solve_stage(scene: Scene, bakes: list[ChainBake], frames: Array, wiring: Wiring) -> Steps[None]:
     plans = [baked.run.plan for baked in bakes]
     runs = windows(len(frames), max(len(plan.bones) for plan in plans))
+    shared = SharedBones([baked.run for baked in bakes])
     with Sampler(scene, Wanted.union(plan.wanted() for plan in plans), wiring) as sampler:
         reading = 0.7 if sampler.steps else 0.1
         for index, window in enumerate(runs):
             motion = yield from part(sampler.read(frames[window]), index / len(runs), (index + reading) / len(runs))
+            motion = shared.pose(motion)
             for done, baked in enumerate(bakes):
                 yield (index + reading + (1 - reading) * done / len(bakes)) / len(runs)
                 baked.solve(motion, window)

@@ -12,6 +12,7 @@ from ..errors import SurefootError
 from ..rig.chain_plan import ChainPlan
 from ..rig.channels import Place
 from ..rig.hints import limb_hints
+from ..rig.keep_out import keep_clear
 from ..rig.limb import Limb
 from ..rig.reaching import Aim, Reach, Reacher, keeps_tip
 from ..rig.sampling import Motion, Wanted
@@ -33,7 +34,7 @@ def read_limb(plan: ChainPlan, motion: Motion) -> Limb:
     parent = motion.matrices[plan.parent] if plan.parent.bone else IDENTITY
     bases = [motion.bases[bone] for bone in plan.bones]
     limb = Limb(
-        motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.limits, Y * plan.reach, len(motion.frames)
+        motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.own_limits, Y * plan.reach, len(motion.frames)
     )
     tree, point = limb.model
     if not plan.oriented and not (point.any() or tree.offsets.any()):
@@ -60,7 +61,7 @@ class ChainRun:
         hints = limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1])
         self.reacher = Reacher(plan.options, hints, plan.settings.stretch)
         self.tracing: Tracing | None = None
-        self.gap, self.angle, self.allowed, self.solved_gap = np.zeros((4, len(frames)), np.float32)
+        self.gap, self.angle, self.allowed, self.solved_gap, self.depth = np.zeros((5, len(frames)), np.float32)
         self.blended, self.finished, self.jumps = np.zeros((3, len(frames)), bool)
         self._last: tuple[Limb, Aim]
         self.iterations, self.solver, self.slack = 0, "", 0.0
@@ -80,19 +81,31 @@ class ChainRun:
         pulls = {joint: motion.world(place).origin for joint, place in plan.pulls.items()}
         return Aim(position, rotation, direction, pole, plan.settings.pole_offset, pulls)
 
-    def pose(self, motion: Motion, window: slice, ends: Ends | None = None, measure: bool = True) -> Posed:
-        """Without `measure`, the caller must call `measure_last`."""
-        plan, limb = self.plan, read_limb(self.plan, motion)
+    def start_tracing(self, motion: Motion) -> None:
+        """Lay out the traced curve, if there is one, for the chain as it is on the first frame."""
+        plan = self.plan
         if plan.settings.trace and self.tracing is None:
+            limb = read_limb(plan, motion)
             check_sound(f"Chain '{plan.name}'", motion, [], [plan.target])
             length = norm(limb.model[0].offsets[..., 0]).sum() + norm(limb.model[1])[0]
             self.tracing = Tracing(self.scene, plan.settings, length, limb.space.inverted().origin[:, :1])
+
+    def influence(self, motion: Motion) -> Array:
+        keyed = motion.values[self.plan.rig, self.plan.influence_path]
+        return widen(np.fmin(np.fmax(keyed, 0), 1), len(motion.frames))
+
+    def pose(self, motion: Motion, window: slice, ends: Ends | None = None, measure: bool = True) -> Posed:
+        """Without `measure`, the caller must call `measure_last`."""
+        plan, limb = self.plan, read_limb(self.plan, motion)
+        self.start_tracing(motion)
         aim = self.aim(motion)
         reach = self.reacher.reach(limb, aim, ends)
-        influence = widen(np.fmin(np.fmax(motion.values[plan.rig, plan.influence_path], 0), 1), limb.count)
+        if plan.keep_out:
+            reach, self.depth[window] = keep_clear(self.reacher, reach, aim, plan.keep_out, motion)
+        influence = self.influence(motion)
         posed, hand = reach.limb, keeps_tip(limb, aim)
         if influence.min() < 1:
-            rotations = blend_poses(plan.limits, limb.rotations, posed.rotations, influence)
+            rotations = blend_poses(limb.limits, limb.rotations, posed.rotations, influence)
             posed = limb.turned(rotations).stretched(1 + (reach.stretch - 1) * influence, hand)
         solution = reach.solution
         rounding = _ROUNDING * (np.abs(aim.position).max(0) + reach.length)
@@ -155,6 +168,10 @@ class ChainRun:
             warnings.append(
                 f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}"
             )
+        if (inside := counted & (self.depth > 10 * self.allowed)).any():
+            depth = length_text(self.scene, float(self.depth[inside].max()))
+            where = frames_text(tuple(map(floor, self.frames[inside].tolist())), step)
+            warnings.append(f"Chain '{plan.name}' cannot both reach and keep out: it is {depth} inside on {where}")
         if jumps:
             warnings.append(
                 f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}"

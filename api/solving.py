@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ..rig.chain_plan import check_armature, in_stages, plan_chains
-from ..rig.posing import PoseEdit, unblended
+from ..rig.posing import PoseEdit
 from ..rig.sampling import Wanted, read_evaluated
 from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring
 from .chain_run import ChainRun, gather
+from .chain_stage import pose_stage
 from .keying import key_pose
+from .live import paused
 from .report import Report, count_text
 
 
@@ -27,7 +28,7 @@ def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None 
     check_armature(rig)
     bring_up_to_date(rig)
     scene = scene_of(rig)
-    with PoseEdit() as edit:
+    with paused(), PoseEdit() as edit:
         runs = pose_chains(scene, rig, chains, edit)
         action, notes = key_pose(scene, rig, edit.changed, key)
     reports, warnings = gather(runs)
@@ -43,22 +44,14 @@ def solve_and_key(rig: Object, *, chains: Sequence[str] | None = None) -> Report
 
 
 def pose_chains(scene: Scene, rig: Object, names: Sequence[str] | None, edit: PoseEdit) -> list[ChainRun]:
-    wiring, frame, whole = Wiring(), current_frame(scene), slice(None)
+    wiring, frame = Wiring(), current_frame(scene)
     plans = plan_chains(rig, names, wiring)
     runs = {plan: ChainRun(scene, plan, np.array([frame])) for plan in plans}
     with as_it_stands(scene, {place for plan in plans for place in (plan.bones[-1], *plan.guides)}) as layer:
         for stage in in_stages(plans, wiring):
             layer.update()
             motion = read_evaluated(Wanted.union(plan.wanted() for plan in stage), layer.depsgraph, frame)
-            for plan in stage:
-                lossy = plan.settings.stretch > 0 or motion.values[rig, plan.influence_path][0] < 1
-                given = {bone: unblended(bone, motion.bases[bone]) for bone in plan.bones}
-                posed = runs[plan].pose(replace(motion, bases=given), whole, measure=False)
-                for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
-                    rescaled = bool(power) or given[bone] is not motion.bases[bone]
-                    edit.set(
-                        bone, basis, rotation=bone in plan.turned, scale=rescaled, source=given[bone] if lossy else None
-                    )
+            pose_stage([runs[plan] for plan in stage], motion, edit)
         layer.update()
         shown = read_evaluated(Wanted({plan.bones[-1] for plan in plans}), layer.depsgraph, frame)
     for run in runs.values():

@@ -1,11 +1,16 @@
-"""Viewport posing: operators, tools, and what must be attached to Blender besides classes."""
+"""Viewport posing: its operators, and the tool and handlers that are attached to Blender besides."""
 
-CLASSES: tuple[type, ...] = ()
+from ..api import live
+from . import drag_tool, pose_setup
+
+CLASSES: tuple[type, ...] = (*drag_tool.CLASSES, *pose_setup.CLASSES)
 
 
 def attach() -> None:
-    pass
+    drag_tool.attach()
+    live.attach()
 
 
 def detach() -> None:
-    pass
+    live.detach()
+    drag_tool.detach()

@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ..api import live
 from ..rig.focus import focused_rig
 from .base import Closed, RigPanel, Tab, active_item, fields, paragraph
 
@@ -35,7 +36,7 @@ class SUREFOOT_PT_chains(Tab):
             layout.operator("surefoot.add_chain", icon="ADD")
             return
         row = layout.row()
-        row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=4)
+        row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=3)
         buttons = row.column(align=True)
         buttons.operator("surefoot.add_chain", text="", icon="ADD")
         buttons.operator("surefoot.remove_chain", text="", icon="REMOVE")
@@ -52,7 +53,10 @@ class SUREFOOT_PT_chains(Tab):
         jobs.operator("surefoot.solve_and_key")
         jobs.operator("surefoot.bake", text="Bake...")
         jobs.operator("surefoot.revert_bake")
-        if chain is not None and chain.last_result:
+        layout.prop(settings, "use_live", toggle=True, icon="PLAY")
+        if fault := live.fault(rig):
+            paragraph(layout, context, fault, "ERROR")
+        elif chain is not None and chain.last_result:
             result = chain.last_result[0].upper() + chain.last_result[1:]
             paragraph(layout, context, result, "CHECKMARK" if chain.last_reached else "ERROR")
 
@@ -70,7 +74,7 @@ def _draw_chain(layout: UILayout, chain: Any) -> None:
     split.operator("surefoot.snap_chain")
     layout.prop(chain, "use_rotation")
     layout.separator()
-    fields(layout, chain, "solver", "iterations", "tolerance", "influence")
+    fields(layout, chain, "solver", "influence")
 
 
 class ChainPanel(Closed, RigPanel):
@@ -95,7 +99,9 @@ class SUREFOOT_PT_chain_tuning(ChainPanel):
     bl_label = "Fine Tuning"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        fields(self.layout, _active_chain(rig), "softness", "stretch", "pole_offset", "angle_tolerance", "use_finish")
+        chain = _active_chain(rig)
+        fields(self.layout, chain, "softness", "stretch", "pole_offset", "weight")
+        fields(self.layout, chain, "iterations", "tolerance", "angle_tolerance", "use_finish")
 
 
 class SUREFOOT_PT_chain_trace(ChainPanel):

@@ -1,6 +1,7 @@
 """`PoseBone.surefoot`, and the solver's limit that it and the bone's own IK settings amount to."""
 
 from math import inf, pi, radians
+from typing import Any
 
 import numpy as np
 from bpy.types import Context, PoseBone, PropertyGroup
@@ -9,7 +10,7 @@ from mathutils import Euler, Vector
 from ..errors import SurefootError
 from ..solvers.limits import FIXED, FREE, Limit
 from .format import stamp_format
-from .properties import angle, choice, pointer, switch, text, vector
+from .properties import angle, choice, number, pointer, switch, text, vector
 
 LIMITS = (
     ("BONE", "Bone's Own", "Obey the locks, limits and stiffness in the bone's Inverse Kinematics panel", 0),
@@ -17,7 +18,16 @@ LIMITS = (
     ("HINGE", "Hinge", "Turn about one axis, within a range", 2),
     ("FIXED", "Fixed", "Keep the bone's own pose", 3),
 )
+PINS = (
+    ("NONE", "Free", "The joint goes wherever the bones above it take it", 0),
+    ("POSITION", "Position", "The joint stays in place while others are dragged", 1),
+    ("BOTH", "Position and Rotation", "The joint stays in place, and its bone keeps its rotation in the world", 2),
+)
 _ASKEW = radians(10)
+
+
+def weight(label: str, tooltip: str) -> Any:
+    return number(label, tooltip, 1.0, min=0.01, max=10, soft_min=0.1, soft_max=2, subtype="FACTOR")
 
 
 def link_direction(bone: PoseBone) -> Vector:
@@ -55,6 +65,9 @@ class BoneSettings(PropertyGroup):
     hinge_min: angle("Min", "The hinge's lowest angle", -pi, -2 * pi, 2 * pi)
     hinge_max: angle("Max", "The hinge's highest angle", pi, -2 * pi, 2 * pi)
     pole_target: pointer("Joint Pole", "An object that pulls this bone's head towards it, in a long chain")
+    pin: choice("Pin", "What stays as it is while other joints are dragged or held", PINS)
+    use_pin_tail: switch("At Tail", "Pin the bone's tail. Off: its head, as for a hand or foot")
+    pin_weight: weight("Weight", "How hard this pin holds when pins cannot all be kept")
 
     known_as: text("Known As", "The name that settings refer to this bone by", options={"HIDDEN"})
     is_blended: switch("Blended", "The pose is a blend or stretch of the one below", options={"HIDDEN"})

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bpy.types import Object, PoseBone
 
 from ..errors import SurefootError
 from ..solvers.chain import Options, Solver
-from ..solvers.limits import Limit
+from ..solvers.limits import FIXED, Limit
 from .bone_settings import read_limit
 from .channels import Place
 from .format import check_format
+from .keep_out import KeepOut, read_keep_out
 from .kinematics import BoneRest
 from .sampling import Wanted
 from .wiring import Wiring, parent_of
@@ -27,7 +28,7 @@ class ChainPlan:
     """`bones` run from root to tip. The first `len(limits)` of them are joints that may turn.
 
     `reach` is how far along the tip bone the reaching point lies. `pulls` are poles by joint.
-    `target` is the traced curve if there is one.
+    `target` is the traced curve if there is one. `shared` are the bones that move other chains too.
     """
 
     name: str
@@ -43,6 +44,15 @@ class ChainPlan:
     oriented: bool
     options: Options
     influence_path: str
+    keep_out: tuple[KeepOut, ...] = ()
+    shared: frozenset[Place] = frozenset()
+
+    @property
+    def own_limits(self) -> tuple[Limit, ...]:
+        """The limits once the shared bones have been posed."""
+        if not self.shared:
+            return self.limits
+        return tuple(FIXED if b in self.shared else limit for b, limit in zip(self.bones, self.limits, strict=False))
 
     @property
     def rig(self) -> Object:
@@ -54,7 +64,8 @@ class ChainPlan:
 
     @property
     def guides(self) -> list[Place]:
-        return [place for place in (self.target, self.pole, *self.pulls.values()) if place]
+        obstacles = (obstacle.place for obstacle in self.keep_out)
+        return [place for place in (self.target, self.pole, *self.pulls.values(), *obstacles) if place]
 
     def wanted(self) -> Wanted:
         return Wanted({self.parent, *self.guides}, set(self.bones), {(self.rig, self.influence_path)})
@@ -145,7 +156,25 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
         oriented=oriented,
         options=options,
         influence_path=f"surefoot.chains[{index}].influence",
+        keep_out=tuple(
+            _keep_out(subject, entry, bones[0], settings.thickness) for entry in settings.keep_out if entry.enabled
+        ),
     )
+
+
+def _keep_out(subject: str, entry: Any, root: Any, thickness: float) -> KeepOut:
+    rig, subject = root.id_data, f"{subject}, obstacle '{entry.name}'"
+    if entry.shape != "BONE":
+        place = guide(subject, "object", entry.target)
+        if place is None and entry.shape != "FLOOR":
+            raise SurefootError(f"{subject} has no object. Pick one, or turn the obstacle off.")
+        return read_keep_out(entry, place, thickness)
+    bone = rig.pose.bones.get(entry.bone)
+    if bone is None:
+        raise SurefootError(f"{subject}: '{rig.name}' has no bone '{entry.bone}'. Pick one, or turn the obstacle off.")
+    if root in (bone, *bone.parent_recursive):
+        raise SurefootError(f"{subject}: the chain itself moves bone '{bone.name}'. Pick a bone outside the chain.")
+    return read_keep_out(entry, Place(rig, bone.name), thickness)
 
 
 def chain_index(rig: Object, chain: str | int | None) -> int:
@@ -171,7 +200,29 @@ def plan_chains(rig: Object, names: Sequence[str] | None, wiring: Wiring) -> lis
             raise SurefootError(f"Chain '{plan.name}' has no target. Pick one, or use Snap to Pose to make one.")
         check_free_to_turn(f"Chain '{plan.name}'", plan.turned, wiring)
         _check_no_loop(plan, wiring)
-    return plans
+    marked = {plan: _with_shared(plan, group) for group in sharing(plans) if len(group) > 1 for plan in group}
+    return [marked.get(plan, plan) for plan in plans]
+
+
+def sharing(plans: Sequence[ChainPlan]) -> list[list[ChainPlan]]:
+    """The plans in groups that turn the same bones, directly or by way of a third chain."""
+    if len(plans) == 1:
+        return [list(plans)]
+    groups: list[tuple[set[Place], list[ChainPlan]]] = []
+    for plan in plans:
+        turned = set(plan.turned)
+        met = [group for group in groups if group[0] & turned]
+        groups = [group for group in groups if group not in met]
+        groups.append((turned.union(*(bones for bones, _ in met)), [*(p for _, found in met for p in found), plan]))
+    return [group for _, group in groups]
+
+
+def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
+    if plan.settings.stretch:
+        raise SurefootError(f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.")
+    last_joints = [other.bones[len(other.limits) - 1].owner for other in group if other is not plan]
+    moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
+    return replace(plan, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
 
 
 def check_free_to_turn(subject: str, bones: Iterable[Place], wiring: Wiring) -> None:
@@ -204,20 +255,26 @@ def _check_no_loop(plan: ChainPlan, wiring: Wiring) -> None:
 
 
 def in_stages(plans: list[ChainPlan], wiring: Wiring) -> list[list[ChainPlan]]:
-    """Groups of chains; each group needs only the poses of the groups before it."""
+    """Groups of chains; each group needs only the poses of the groups before it.
+
+    Chains that share bones are in the same group.
+    """
     if len(plans) == 1:
         return [plans]
     turned = {plan: set(plan.turned) for plan in plans}
     rank = {plan: (len(plan.bones[0].owner.parent_recursive), index) for index, plan in enumerate(plans)}
-    waits = {}
-    for plan in plans:
-        inputs = wiring.upstream([*plan.guides, plan.parent]).keys()
-        waits[plan] = {
+    needs = {}
+    for group in sharing(plans):
+        followed = wiring.upstream([place for plan in group for place in plan.guides]).keys()
+        above = wiring.upstream([plan.parent for plan in group]).keys()
+        bones, first = {bone for plan in group for bone in plan.bones}, min(rank[plan] for plan in group)
+        others = {other for other in plans if turned[other] & followed} | {
             other
             for other in plans
-            if other != plan
-            and (turned[other] & inputs or (turned[other] & set(plan.bones) and rank[other] < rank[plan]))
+            if other not in group and (turned[other] & above or (turned[other] & bones and rank[other] < first))
         }
+        needs.update(dict.fromkeys(group, others))
+    waits = {plan: needs[plan] for plan in plans}
     stages = []
     while waits:
         stages.append([plan for plan, others in waits.items() if not others & waits.keys()])

@@ -6,8 +6,10 @@ from typing import Any
 from bpy.types import Context, PropertyGroup
 
 from ..solvers.chain import Options
+from .bone_settings import weight
 from .format import stamp_format
-from .properties import angle, choice, length, object_of, pointer, share, switch, text, unique_name, whole
+from .pose_settings import KeepOutSettings
+from .properties import angle, choice, collection, length, object_of, pointer, share, switch, text, unique_name, whole
 from .upkeep import follow_chain_order, remember_bone
 
 SOLVERS = (
@@ -75,6 +77,10 @@ class ChainSettings(PropertyGroup):
         "Softness", "Ease into full stretch over this share of the chain's length, so the knee does not snap"
     )
     stretch: share("Stretch", "Scale the chain up by at most this share to reach a far target")
+    weight: weight("Weight", "How hard this chain pulls on the bones that it shares with other chains")
+    keep_out: collection("Keep Out", "What the chain stays outside of, as far as its target lets it", KeepOutSettings)
+    active_keep_out: whole("Active Obstacle", "The obstacle shown in the panel", min=0)
+    thickness: length("Limb Radius", "How far the chain's bones stay from its obstacles")
 
     trace: object_of(("CURVE", "FONT"), "Trace", "A curve or text to follow at even speed, in place of the target")
     trace_start: whole("Start", "The frame on which tracing begins", 1)

@@ -31,6 +31,12 @@ def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
         yield chain, "tip", ob
         yield chain, "subtarget", chain.target
         yield chain, "pole_subtarget", chain.pole_target
+        for obstacle in chain.keep_out:
+            yield obstacle, "bone", ob
+    yield ob.surefoot, "hips", ob
+    for hold in ob.surefoot.holds:
+        yield hold, "bone", ob
+        yield hold, "subtarget", hold.target
 
 
 def _is_stale(armature: Object | None, name: str) -> bool:

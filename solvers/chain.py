@@ -25,7 +25,10 @@ class Solver(StrEnum):
 
 @dataclass(frozen=True)
 class Options:
-    """`tolerance` is a length in solve space, 0 for the default; `softness` is a share of the chain's length."""
+    """`tolerance` is a length in solve space, 0 for the default; `softness` is a share of the chain's length.
+
+    Without `use_restarts` a lone pose stays near its input even in a dead end, as a dragged limb should.
+    """
 
     solver: Solver = Solver.AUTO
     iterations: int = 30
@@ -33,6 +36,7 @@ class Options:
     angle_tolerance: float = radians(0.05)
     use_finish: bool = True
     softness: float = 0.0
+    use_restarts: bool = True
 
 
 DEFAULTS = Options()

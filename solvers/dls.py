@@ -13,16 +13,20 @@ from .tree import Pose, forward, lineage, take
 from .vectors import Array, across, apply, clip, cross, dot, multiply, norm
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
+_EVERY_WAY = np.eye(3)[..., None]
 _MARGIN = 0.1  # of the tolerance, so that rounding to a file's precision cannot undo a reach
 
 
 @dataclass(frozen=True)
 class Weights:
-    """What a radian of orientation or pole error, and a unit of a soft goal's gap, count beside a unit of gap."""
+    """What a radian of orientation or pole error, and a unit of a soft goal's gap or of depth in an obstacle,
+    count beside a unit of gap.
+    """
 
     orientation: float = 0.3
     pole: float = 0.1
     pull: float = 0.1
+    obstacle: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,16 @@ class Descent:
     turns: Array
     shift: Array
     iterations: Array
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The linear model at coordinates `x` (3, J, B): the `residual` (M, B), and the two parts of its `jacobian`."""
+
+    x: Array
+    residual: Array
+    rates: Array
+    shift_rates: Array
 
 
 @dataclass(frozen=True)
@@ -77,8 +91,9 @@ def solve(
             left = np.flatnonzero(~done)
             problem, state = take(problem, left), take(state, left)
             items, damping, slow = items[left], damping[left], slow[left]
-        x, shift, promised = _step(problem, state, weights, damping * (state.cost + 1e-9), root_mobility)
-        trial = _evaluate(problem, x, shift, weights)
+        linear = Linear(state.x, state.residual, *jacobian(problem, state.x, state.pose, weights))
+        x, shift, promised = step(bounds, linear, damping * (state.cost + 1e-9), root_mobility)
+        trial = _evaluate(problem, x, state.shift + shift, weights)
         gain = state.cost - trial.cost
         quality = gain / np.maximum(state.cost - promised, 1e-30)
         damping = damping * (1 + 4 * clip(1 - 2 * quality, 0, 1) - 0.6 * clip(4 * quality - 2, 0, 1))
@@ -115,43 +130,57 @@ def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights) -> _St
         angle = pole.error(pose)
         rows.append(angle[None] * weights.pole)
         met &= np.abs(angle) <= allowed[2]
+    for obstacle in problem.obstacles if weights.obstacle else ():
+        depth = obstacle.contact(problem.points(pose))[0]
+        rows.append(depth * weights.obstacle)
+        met &= depth.max(0) <= allowed[0]
     residual = np.concatenate(rows)
     return _State(x, shift, pose, residual, dot(residual, residual), met)
 
 
 def jacobian(problem: Problem, x: Array, pose: Pose, weights: Weights) -> tuple[Array, Array]:
-    """The rate of each residual row: (M, 3, J, B) by the joints' coordinates, and (M, 3) by a shift of the root."""
+    """The rate of each residual row: (M, 3, J, B) by the joints' coordinates, and (M, 3, B) by the root's shift."""
     axes = multiply(pose.frames, swing_twist_axes(x))
     joints = len(problem.parents)
-    rows, shifts = [], []
+    rows: list[Array] = []
+    shifted: dict[int, Array] = {}
     for goal in problem.goals:
         moving = np.zeros((joints, 1))
         moving[lineage(problem.parents, goal.joint)] = 1
         weight = goal.weight * (weights.pull if goal.soft else 1)
         lever = (pose.locate(goal)[:, None] - pose.heads) * (moving * weight)
+        shifted[sum(map(len, rows))] = _EVERY_WAY * weight
         rows.append(cross(axes, lever[:, None]))
-        shifts.append(np.eye(3) * weight)
         if goal.orientation is not None and weights.orientation:
             turning = axes * (moving * goal.weight * weights.orientation)
             if goal.axis is not None:
                 turning = across(turning, apply(pose.frames[:, :, goal.joint], goal.axis)[:, None, None])
             rows.append(turning)
-            shifts.append(np.zeros((3, 3)))
     for pole in problem.poles if weights.pole else ():
         gradient = np.zeros(x.shape)
         gradient[:, pole.joints] = pole.gradient(pose) * weights.pole
         rows.append(dot(axes, gradient[:, None])[None])
-        shifts.append(np.zeros((1, 3)))
-    return (rows[0], shifts[0]) if len(rows) == 1 else (np.concatenate(rows), np.concatenate(shifts))
+    for obstacle in problem.obstacles if weights.obstacle else ():
+        depth, spot, outward = obstacle.contact(problem.points(pose))
+        moments = cross(spot[:, :, None] - pose.heads[:, None], (outward * (depth > 0))[:, :, None])
+        rows.append(np.einsum("icjn,iljn->lcjn", axes, moments * np.tri(joints)[..., None]) * weights.obstacle)
+    rates = rows[0] if len(rows) == 1 else np.concatenate(rows)
+    shifts = np.zeros((len(rates), 3, problem.count))
+    for row, rate in shifted.items():
+        shifts[row : row + 3] = rate
+    return rates, shifts
 
 
-def _step(
-    problem: Problem, state: _State, weights: Weights, damping: Array, root_mobility: float
-) -> tuple[Array, Array, Array]:
-    """The next coordinates and root shift, and the cost that the linear model promises there."""
-    bounds = problem.bounds
-    rates, shift_rates = jacobian(problem, state.x, state.pose, weights)
-    diagonal = np.eye(len(rates)) * damping[:, None, None] + root_mobility * shift_rates @ shift_rates.T
+def step(bounds: Bounds, state: Linear, damping: Array, root_mobility: float) -> tuple[Array, Array, Array]:
+    """The next coordinates, the root's further shift, and the cost that the linear model promises there."""
+    rates, shift_rates = state.rates, state.shift_rates
+    diagonal = np.eye(len(rates)) * damping[:, None, None]
+    if root_mobility:
+        diagonal += root_mobility * np.einsum("acn,bcn->nab", shift_rates, shift_rates)
+
+    def moved(force: Array) -> Array:
+        shift: Array = root_mobility * np.einsum("acn,an->cn", shift_rates, force)
+        return shift
 
     def forces(mobile: Array, wanted: Array) -> Array:
         gram = np.einsum("acjn,bcjn->nab", mobile, rates) + diagonal
@@ -159,7 +188,7 @@ def _step(
 
     def left_over(x: Array, force: Array) -> Array:
         left: Array = state.residual - np.einsum("acjn,cjn->an", rates, x - state.x)
-        return left - root_mobility * shift_rates @ (shift_rates.T @ force) if root_mobility else left
+        return left - np.einsum("acn,cn->an", shift_rates, moved(force)) if root_mobility else left
 
     mobile = rates * bounds.mobility if bounds.any or bounds.stiff else rates
     force = forces(mobile, state.residual)
@@ -176,8 +205,7 @@ def _step(
     share = _LONGEST_STEP / np.maximum(np.abs(x - state.x).max((0, 1)), _LONGEST_STEP)
     x, force = state.x + (x - state.x) * share, force * share
     left = left_over(x, force)
-    shift = state.shift + root_mobility * shift_rates.T @ force if root_mobility else state.shift.copy()
-    return x, shift, dot(left, left)
+    return x, moved(force) if root_mobility else np.zeros((3, 1)), dot(left, left)
 
 
 def _along_limits(bounds: Bounds, mobile: Array, x: Array, stopped: Array, rim: Array | None) -> Array:

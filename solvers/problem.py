@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from .limits import Bounds, bounds_of
+from .obstacles import Obstacle
 from .poles import Pole
 from .rotations import arc, to_vector
 from .tree import Goal, Pose, Tree, forward
@@ -25,6 +26,7 @@ class Problem:
     `tolerances` (3, B) holds the gap, angle and pole angle that count as met.
     For a chain, `normal` (3, B) is the axis of its bend in the first joint's frame, and `hinted`
     says that the rig or a pole chose it, so a straight chain should always bend that way.
+    Only damped least squares heeds a chain's `obstacles`.
     """
 
     parents: tuple[int, ...]
@@ -39,6 +41,7 @@ class Problem:
     tolerances: Array
     normal: Array | None = None
     hinted: bool = False
+    obstacles: list[Obstacle] = field(default_factory=list)
 
     @property
     def count(self) -> int:
@@ -88,6 +91,10 @@ class Problem:
             errors[2] = np.maximum(errors[2], np.abs(pole.error(pose)))
         return errors
 
+    def points(self, pose: Pose) -> Array:
+        """For a chain, (3, J + 1, B): its joints and its tip."""
+        return np.concatenate([pose.heads, pose.locate(self.goals[0])[:, None]], 1)
+
     def without_pulls(self) -> Problem:
         return replace(self, goals=[goal for goal in self.goals if not goal.soft])
 
@@ -122,7 +129,10 @@ def pose_problem(
         if limit.frame is not None
     } | (frames or {})
     offsets, rests, start = tree.offsets / size, tree.rests, tree.rotations
-    goals = [replace(goal, point=goal.point / size, position=goal.position / size) for goal in goals]
+    goals = [
+        replace(g, point=g.point / size, position=g.position / size, shell=None if g.shell is None else g.shell / size)
+        for g in goals
+    ]
     before = after = None
     if turned:
         before, after, above = identity(joints, count), identity(joints, count), identity(joints, count)

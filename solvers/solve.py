@@ -9,13 +9,14 @@ from .anatomy import Anatomy, read_anatomy
 from .blend import made_legal
 from .chain import DEFAULT_TOLERANCE, DEFAULTS, Chain, Options, Solution, Solver
 from .finish import descend, may_improve, restart
+from .leaning import give_way
 from .methods import attempt, choose, is_exact
 from .prepare import prepare
 from .problem import Problem, pose_problem
 from .rotations import distance
 from .timeline import Ends, Timeline
 from .tree import Goal, Tree, take, without
-from .vectors import Array, norm, unit
+from .vectors import Array, identity, norm, unit
 
 
 def solve_chain(
@@ -56,6 +57,7 @@ def solve_chain(
         turns, finished = timeline.turns, timeline.finished
     elif (
         restarts
+        and options.use_restarts
         and options.use_finish
         and not is_exact(problem, options.solver)
         and may_improve(problem, result.errors).any()
@@ -117,25 +119,44 @@ class TreeSolution:
     iterations: Array
 
 
+@dataclass(frozen=True)
+class Leeway:
+    """How a body gives way: first its joints and only then, if it may move, its root.
+
+    `size` (B,) is the length that tolerances and the root's mobility are shares of. The limits of the joints in
+    `homes` count from those rotations (3, 3, B), not from the rest pose. Only with leeway may goals have shells.
+    """
+
+    size: Array
+    homes: dict[int, Array]
+
+
 def solve_tree(
     tree: Tree,
     goals: Sequence[Goal],
     options: Options = DEFAULTS,
     root_mobility: float = 0.0,
+    leeway: Leeway | None = None,
 ) -> TreeSolution:
     """Meet several weighted goals at once by damped least squares.
 
     With `root_mobility` above 0 the root may move too: at 1, by the tree's size as readily as a joint turns a radian.
     """
-    rest = tree.pose(tree.rotations)
-    size = np.maximum(np.max([norm(rest.locate(goal) - rest.heads[:, 0]) for goal in goals], 0), 1e-30)
+    if leeway is None:
+        rest = tree.pose(tree.rotations)
+        size = np.maximum(np.max([norm(rest.locate(goal) - rest.heads[:, 0]) for goal in goals], 0), 1e-30)
+    else:
+        size = leeway.size
     held = [limit.fixed for limit in tree.limits]
     rotations = tree.rotations.copy()
     welded, movable = without(tree, goals, held)
     if not movable:
         return TreeSolution(rotations, np.zeros((3, len(size))), np.zeros(len(size), int))
     tolerances = (options.tolerance or DEFAULT_TOLERANCE * size, options.angle_tolerance)
-    problem = pose_problem(welded, movable, size, tolerances)
-    descent = descend(problem, problem.bounds.clamp(problem.start), root_mobility)
+    homes = leeway.homes if leeway else {}
+    frames = {held[:joint].count(False): (home, identity(1)) for joint, home in homes.items()}
+    problem = pose_problem(welded, movable, size, tolerances, frames)
+    seed = problem.bounds.clamp(problem.start)
+    descent = give_way(problem, seed, root_mobility) if leeway else descend(problem, seed, root_mobility)
     rotations[:, :, ~np.array(held)] = problem.rotations(descent.turns)
     return TreeSolution(rotations, descent.shift * size, descent.iterations)

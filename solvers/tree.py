@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from .limits import Limit
-from .vectors import Array, apply, multiply, transpose
+from .vectors import TINY, Array, apply, clip, multiply, norm, transpose
 
 Batched = TypeVar("Batched")
 
@@ -53,6 +53,7 @@ class Goal:
     With `orientation` (3, 3, B) the joint's frame should match it too. With `axis` (3, B) as well,
     only that unit vector of the frame should, and the joint may spin about it.
     Weights settle disputes between goals. A `soft` goal only pulls, and gives way to all others.
+    With `shell` (2, B) any distance from `position` between those two will do, as for a shoulder and its hand's goal.
     """
 
     joint: int
@@ -62,6 +63,15 @@ class Goal:
     axis: Array | None = None
     weight: float = 1.0
     soft: bool = False
+    shell: Array | None = None
+
+    def gap(self, pose: Pose) -> Array:
+        """(3, B): from the point to the nearest place that meets the goal."""
+        gap: Array = self.position - pose.locate(self)
+        if self.shell is not None:
+            length = np.maximum(norm(gap), TINY)
+            gap *= 1 - clip(length, self.shell[0], self.shell[1]) / length
+        return gap
 
     def seen_from(self, joint: int, rotation: Array, offset: Array | float = 0.0) -> Goal:
         """The same goal, set on a joint in whose frame this goal's joint has that rotation and offset."""

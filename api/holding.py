@@ -1,0 +1,243 @@
+"""Holds: a bone kept to the world or to a moving object over a range of frames, baked to keys."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SurefootError
+from ..rig.body import Stance
+from ..rig.chain_plan import check_armature, guide
+from ..rig.channels import Place, rotation_property
+from ..rig.keys import KeyWriter
+from ..rig.layering import write_through_layers
+from ..rig.pins import Grip, PinnedBody
+from ..rig.reaching import Aim
+from ..rig.sampling import Motion, Sampler, Wanted
+from ..rig.soundness import check_sound
+from ..rig.stage import scene_of
+from ..rig.tracks import Track
+from ..rig.upkeep import bring_up_to_date, remember_bone
+from ..rig.wiring import Wiring
+from ..solvers.affine import IDENTITY, Affine
+from ..solvers.blend import blend_poses
+from ..solvers.chain import DEFAULT_TOLERANCE
+from ..solvers.rotations import nearest_rotation, slerp, to_quaternion
+from ..solvers.timeline import Ends
+from ..solvers.tree import take
+from ..solvers.vectors import Array, Y, multiply, norm, smoothstep, transpose, widen
+from .dragging import named_bones
+from .frames import frame_range
+from .live import paused
+from .progress import Steps, part, run
+from .report import Report, angle_text, count_text, frames_text, length_text
+
+_MOST_BONE_FRAMES = 400_000  # all held frames are solved at once
+
+
+@dataclass(frozen=True)
+class HoldReport(Report):
+    """The worst gap (a world length) and rotation error (radians) on any held frame, as Blender shows them."""
+
+    worst_gap: float = 0.0
+    worst_angle: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Hold:
+    settings: Any
+    grip: Grip
+    carrier: Place | None
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The last free frame before the hold, and the first after it."""
+        hold = self.settings
+        return hold.frame_start - hold.ease_in - 1, hold.frame_end + hold.ease_out + 1
+
+    def influence(self, frames: Array) -> Array:
+        (before, after), hold = self.span, self.settings
+        return smoothstep(frames, before, hold.frame_start) * smoothstep(frames, after, hold.frame_end)
+
+    def anchor(self, motion: Motion, tip: Affine) -> Aim:
+        """Where the carrier takes the place that `tip` has on the first held frame."""
+        count, first = len(motion.frames), motion.frames.searchsorted([self.settings.frame_start])
+        carrier = motion.world(self.carrier) if self.carrier else IDENTITY
+        carrier, tip = (Affine(widen(m.linear, count), widen(m.origin, count)) for m in (carrier, tip))
+        then, taken = take(carrier, first), take(tip, first)
+        turned = multiply(nearest_rotation(carrier.linear), transpose(nearest_rotation(then.linear)))
+        rotation = multiply(turned, nearest_rotation(taken.linear)) if self.settings.use_rotation else None
+        return Aim(carrier.carry(then.inverted().carry(taken.origin)), rotation)
+
+
+def add_hold(
+    rig: Object,
+    *,
+    bones: Sequence[str] | None = None,
+    target: Object | None = None,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+) -> Report:
+    """Add a hold for each selected bone, or each of `bones`: by default to the world, for a second from this frame."""
+    chosen, scene = named_bones(rig, bones), scene_of(rig)
+    start = scene.frame_current if frame_start is None else frame_start
+    frames = frame_range(scene, rig, start, start + scene.render.fps if frame_end is None else frame_end)
+    bring_up_to_date(rig)
+    settings = rig.surefoot
+    for bone in chosen:
+        hold = settings.holds.add()
+        hold.name, hold.bone, hold.target = bone.name, bone.name, target
+        hold.frame_start, hold.frame_end = int(frames[0]), int(frames[-1])
+    settings.active_hold = len(settings.holds) - 1
+    return Report(f"Added {count_text(len(chosen), 'hold')}")
+
+
+def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
+    """Remove a hold, the active one by default. Its baked keys stay."""
+    check_armature(rig)
+    return Report(f"Removed hold '{remove_item(rig.surefoot, 'holds', 'active_hold', hold)}'")
+
+
+def remove_item(owner: Any, items: str, active: str, wanted: str | int | None) -> str:
+    """Remove from the list `items` of `owner` by name or index, else the active one. Returns its name."""
+    entries, rig = getattr(owner, items), owner.id_data
+    index = entries.find(wanted) if isinstance(wanted, str) else getattr(owner, active) if wanted is None else wanted
+    if not 0 <= index < len(entries):
+        known = ", ".join(entries.keys()) or "none"
+        raise SurefootError(f"'{rig.name}' has no such entry to remove. Pick one from the list; it has: {known}.")
+    name = entries[index].name
+    try:
+        entries.remove(index)
+    except TypeError as error:
+        raise SurefootError(f"'{name}' comes from the library of '{rig.name}'. Turn it off instead.") from error
+    setattr(owner, active, max(min(getattr(owner, active), len(entries) - 1), 0))
+    return name
+
+
+def _read_holds(rig: Object) -> list[_Hold]:
+    holds = []
+    for hold in (hold for hold in rig.surefoot.holds if hold.enabled):
+        subject, bone = f"Hold '{hold.name}'", rig.pose.bones.get(hold.bone)
+        if bone is None:
+            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.")
+        if hold.frame_end < hold.frame_start:
+            raise SurefootError(f"{subject} ends on frame {hold.frame_end}, before it starts. Swap its Start and End.")
+        holds.append(_Hold(hold, Grip(bone, hold.use_tail), guide(subject, "object", hold.target, hold.subtarget)))
+    if not holds:
+        raise SurefootError(f"'{rig.name}' has no enabled hold. Select a hand or foot and use Add Hold.")
+    return sorted(holds, key=lambda hold: hold.settings.frame_start)
+
+
+class _HeldBody:
+    """The holds on bones below one root bone, solved together."""
+
+    def __init__(self, holds: list[_Hold], wiring: Wiring) -> None:
+        grips = list(dict.fromkeys(hold.grip for hold in holds))
+        turning = {hold.grip for hold in holds if hold.settings.use_rotation}
+        self.holds, self.ends = holds, [grips.index(hold.grip) for hold in holds]
+        self.pinned = PinnedBody([replace(grip, oriented=grip in turning) for grip in grips], wiring)
+        self.body, self.carriers = self.pinned.body, {hold.carrier for hold in holds if hold.carrier}
+        self.anchors: list[Aim] = []
+        self.size = 0.0
+        for hold in holds:
+            moved = wiring.upstream([hold.carrier]) if hold.carrier else {}
+            for bone in self.body.turned:
+                if bone in moved:
+                    raise SurefootError(
+                        f"Hold '{hold.settings.name}' is to {hold.carrier}, which hangs from {bone} that the holds "
+                        "move. Hold to something else, or clear the pins so that only the limb moves."
+                    )
+
+    def properties(self) -> list[tuple[Place, str]]:
+        turned = [(bone, rotation_property(bone.owner.rotation_mode)) for bone in self.body.turned]
+        return turned + [(self.body.trunk.top, "location")] * self.body.trunk.shifts
+
+    def solve(self, motion: Motion) -> list[Track]:
+        check_sound(f"The holds of '{self.body.rig.name}'", motion, [], self.carriers)
+        stance, frames = self.body.stance(motion), motion.frames
+        aims, held = self.pinned.aims(stance), np.zeros((len(self.body.ends), len(frames)))
+        self.size = self.body.size(stance)
+        for hold, end in zip(self.holds, self.ends, strict=True):
+            anchor, share, aim = hold.anchor(motion, self.body.tip(stance, end)), hold.influence(frames), aims[end]
+            self.anchors.append(anchor)
+            rotation = aim.rotation
+            if anchor.rotation is not None:
+                rotation = slerp(widen(rotation, len(frames)), anchor.rotation, share)
+            position = aim.position + (anchor.position - aim.position) * share
+            aims[end], held[end] = replace(aim, position=position, rotation=rotation), np.maximum(held[end], share)
+        return self._tracks(stance, self.body.solve(stance, aims, Ends()), held.max(0))
+
+    def _tracks(self, given: Stance, solved: Stance, held: Array) -> list[Track]:
+        """Poles and limits bite even where nothing is held, so the ends of each ease fade to the given pose."""
+        frames, share, tracks = given.motion.frames, np.minimum(3 * held, 1), []
+        for place, limit, old, new in zip(self.body.places, self.body.limits, given.bases, solved.bases, strict=True):
+            if np.abs(new.rotation - old.rotation).max() > 1e-7:
+                a, b = (widen(basis.rotation, len(frames))[:, :, None] for basis in (old, new))
+                tracks.append(
+                    Track(place, "rotation", frames, to_quaternion(blend_poses([limit], a, b, share)[:, :, 0]))
+                )
+            if new.location is not old.location:
+                tracks.append(Track(place, "location", frames, old.location + (new.location - old.location) * share))
+        return tracks
+
+    def measure(self, scene: Scene, shown: Motion) -> list[tuple[float, float, str]]:
+        """For each hold: its worst gap and angle, and a warning if it is not kept."""
+        results = []
+        for hold, index, anchor in zip(self.holds, self.ends, self.anchors, strict=True):
+            end, held = self.body.ends[index], hold.influence(shown.frames) >= 1
+            bone = shown.world(end.bones[-1])
+            gap = norm(bone.carry(Y * end.reach) - anchor.position) * held
+            angle = anchor.angle_from(bone.linear) * held
+            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.size, angle > 2 * end.options.angle_tolerance
+            by = length_text(scene, float(gap.max())) if far.any() else angle_text(float(angle.max()))
+            missed = shown.frames[far | askew].astype(int).tolist()
+            warning = f"Hold '{hold.settings.name}' is off by up to {by} on {frames_text(missed)}" if missed else ""
+            results.append((float(gap.max()), float(angle.max()), warning))
+        return results
+
+
+def bake_holds(rig: Object, *, progress: Callable[[float], object] | None = None) -> HoldReport:
+    """Key all enabled holds into the active action. `revert_bake` takes the keys out again.
+
+    Pinned joints keep to their own animation meanwhile, and let the spine and hips give way.
+    """
+    return run(hold_steps(rig), progress)
+
+
+def hold_steps(rig: Object) -> Steps[HoldReport]:
+    check_armature(rig)
+    bring_up_to_date(rig, thorough=True)
+    scene, wiring, holds = scene_of(rig), Wiring(), _read_holds(rig)
+    starts, stops = zip(*(hold.span for hold in holds), strict=True)
+    frames, by_root = frame_range(scene, rig, min(starts), max(stops)), dict[str, list[_Hold]]()
+    for hold in holds:
+        by_root.setdefault([hold.grip.bone, *hold.grip.bone.parent_recursive][-1].name, []).append(hold)
+    bodies = [_HeldBody(group, wiring) for group in by_root.values()]
+    if len(frames) * max(len(held.body.places) for held in bodies) > _MOST_BONE_FRAMES:
+        raise SurefootError(f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.")
+    properties = [entry for held in bodies for entry in held.properties()]
+    wanted = Wanted.union(entry for held in bodies for entry in (held.pinned.wanted(), Wanted(held.carriers)))
+    with paused(), KeyWriter(rig) as writer:
+        for place, name in properties:
+            writer.check(place, name)
+        writer.unbake(properties)
+        with Sampler(scene, wanted, wiring) as sampler:
+            motion = yield from part(sampler.read(frames), 0, 0.4)
+        tracks = [track for held in bodies for track in held.solve(motion)]
+        yield from part(write_through_layers(scene, writer, tracks), 0.6, 0.7)
+        written = {(track.place, track.property_name) for track in tracks}
+        for place, name in set(properties) - written:
+            writer.restore(place, name, (frames[0], frames[-1]))
+        tips = Wanted({end.bones[-1] for held in bodies for end in held.body.ends})
+        with Sampler(scene, tips, wiring) as sampler:
+            shown = yield from part(sampler.read(frames), 0.7, 1)
+        action = writer.action.name
+    for place, _ in properties:
+        remember_bone(rig, place.bone)
+    gaps, angles, warnings = zip(*(result for held in bodies for result in held.measure(scene, shown)), strict=True)
+    summary = f"Baked {count_text(len(holds), 'hold')} on {count_text(len(frames), 'frame')} into '{action}'"
+    return HoldReport(summary, (), (*filter(None, warnings), *writer.notes), action, max(gaps), max(angles))

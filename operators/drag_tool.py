@@ -1,0 +1,291 @@
+"""The Drag tool in Pose Mode's toolbar, and the operators that follow the mouse."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Object, PoseBone, UILayout, WorkSpaceTool
+from bpy_extras import view3d_utils
+from mathutils import Vector, geometry
+
+from .. import api
+from ..api.dragging import Drag
+from ..api.report import count_text, length_text
+from ..rig import versions
+from ..rig.focus import focused_rig
+from ..rig.sketch import joint_point, joints_of
+from .base import Job
+
+_GRAB_RADIUS = 22  # pixels
+_PRECISE = 0.1
+_LONGER = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN": -1}
+_UNSAVED: Any = {"SKIP_SAVE"}
+_INTERNAL: Any = {"SKIP_SAVE", "HIDDEN"}
+Keys = tuple[tuple[tuple[str, ...], str], ...]
+
+
+def _mouse(event: Event) -> Vector:
+    return Vector((event.mouse_region_x, event.mouse_region_y))
+
+
+def _sight(context: Context, pixel: Vector) -> tuple[Vector, Vector]:
+    """A point on the line of sight through a pixel, and its direction."""
+    view: Any = context.region, context.region_data, pixel
+    return view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+
+
+def _pixel(context: Context, point: Any) -> Vector | None:
+    return view3d_utils.location_3d_to_region_2d(context.region, context.region_data, point)
+
+
+def joint_under(context: Context, rig: Object, mouse: Vector) -> tuple[PoseBone, bool] | None:
+    """The joint nearest the pointer; of those that lie on top of each other, the one nearest the eye."""
+    found, scale = [], context.preferences.system.ui_scale
+    for order, (bone, use_tail) in enumerate(joints_of(rig)):
+        point = Vector(joint_point(bone, use_tail)[:, 0].tolist())
+        pixel = _pixel(context, point)
+        if pixel is not None and (away := (pixel - mouse).length / scale) < _GRAB_RADIUS:
+            found.append((away, -(context.region_data.view_matrix @ point).z, order, (bone, use_tail)))
+    nearest = min((entry[0] for entry in found), default=0)
+    return min((entry[1:] for entry in found if entry[0] < nearest + 2), default=(None,))[-1]
+
+
+class Interactive(Job):
+    """A job that can also follow the user, with its keys in the status bar, until it is confirmed or cancelled."""
+
+    keys_shown: Keys = ()
+
+    def begin(self, context: Context) -> set[str]:
+        shown = self.keys_shown
+        context.workspace.status_text_set(lambda header, _context: _draw_keys(header.layout, shown))
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def end(self, context: Context) -> None:
+        context.workspace.status_text_set(None)
+        if context.area:
+            context.area.header_text_set(None)
+            context.area.tag_redraw()
+
+    def restore(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def follow(self, context: Context, event: Event) -> set[str]:
+        raise NotImplementedError
+
+    def cancel(self, context: Context) -> None:
+        self.restore(context)
+        self.end(context)
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
+            self.cancel(context)
+            return {"CANCELLED"}
+        try:
+            outcome = self.follow(context, event)
+        except BaseException as error:
+            self.cancel(context)
+            if isinstance(error, api.SurefootError):
+                return self.refused(error)
+            raise
+        if "FINISHED" in outcome:
+            self.end(context)
+        return outcome
+
+
+def _draw_keys(layout: UILayout, keys: Keys) -> None:
+    for icons, meaning in keys:
+        row: Any = layout.row(align=True)
+        for icon in icons:
+            row.label(text="", icon=icon)
+        row.label(text=f" {meaning}")
+
+
+def _confirms(event: Event) -> bool:
+    return (event.type, event.value) in (("LEFTMOUSE", "RELEASE"), ("RET", "PRESS"), ("NUMPAD_ENTER", "PRESS"))
+
+
+class SUREFOOT_OT_drag(Interactive):
+    """Drag a joint. Its limb follows within its limits, and pinned joints stay"""
+
+    bl_idname = "surefoot.drag"
+    bl_label = "Drag Joint"
+    bl_options = {"REGISTER", "UNDO", "BLOCKING"}
+    keys_shown = (
+        (("EVENT_ESC",), "Cancel"),
+        (("MOUSE_MMB",), "Wheel: Chain Length"),
+        (("EVENT_X", "EVENT_Y", "EVENT_Z"), "Axis (with Shift: Plane)"),
+        (("EVENT_SHIFT",), "Precise"),
+    )
+
+    bone: StringProperty(name="Bone", description="The bone whose joint moves", options=_INTERNAL)
+    use_tail: BoolProperty(name="Tail", description="Move the bone's tail, not its head", options=_INTERNAL)
+    offset: FloatVectorProperty(
+        name="Move", description="How far the joint moves in the world", subtype="TRANSLATION", options=_UNSAVED
+    )
+    length: IntProperty(
+        name="Chain Length", description="How many bones turn. 0 takes the whole limb", min=0, options=_UNSAVED
+    )
+
+    def job(self, rig: Object) -> api.Report:
+        return api.drag(rig, bone=self.bone, offset=self.offset, use_tail=self.use_tail, length=self.length, key=None)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        rig = focused_rig(context)
+        joint = joint_under(context, rig, _mouse(event)) if context.region_data else None
+        if joint is None:
+            return {"PASS_THROUGH"}
+        self.bone, self.use_tail = joint[0].name, joint[1]
+        try:
+            self._drag = Drag(rig, self.bone, self.use_tail, self.length)
+        except api.SurefootError as error:
+            return self.refused(error)
+        for bone in rig.pose.bones:
+            versions.select(bone, bone == joint[0])
+        rig.data.bones.active = joint[0].bone
+        self._origin, self._axis, self._plane, self._moved = Vector(self._drag.origin.tolist()), "", False, False
+        self._mouse, self._pointer = _mouse(event), _pixel(context, self._origin)
+        self._show(context)
+        return self.begin(context)
+
+    def restore(self, context: Context) -> None:
+        self._drag.cancel()
+
+    def follow(self, context: Context, event: Event) -> set[str]:
+        drag, pressed = self._drag, event.value == "PRESS"
+        if _confirms(event):
+            return self.done(drag.finish()) if self._moved else {"FINISHED"}
+        if event.type == "MOUSEMOVE" and _mouse(event) != self._mouse:
+            self._pointer += (_mouse(event) - self._mouse) * (_PRECISE if event.shift else 1)
+            self._mouse, self._moved = _mouse(event), True
+        elif event.type in _LONGER and pressed and drag.length:
+            try:
+                drag.set_length(max(1, drag.length + _LONGER[event.type]))
+                self.length = drag.length
+            except api.SurefootError as error:
+                self.report({"WARNING"}, str(error))
+        elif event.type in ("X", "Y", "Z") and pressed and not event.is_repeat:
+            again = (self._axis, self._plane) == (event.type, event.shift)
+            self._axis, self._plane = "" if again else event.type, event.shift
+        else:
+            return {"RUNNING_MODAL"}
+        if self._moved:
+            self.offset = self._offset(context)
+            drag.move(self._origin + self.offset)
+        self._show(context)
+        return {"RUNNING_MODAL"}
+
+    def _offset(self, context: Context) -> Vector:
+        origin = self._origin
+        free = (
+            view3d_utils.region_2d_to_location_3d(context.region, context.region_data, self._pointer, origin) - origin
+        )
+        if not self._axis:
+            return free
+        axis = Vector([float(name == self._axis) for name in "XYZ"])
+        eye, sight = _sight(context, self._pointer)
+        # Where the view runs along the axis or plane, the pointer names no point on it.
+        if self._plane:
+            hit = geometry.intersect_line_plane(eye, eye + sight, origin, axis) if abs(sight.dot(axis)) > 0.1 else None
+            moved = free if hit is None else hit - origin
+            return moved - moved.project(axis)
+        nearest = geometry.intersect_line_line(origin, origin + axis, eye, eye + sight)
+        return (nearest[0] - origin if nearest and abs(sight.dot(axis)) < 0.995 else free).project(axis)
+
+    def _show(self, context: Context) -> None:
+        turning = f"{count_text(self._drag.length, 'bone')} turning" if self._drag.length else "carrying the body"
+        held = f" {'locking' if self._plane else 'along'} {self._axis}" * bool(self._axis)
+        context.area.header_text_set(f"{self.bone}: {length_text(context.scene, self.offset.length)}{held}, {turning}")
+
+
+class SUREFOOT_OT_toggle_pin(Job):
+    """Pin the joint under the pointer in position and rotation, then in position only, then free it"""
+
+    bl_idname = "surefoot.toggle_pin"
+    bl_label = "Pin Joint"
+    bl_options = {"UNDO"}
+
+    bone: StringProperty(name="Bone", description="The bone whose pin changes", options=_INTERNAL)
+    use_tail: BoolProperty(name="Tail", description="Pin the bone's tail, not its head", options=_INTERNAL)
+
+    def job(self, rig: Object) -> api.Report:
+        return api.toggle_pin(rig, bone=self.bone, use_tail=self.use_tail)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        joint = joint_under(context, focused_rig(context), _mouse(event)) if context.region_data else None
+        if joint is None:
+            return {"PASS_THROUGH"}
+        self.bone, self.use_tail = joint[0].name, joint[1]
+        context.area.tag_redraw()
+        return self.execute(context)
+
+
+class SUREFOOT_OT_drag_limit(Interactive):
+    """Drag this angle of the bone's limit"""
+
+    bl_idname = "surefoot.drag_limit"
+    bl_label = "Drag Limit"
+    bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
+    keys_shown = ((("EVENT_ESC",), "Cancel"),)
+
+    handle: StringProperty(name="Handle", description="The setting that is dragged", options=_INTERNAL)
+    to: FloatVectorProperty(
+        name="To", description="A point that the handle comes nearest to", subtype="TRANSLATION", options=_INTERNAL
+    )
+    along: FloatVectorProperty(
+        name="Along", description="The line of sight through that point", subtype="DIRECTION", options=_INTERNAL
+    )
+
+    def job(self, rig: Object) -> api.Report:
+        return api.drag_limit(rig, handle=self.handle, to=self.to, along=self.along)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        bone = context.active_pose_bone
+        if bone is None or context.region_data is None or not hasattr(bone.surefoot, self.handle):
+            return {"CANCELLED"}
+        self._rig, self._settings, self._before = context.object, bone.surefoot, getattr(bone.surefoot, self.handle)
+        return self.begin(context)
+
+    def restore(self, context: Context) -> None:
+        setattr(self._settings, self.handle, self._before)
+
+    def follow(self, context: Context, event: Event) -> set[str]:
+        if event.type == "MOUSEMOVE":
+            self.to, self.along = _sight(context, _mouse(event))
+            context.area.header_text_set(self.job(self._rig).summary)
+            self._rig.update_tag()
+            context.area.tag_redraw()
+        return {"FINISHED"} if _confirms(event) else {"RUNNING_MODAL"}
+
+
+class DragTool(WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "POSE"
+    bl_idname = "surefoot.drag_tool"
+    bl_label = "Surefoot Drag"
+    bl_description = "Drag any joint, and its limb follows.\nCtrl-click a joint to pin it"
+    bl_icon = "ops.pose.relax"
+    bl_keymap = (
+        ("surefoot.drag", {"type": "LEFTMOUSE", "value": "PRESS"}, None),
+        ("surefoot.toggle_pin", {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": True}, None),
+    )
+
+
+def is_drag_tool_active(context: Context) -> bool:
+    tool = context.workspace.tools.from_space_view3d_mode("POSE") if context.mode == "POSE" else None
+    return tool is not None and tool.idname == DragTool.bl_idname
+
+
+CLASSES = (SUREFOOT_OT_drag, SUREFOOT_OT_toggle_pin, SUREFOOT_OT_drag_limit)
+
+
+def attach() -> None:
+    if not bpy.app.background:
+        bpy.utils.register_tool(DragTool, after={"builtin.transform"}, separator=True)
+
+
+def detach() -> None:
+    if not bpy.app.background:
+        bpy.utils.unregister_tool(DragTool)

@@ -1,0 +1,117 @@
+"""Draws the sketch of the armature in focus into the 3D viewport."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, SpaceView3D
+
+from ..api.report import length_text
+from ..operators.drag_tool import is_drag_tool_active
+from ..rig.focus import focused_rig
+from ..rig.sketch import Sketch, sketch_rig
+from ..solvers.vectors import Array
+
+COLOURS = {
+    "swing": (0.25, 0.75, 1.0),
+    "twist": (0.45, 0.9, 0.4),
+    "pressed": (1.0, 0.25, 0.15),
+    "needle": (1.0, 1.0, 1.0),
+    "gap": (1.0, 0.3, 0.25),
+    "reach": (0.65, 0.65, 0.85),
+    "pole": (0.85, 0.5, 1.0),
+    "obstacle": (1.0, 0.7, 0.2),
+    "joint": (1.0, 1.0, 1.0),
+    "pin": (1.0, 0.45, 0.1),
+    "lock": (1.0, 0.45, 0.1),
+}
+# A dot's radius in pixels, and its corners: a pin is round, and square where it keeps the rotation too.
+_DOTS = {"joint": (3.0, 12), "pin": (7.0, 16), "lock": (9.0, 4)}
+_FILL, _NEAR = 0.16, 1e-6
+_handlers: list[Any] = []
+
+
+def _clip_space(context: Context, points: Array) -> Array:
+    """(4, N), for points (3, N) in the world."""
+    view = np.array(context.region_data.perspective_matrix, float)
+    return view[:, :3] @ points + view[:, 3:]
+
+
+def _pixels(context: Context, clipped: Array) -> Array:
+    return (clipped[:2] / np.maximum(clipped[3], _NEAR) + 1) / 2 * [[context.region.width], [context.region.height]]
+
+
+def _pieces(context: Context, parts: list[Array], corners: int) -> Array:
+    """Pixels (N, 2) of the segments of polylines or the triangles of fans, without those behind the eye."""
+    rows = []
+    for part in parts:
+        steps = np.arange(corners - 2, part.shape[1] - 1)
+        rows.append(part[:, np.array([0 * steps, steps, steps + 1])[-corners:].T])
+    clipped = _clip_space(context, np.concatenate(rows, 1).reshape(3, -1))
+    ahead = (clipped[3] > _NEAR).reshape(-1, corners).all(1).repeat(corners)
+    return _pixels(context, clipped[:, ahead]).T
+
+
+def _discs(context: Context, parts: list[Array], radius: float, corners: int) -> Array:
+    clipped = _clip_space(context, np.concatenate(parts, 1))
+    around = (np.arange(corners + 1) + 0.5) * 2 * np.pi / corners
+    rim = radius * np.column_stack([np.cos(around), np.sin(around)])
+    disc = np.stack([0 * rim[1:], rim[:-1], rim[1:]], 1).reshape(-1, 2)
+    return (_pixels(context, clipped[:, clipped[3] > _NEAR]).T[:, None] + disc).reshape(-1, 2)
+
+
+def _paint(context: Context, sketch: Sketch) -> None:
+    # Imported here, so that Blender without a window never loads them.
+    import blf
+    import gpu
+    from gpu_extras.batch import batch_for_shader
+
+    def shape(shader: Any, kind: Any, pixels: Array, colour: tuple[float, ...]) -> None:
+        if len(pixels):
+            shader.bind()
+            shader.uniform_float("color", colour)
+            batch_for_shader(shader, kind, {"pos": np.pad(pixels, ((0, 0), (0, 1))).tolist()}).draw(shader)
+
+    flat, stroke = gpu.shader.from_builtin("UNIFORM_COLOR"), gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    scale = context.preferences.system.ui_scale
+    gpu.state.blend_set("ALPHA")
+    for role, fans in sketch.fans.items():
+        shape(flat, "TRIS", _pieces(context, fans, 3), (*COLOURS[role], _FILL))
+    stroke.bind()
+    stroke.uniform_float("viewportSize", (context.region.width, context.region.height))
+    stroke.uniform_float("lineWidth", 1.5 * scale)
+    for role, lines in sketch.lines.items():
+        shape(stroke, "LINES", _pieces(context, lines, 2), (*COLOURS[role], 0.35 if role == "joint" else 0.9))
+    for role, dots in sketch.dots.items():
+        radius, corners = _DOTS[role]
+        for rim, colour in ((1.5, (0.0, 0.0, 0.0)), (0, COLOURS[role])):
+            shape(flat, "TRIS", _discs(context, dots, (radius + rim) * scale, corners), (*colour, 1))
+    gpu.state.blend_set("NONE")
+    blf.size(0, 13 * scale)
+    blf.color(0, 1, 0.75, 0.7, 1)
+    for place, gap in sketch.gaps:
+        clipped = _clip_space(context, place)
+        if clipped[3, 0] > _NEAR:
+            x, y = _pixels(context, clipped)[:, 0] + 8 * scale
+            blf.position(0, x, y, 0)
+            blf.draw(0, length_text(context.scene, gap))
+
+
+def _draw() -> None:
+    context = bpy.context
+    rig = focused_rig(context) if context.space_data.overlay.show_overlays else None
+    if rig is not None and rig.mode != "EDIT" and rig.visible_get():
+        posing = rig.mode == "POSE"
+        _paint(context, sketch_rig(rig, posing, posing and is_drag_tool_active(context)))
+
+
+def attach() -> None:
+    if not bpy.app.background:
+        _handlers.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
+
+
+def detach() -> None:
+    while _handlers:
+        SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
