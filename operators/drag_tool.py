@@ -100,7 +100,7 @@ def _draw_keys(layout: UILayout, keys: Keys) -> None:
         row: Any = layout.row(align=True)
         for icon in icons:
             row.label(text="", icon=icon)
-        row.label(text=f" {meaning}")
+        row.label(text="   " * ("EVENT_ESC" in icons) + meaning)  # that key is drawn wider than its place
 
 
 def _confirms(event: Event) -> bool:

@@ -36,7 +36,7 @@ class SUREFOOT_PT_chains(Tab):
             layout.operator("surefoot.add_chain", icon="ADD")
             return
         row = layout.row()
-        row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=3)
+        row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=4)
         buttons = row.column(align=True)
         buttons.operator("surefoot.add_chain", text="", icon="ADD")
         buttons.operator("surefoot.remove_chain", text="", icon="REMOVE")
@@ -74,7 +74,7 @@ def _draw_chain(layout: UILayout, chain: Any) -> None:
     split.operator("surefoot.snap_chain")
     layout.prop(chain, "use_rotation")
     layout.separator()
-    fields(layout, chain, "solver", "influence")
+    fields(layout, chain, "solver", "iterations", "tolerance", "influence")
 
 
 class ChainPanel(Closed, RigPanel):
@@ -99,9 +99,8 @@ class SUREFOOT_PT_chain_tuning(ChainPanel):
     bl_label = "Fine Tuning"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        chain = _active_chain(rig)
-        fields(self.layout, chain, "softness", "stretch", "pole_offset", "weight")
-        fields(self.layout, chain, "iterations", "tolerance", "angle_tolerance", "use_finish")
+        names = ("softness", "stretch", "pole_offset", "weight", "angle_tolerance", "use_finish")
+        fields(self.layout, _active_chain(rig), *names)
 
 
 class SUREFOOT_PT_chain_trace(ChainPanel):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from math import pi, radians
-
 from typing import Any
 
 from bpy.types import Context, PropertyGroup

@@ -55,10 +55,15 @@ def joint_point(bone: PoseBone, use_tail: bool) -> Array:
     return np.array(bone.id_data.matrix_world @ (bone.tail if use_tail else bone.head), np.float64)[:, None]
 
 
+def _is_stub(bone: PoseBone) -> bool:
+    """Whether the bone is so short that its tail would only hide its head."""
+    return bool(bone.parent) and bone.bone.length < 0.2 * (bone.bone.head_local - bone.parent.bone.head_local).length
+
+
 def joints_of(rig: Object) -> list[tuple[PoseBone, bool]]:
     """What can be grabbed: each visible bone's head, and the tails that end a limb. The flag is True for a tail."""
     bones = [bone for bone in rig.pose.bones if is_shown(bone)]
-    ends = [bone for bone in bones if not any(map(is_shown, bone.children))]
+    ends = [bone for bone in bones if not any(map(is_shown, bone.children)) and not _is_stub(bone)]
     return [(bone, False) for bone in bones] + [(bone, True) for bone in ends]
 
 
@@ -127,7 +132,7 @@ def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
         line, pole = unit(target - root), _frame(plan.pole).origin
         side = across(pole - root, line)
         bend = pole - side + apply(about(line, np.array([plan.settings.pole_offset])), side)
-        sketch.sector("pole", root, np.concatenate([root, bend, target, root], 1))
+        sketch.sector("pole", root, np.concatenate([root, bend, target], 1))
     for entry in plan.keep_out if shown.show_obstacles else ():
         shape = entry.at(_frame(entry.place))
         radius = entry.radius - plan.settings.thickness

@@ -8,6 +8,7 @@ from .limits import Limit
 from .rotations import to_quaternion, to_swing_twist, wrap
 from .vectors import Array, across, dot, multiply, norm
 
+_GROWTHS = 200
 _PLANAR = radians(1)  # rotations that stray less than this from one axis are a hinge's
 
 
@@ -26,10 +27,14 @@ def fit_cone(rotations: Array, frame: Array, margin: float) -> Limit:
     """The cone in `frame` (3, 3) that holds the rest pose and rotations (3, 3, F), with `margin` radians to spare."""
     x = to_swing_twist(multiply(multiply(frame.T[..., None], rotations), frame[..., None]))
     swing = x[::2]
-    sides = np.maximum([-swing.min(1), swing.max(1)], 0) + max(margin, 1e-3)
+    sides = np.minimum(np.maximum([-swing.min(1), swing.max(1)], 0) + max(margin, _PLANAR), pi)
     # The corners of that box lie outside its ellipse. Each side grows by what its worst quarter needs.
-    need = np.sqrt(((swing / np.where(swing < 0, sides[0, :, None], sides[1, :, None])) ** 2).sum(0))
-    sides = np.minimum(sides * [np.where(on, need, 1).max(1, initial=1) for on in (swing < 0, swing >= 0)], pi)
+    for _ in range(_GROWTHS):  # a side stops at half a turn, and then its neighbour must grow more
+        need = np.sqrt(((swing / np.where(swing < 0, sides[0, :, None], sides[1, :, None])) ** 2).sum(0))
+        if need.max() < 1:
+            break
+        growth = [np.where(on, 1.001 * need, 1).max(1, initial=1) for on in (swing < 0, swing >= 0)]
+        sides = np.minimum(sides * growth, pi)
     low, high = max(x[1].min() - margin, -pi), min(x[1].max() + margin, pi)
     return Limit((-sides[0, 0], low, -sides[0, 1]), (sides[1, 0], high, sides[1, 1]), frame)
 

@@ -4,8 +4,28 @@ import bpy
 import numpy as np
 import pytest
 from kit import (
-    BENT, animate, arm, chain, cone, dist, empty, go, head, keys, mixamo, mover, play, polyline, pose, refused,
-    reopen, straight, tail, turns, where, worst_gap,
+    BENT,
+    animate,
+    arm,
+    chain,
+    cone,
+    dist,
+    empty,
+    go,
+    head,
+    keys,
+    mixamo,
+    mover,
+    play,
+    polyline,
+    pose,
+    refused,
+    reopen,
+    straight,
+    tail,
+    turns,
+    where,
+    worst_gap,
 )  # fmt: skip
 
 from surefoot import api
@@ -14,7 +34,9 @@ from surefoot.api import live
 
 def two_arms(left=(0.3, -0.72, 1.2), right=(-0.3, -0.72, 1.2)):
     rig = mixamo("")
-    chains = [chain(rig, goal, "Spine", f"{side}Hand", use_tail=False) for side, goal in (("Left", left), ("Right", right))]
+    chains = [
+        chain(rig, goal, "Spine", f"{side}Hand", use_tail=False) for side, goal in (("Left", left), ("Right", right))
+    ]
     return rig, chains
 
 
@@ -69,7 +91,9 @@ def test_a_chain_inside_another_and_limited_limbs():
 
 def clearance(rig, bones, start, end=None):
     """The least distance from the links between these joints to a point or segment."""
-    joints = np.array([head(rig, bone) for bone in bones[:-1]] + [tail(rig) if bones[-1] is None else head(rig, bones[-1])])
+    joints = np.array(
+        [head(rig, bone) for bone in bones[:-1]] + [tail(rig) if bones[-1] is None else head(rig, bones[-1])]
+    )
     links = np.concatenate([np.linspace(a, b, 200) for a, b in zip(joints, joints[1:])])
     return dist(links[:, None], np.linspace(start, start if end is None else end, 100)).min()
 
@@ -88,7 +112,9 @@ def test_an_elbow_swings_clear_of_a_sphere_while_the_tip_stays(solver, aside):
 def test_an_elbow_keeps_off_the_ribs_and_a_renamed_bone_is_followed():
     rig = mixamo("")
     bones = ["LeftArm", "LeftForeArm", "LeftHand"]
-    chain(rig, (0.1, -0.22, 1.2), bones[0], bones[-1], use_tail=False, use_rotation=True, pole_target=empty((-1, 0, 0.5)))
+    chain(
+        rig, (0.1, -0.22, 1.2), bones[0], bones[-1], use_tail=False, use_rotation=True, pole_target=empty((-1, 0, 0.5))
+    )
     api.solve(rig)
     ribs = head(rig, "Spine"), head(rig, "Chest")
     assert clearance(rig, bones, *ribs) < 0.1

@@ -3,7 +3,23 @@
 import bpy
 import numpy as np
 import pytest
-from kit import BENT, animate, chain, cone, dist, empty, go, head, hinge, mixamo, polyline, real, refused, straight, tail
+from kit import (
+    BENT,
+    animate,
+    chain,
+    cone,
+    dist,
+    empty,
+    go,
+    head,
+    hinge,
+    mixamo,
+    polyline,
+    real,
+    refused,
+    straight,
+    tail,
+)
 from mathutils import Quaternion
 
 from surefoot import api

@@ -1,0 +1,227 @@
+"""Plays a user in a real Blender window, for test_viewport.py.
+
+Usage: blender --factory-startup --enable-event-simulate --python viewport_session.py -- RESULTS.json
+A scenario is a generator: Blender handles events and redraws at each yield.
+"""
+
+import importlib.util
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler, Vector
+
+ROOT = Path(__file__).resolve().parents[1]
+spec = importlib.util.spec_from_file_location("surefoot", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)])
+sys.modules["surefoot"] = surefoot = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(surefoot)
+sys.path.insert(0, str(ROOT / "tests"))
+
+import kit  # noqa: E402
+
+from surefoot.rig.limit_shapes import LimitShape  # noqa: E402
+
+
+class User:
+    def __init__(self):
+        self.window = bpy.context.window_manager.windows[0]
+        self.area = max(self.window.screen.areas, key=lambda area: area.width * area.height)
+        self.region = next(region for region in self.area.regions if region.type == "WINDOW")
+        self.view, self.at = self.area.spaces.active.region_3d, Vector((self.region.x + 300, self.region.y + 200))
+
+    @property
+    def rig(self):
+        return bpy.data.objects["Armature"]
+
+    def here(self):
+        return bpy.context.temp_override(window=self.window, area=self.area, region=self.region)
+
+    def look(self, centre, distance, degrees=(90, 0, 0), kind="ORTHO"):
+        self.view.view_location, self.view.view_distance, self.view.view_perspective = centre, distance, kind
+        self.view.view_rotation = Euler(np.radians(degrees)).to_quaternion()
+        self.view.update()
+
+    def start(self, build=lambda: kit.mixamo("")):
+        """A fresh biped in Pose Mode, seen from the front, with the Drag tool."""
+        with self.here():
+            if bpy.context.mode != "OBJECT":
+                bpy.ops.object.mode_set(mode="OBJECT")
+            bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+            bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
+            bpy.context.scene.frame_set(1)
+            build()
+            bpy.ops.object.mode_set(mode="POSE")
+            bpy.ops.wm.tool_set_by_id(name="surefoot.drag_tool")
+        self.look((0, 0, 0.9), 3.5)
+        yield from self.settle()
+
+    def settle(self):
+        with self.here():
+            bpy.ops.ed.undo_push()
+        yield
+
+    def send(self, kind, value, **held):
+        self.window.event_simulate(kind, value, x=round(self.at.x), y=round(self.at.y), **held)
+        yield
+
+    def tap(self, key, **held):
+        yield from self.send(key, "PRESS", **held)
+        yield from self.send(key, "RELEASE", **held)
+
+    def point(self, place, **held):
+        self.at = location_3d_to_region_2d(self.region, self.view, place) + Vector((self.region.x, self.region.y))
+        yield from self.send("MOUSEMOVE", "NOTHING", **held)
+
+    def grab(self, bone, by, **held):
+        """Press on a joint and move it. The button stays down."""
+        start = kit.head(self.rig, bone)
+        yield from self.point(start)
+        yield from self.send("LEFTMOUSE", "PRESS")
+        yield from self.point(start + by, **held)
+        return start
+
+    def release(self):
+        yield from self.send("LEFTMOUSE", "RELEASE")
+
+    def turned(self):
+        return {bone.name for bone in self.rig.pose.bones if bone.rotation_quaternion.angle > 1e-4}
+
+
+PULL, PIXEL = np.array((-0.25, 0, -0.2)), 0.015
+
+
+def a_drag_is_one_undo_step(user):
+    before = kit.pose(user.rig)
+    start = yield from user.grab("LeftHand", PULL / 2)
+    yield from user.point(start + PULL)
+    yield from user.release()
+    assert kit.dist(kit.head(user.rig, "LeftHand"), start + PULL) < PIXEL
+    assert user.turned() == {"LeftArm", "LeftForeArm"} and user.rig.animation_data is None
+    yield from user.tap("Z", ctrl=True)
+    assert np.allclose(kit.pose(user.rig), before, atol=1e-6)
+    yield from user.tap("Z", ctrl=True, shift=True)
+    assert kit.dist(kit.head(user.rig, "LeftHand"), start + PULL) < PIXEL
+
+
+def escape_restores(user):
+    before = kit.pose(user.rig)
+    yield from user.grab("LeftHand", PULL)
+    assert user.turned()
+    yield from user.tap("ESC")
+    yield from user.release()
+    assert np.array_equal(kit.pose(user.rig), before)
+
+
+def the_wheel_axes_and_shift(user):
+    start = yield from user.grab("LeftHand", PULL)
+    yield from user.send("WHEELUPMOUSE", "PRESS")
+    assert user.turned() == {"LeftShoulder", "LeftArm", "LeftForeArm"}
+    yield from user.tap("X")
+    assert kit.dist(kit.head(user.rig, "LeftHand"), start + PULL * (1, 0, 0)) < PIXEL
+    yield from user.tap("X")
+    yield from user.point(start, shift=True)
+    assert kit.dist(kit.head(user.rig, "LeftHand"), start + 0.9 * PULL) < PIXEL
+    yield from user.release()
+
+
+def clicked_pins_hold_and_the_drag_is_auto_keyed(user):
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    feet = {foot: kit.head(user.rig, foot) for foot in ("LeftFoot", "RightFoot")}
+    for place in feet.values():
+        yield from user.point(place)
+        yield from user.tap("LEFTMOUSE", ctrl=True)
+    start = yield from user.grab("Hips", (0, 0, -0.25))
+    yield from user.release()
+    kit.go(2)
+    assert kit.dist(kit.head(user.rig, "Hips"), start - (0, 0, 0.25)) < PIXEL
+    assert all(kit.dist(kit.head(user.rig, foot), place) < 1e-4 for foot, place in feet.items())
+    assert ('pose.bones["Hips"].location', 1) in kit.keys(user.rig)
+
+
+def a_limit_handle_is_dragged_and_undone(user):
+    bone = user.rig.pose.bones["LeftArm"]
+    kit.hinge(bone, (0, 0, 1), -40, 40)
+    user.rig.data.bones.active = bone.bone
+    kit.versions.select(bone)
+    user.look((0.2, 0, 1.4), 1)
+    yield from user.settle()
+    start, end = LimitShape(bone).handle("hinge_max", np.radians([40, 100])).T
+    yield from user.point(start + 1e-3)
+    yield from user.point(start)
+    yield from user.send("LEFTMOUSE", "PRESS")
+    for place in ((start + end) / 2, end):
+        yield from user.point(place)
+    yield from user.release()
+    assert abs(np.degrees(bone.surefoot.hinge_max) - 100) < 3
+    yield from user.tap("Z", ctrl=True)
+    assert abs(np.degrees(user.rig.pose.bones["LeftArm"].surefoot.hinge_max) - 40) < 1e-3
+
+
+def a_live_chain_follows_a_grab_and_its_undo(user):
+    def gap():
+        return kit.dist(kit.head(user.rig, "LeftHand"), kit.where(user.rig.surefoot.chains[0].target))
+
+    with user.here():
+        surefoot.api.add_chain(user.rig, bones=["LeftHand"])
+        user.rig.surefoot.use_live = True
+        kit.make_active(user.rig.surefoot.chains[0].target)
+    yield from user.settle()
+    start = kit.head(user.rig, "LeftHand")
+    yield from user.point(start)
+    for _ in range(2):
+        yield from user.tap("G")
+        yield from user.point(start + PULL)
+        assert kit.dist(kit.head(user.rig, "LeftHand"), start) > 0.2 and gap() < 1e-4
+        yield from user.tap("RET")
+        yield from user.tap("Z", ctrl=True)
+        assert kit.dist(kit.head(user.rig, "LeftHand"), start) < 1e-4
+        yield from user.point(start)
+    updates = []
+    bpy.app.handlers.depsgraph_update_post.append(lambda *_: updates.append(1))
+    yield from (None,) * 5
+    bpy.app.handlers.depsgraph_update_post.pop()
+    assert not updates
+
+
+SCENARIOS = (
+    a_drag_is_one_undo_step,
+    escape_restores,
+    the_wheel_axes_and_shift,
+    clicked_pins_hold_and_the_drag_is_auto_keyed,
+    a_limit_handle_is_dragged_and_undone,
+    a_live_chain_follows_a_grab_and_its_undo,
+)
+
+
+def session(scenarios, results):
+    user, outcomes = User(), {}
+    yield from user.tap("ESC")  # closes the splash screen
+    for scenario in scenarios:
+        try:
+            yield from user.start()
+            yield from scenario(user)
+            outcomes[scenario.__name__] = ""
+        except Exception:
+            outcomes[scenario.__name__] = traceback.format_exc()
+            yield from user.tap("ESC")
+            yield from user.release()
+    Path(results).write_text(json.dumps(outcomes))
+    surefoot.unregister()
+    with user.here():
+        bpy.ops.wm.quit_blender()
+
+
+def play(scenarios, results):
+    bpy.context.preferences.view.use_save_prompt = bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.filepaths.temporary_directory = str(Path(results).parent)
+    surefoot.register()
+    steps = session(scenarios, results)
+    bpy.app.timers.register(lambda: None if next(steps, True) else 0.03, first_interval=0.5, persistent=True)
+
+
+if __name__ == "__main__":
+    play(SCENARIOS, sys.argv[-1])
