@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatVectorProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Object, PoseBone, UILayout, WorkSpaceTool
+from bpy.types import Context, Event, Object, PoseBone, WorkSpaceTool
 from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
@@ -17,13 +17,13 @@ from ..rig import versions
 from ..rig.focus import focused_rig
 from ..rig.sketch import joint_point, joints_of
 from .base import Job
+from .interactive import Interactive
 
 _GRAB_RADIUS = 22  # pixels
 _PRECISE = 0.1
 _LONGER = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN": -1}
 _UNSAVED: Any = {"SKIP_SAVE"}
 _INTERNAL: Any = {"SKIP_SAVE", "HIDDEN"}
-Keys = tuple[tuple[tuple[str, ...], str], ...]
 
 
 def _mouse(event: Event) -> Vector:
@@ -50,57 +50,6 @@ def joint_under(context: Context, rig: Object, mouse: Vector) -> tuple[PoseBone,
             found.append((away, -(context.region_data.view_matrix @ point).z, order, (bone, use_tail)))
     nearest = min((entry[0] for entry in found), default=0)
     return min((entry[1:] for entry in found if entry[0] < nearest + 2), default=(None,))[-1]
-
-
-class Interactive(Job):
-    """A job that can also follow the user, with its keys in the status bar, until it is confirmed or cancelled."""
-
-    keys_shown: Keys = ()
-
-    def begin(self, context: Context) -> set[str]:
-        shown = self.keys_shown
-        context.workspace.status_text_set(lambda header, _context: _draw_keys(header.layout, shown))
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def end(self, context: Context) -> None:
-        context.workspace.status_text_set(None)
-        if context.area:
-            context.area.header_text_set(None)
-            context.area.tag_redraw()
-
-    def restore(self, context: Context) -> None:
-        raise NotImplementedError
-
-    def follow(self, context: Context, event: Event) -> set[str]:
-        raise NotImplementedError
-
-    def cancel(self, context: Context) -> None:
-        self.restore(context)
-        self.end(context)
-
-    def modal(self, context: Context, event: Event) -> set[str]:
-        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
-            self.cancel(context)
-            return {"CANCELLED"}
-        try:
-            outcome = self.follow(context, event)
-        except BaseException as error:
-            self.cancel(context)
-            if isinstance(error, api.SurefootError):
-                return self.refused(error)
-            raise
-        if "FINISHED" in outcome:
-            self.end(context)
-        return outcome
-
-
-def _draw_keys(layout: UILayout, keys: Keys) -> None:
-    for icons, meaning in keys:
-        row: Any = layout.row(align=True)
-        for icon in icons:
-            row.label(text="", icon=icon)
-        row.label(text="   " * ("EVENT_ESC" in icons) + meaning)  # that key is drawn wider than its place
 
 
 def _confirms(event: Event) -> bool:

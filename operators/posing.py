@@ -1,9 +1,9 @@
 """Viewport posing: its operators, and the tool and handlers that are attached to Blender besides."""
 
 from ..api import live
-from . import drag_tool, pose_setup
+from . import drag_tool, driving, pose_setup
 
-CLASSES: tuple[type, ...] = (*drag_tool.CLASSES, *pose_setup.CLASSES)
+CLASSES: tuple[type, ...] = (*drag_tool.CLASSES, *pose_setup.CLASSES, driving.SUREFOOT_OT_drive)
 
 
 def attach() -> None:

@@ -102,6 +102,15 @@ class SUREFOOT_PT_holds(PosePanel):
         row.operator("surefoot.revert_bake")
 
 
+class SUREFOOT_PT_drive(PosePanel):
+    bl_label = "Drive"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        paragraph(self.layout, context, "Steer with W, A, S and D. Enter bakes the walk.")
+        self.layout.prop(rig.surefoot.walk, "ground", placeholder="Flat Floor")
+        self.layout.operator("surefoot.drive", icon="TRACKING")
+
+
 class SUREFOOT_PT_overlays(PosePanel):
     bl_label = "Overlays"
 
@@ -139,6 +148,7 @@ CLASSES: tuple[type, ...] = (
     SUREFOOT_PT_pose,
     SUREFOOT_PT_pins,
     SUREFOOT_PT_holds,
+    SUREFOOT_PT_drive,
     SUREFOOT_PT_overlays,
     SUREFOOT_PT_chain_keep_out,
     handles.SUREFOOT_GGT_limit,

@@ -100,16 +100,9 @@ class Body:
         self.leaning: list[int] = []
         self._share_out(index)
         self.reachers = [
-            Reacher(end.options, self._hints(own, end)) if own else None
+            Reacher(end.options, bend_hints([self.places[joint] for joint in own], end.bones[-1])) if own else None
             for end, own in zip(ends, self.own, strict=True)
         ]
-
-    def _hints(self, own: list[int], end: End) -> Hints:
-        """An animal's elbow bends away from its toes, so a limb that is bent at rest is taken at its word."""
-        hints = limb_hints([self.places[joint] for joint in own], end.bones[-1])
-        heads = [place.owner.bone.head_local for place in end.bones[-len(own) - (not end.oriented) :][:3]]
-        bent = len(heads) == 3 and (heads[1] - heads[0]).angle(heads[2] - heads[1], 0) > _BENT
-        return replace(hints, toe=lambda: None) if bent else hints
 
     def _share_out(self, index: dict[Place, int]) -> None:
         """Give each bone its limit, and each end the joints that move it alone."""
@@ -307,6 +300,13 @@ class Body:
         longest, total = links.max(0, initial=0), links.sum(0)
         shell = np.array([np.maximum(2 * longest - total, 0), np.maximum(_TAUT * total, span)])
         return replace(goal, joint=own[0], point=0 * point, position=position, orientation=None, shell=shell)
+
+
+def bend_hints(joints: list[Place], tip: Place) -> Hints:
+    """An animal's elbow bends away from its toes, so a limb that is bent at rest is taken at its word."""
+    hints, heads = limb_hints(joints, tip), [place.owner.bone.head_local for place in dict.fromkeys([*joints, tip])]
+    bent = len(heads) > 2 and (heads[1] - heads[0]).angle(heads[2] - heads[1], 0) > _BENT
+    return replace(hints, toe=lambda: None) if bent else hints
 
 
 def _evened(basis: Basis) -> Basis:

@@ -47,12 +47,13 @@ class PinnedBody:
     """
 
     def __init__(self, grips: Sequence[Grip], wiring: Wiring) -> None:
-        self.rig: Any = grips[0].bone.id_data
+        rig: Any = grips[0].bone.id_data
+        self.rig = rig
         self.poles: dict[int, tuple[Place, float]] = {}
         ends = [self._end(grip, index) for index, grip in enumerate(grips)]
         ends = [replace(end, yields=True) for end in ends]
         gripped = [grip.bone for grip in grips]
-        pins = [bone for bone in pinned_bones(self.rig) if bone not in gripped]
+        pins = [bone for bone in pinned_bones(rig) if bone not in gripped]
         trunk = self._trunk(ends, pins)
         gripping = {joint.owner for end in ends for joint in end.joints}
         kept: dict[PoseBone, tuple[Grip, float]] = {}

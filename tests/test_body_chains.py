@@ -225,7 +225,7 @@ def test_a_live_chain_that_cannot_solve_says_why_and_a_drag_on_it_is_refused():
 
 
 def test_a_render_shows_the_live_pose(scene, tmp_path):
-    rig, settings = arm()
+    rig, _ = arm()
     rig.surefoot.use_live = True
     assert scene.render.use_lock_interface
     scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))

@@ -77,7 +77,7 @@ def test_lowering_the_hips_of_a_real_rig_keeps_its_feet_and_bends_its_knees_as_i
 
 def test_with_no_set_up_only_the_limb_follows_and_only_by_turning():
     rig = mixamo("")
-    goal = head(rig, "LeftHand") + (-0.2, -0.2, -0.1)
+    goal = np.add(head(rig, "LeftHand"), (-0.2, -0.2, -0.1))
     assert api.drag(rig, bone="LeftHand", to=goal).gap < 1e-4
     assert dist(head(rig, "LeftHand"), goal) < 1e-4
     assert changed(rig) == {"LeftArm", "LeftForeArm"}
@@ -104,13 +104,13 @@ def test_limits_hold():
 def test_going_back_and_cancelling_restore_the_pose():
     rig = standing()
     before, drag = state(rig), Drag(rig, "LeftHand")
-    drag.move(drag.origin + (1, -1, 0))
+    drag.move(np.add(drag.origin, (1, -1, 0)))
     assert "Hips" in changed(rig)
     drag.move(drag.origin)
     assert state(rig) == before
-    drag.move(drag.origin + (0, -1, 0))
+    drag.move(np.add(drag.origin, (0, -1, 0)))
     drag.set_length(3)
-    drag.move(drag.origin + (0, -1, 0))
+    drag.move(np.add(drag.origin, (0, -1, 0)))
     drag.cancel()
     assert state(rig) == before
 
@@ -121,8 +121,8 @@ def test_the_arm_goes_first_then_the_spine_then_the_hips_and_the_feet_never():
     feet, hips, drag = [head(rig, foot) for foot in FEET], world(rig, "Hips"), Drag(rig, "LeftHand")
     shoulder, seen = head(rig, "LeftArm"), []
     for far in (0.4, 0.6, 0.95, 5):
-        drag.move(shoulder + (0, -far, 0))
-        reached = dist(head(rig, "LeftHand"), shoulder + (0, -far, 0)) < 1e-3
+        drag.move(np.add(shoulder, (0, -far, 0)))
+        reached = dist(head(rig, "LeftHand"), np.add(shoulder, (0, -far, 0))) < 1e-3
         seen.append((reached, "Spine" in changed(rig), dist(head(rig, "Hips"), hips.translation) > 1e-3))
         assert dist([head(rig, foot) for foot in FEET], feet).max() < 1e-4 * LEG
     assert seen == [(True, False, False), (True, True, False), (True, True, True), (False, True, True)]
@@ -132,7 +132,7 @@ def test_the_arm_goes_first_then_the_spine_then_the_hips_and_the_feet_never():
 def test_a_pull_far_out_of_reach_is_smooth():
     rig = standing()
     drag = Drag(rig, "LeftHand")
-    poses = [(drag.move(drag.origin + (0, -far, 0)), pose(rig))[1] for far in np.linspace(1.5, 3, 60)]
+    poses = [(drag.move(np.add(drag.origin, (0, -far, 0))), pose(rig))[1] for far in np.linspace(1.5, 3, 60)]
     assert turns(np.array(poses)).max() < 6
 
 
@@ -169,7 +169,7 @@ def test_any_joint_can_be_dragged_among_pins(bone):
     next_to_a_pin = any(child.name in pins for child in rig.pose.bones[bone].children)
     api.drag(rig, bone=bone, offset=(0.01, -0.04, -0.01))
     assert dist([head(rig, name) for name in pins], before).max() < 1e-4 * LEG
-    assert dist(head(rig, bone), start + (0.01, -0.04, -0.01)) < (0.04 if next_to_a_pin else 2e-3)
+    assert dist(head(rig, bone), np.add(start, (0.01, -0.04, -0.01))) < (0.04 if next_to_a_pin else 2e-3)
 
 
 def test_limited_knees_stop_the_hips_before_the_feet_slip():

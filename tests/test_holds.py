@@ -91,6 +91,17 @@ def test_a_real_clips_hand_is_held(name):
     assert_still(track(rig, hand, range(6, 11)), info["limb_length"])
 
 
+def test_a_hold_on_a_walk_leaves_the_walk():
+    rig = mixamo("")
+    api.drive(rig, moves=[(2, 1, 0)])
+    feet = track(rig, "LeftFoot", range(1, 40))
+    api.pin(rig, bones=["LeftFoot", "RightFoot"])
+    api.add_hold(rig, bones=["LeftHand"], frame_start=20, frame_end=24)
+    assert not api.bake_holds(rig).warnings
+    assert_still(track(rig, "LeftHand", range(20, 25)))
+    assert np.allclose(track(rig, "LeftFoot", range(1, 40)), feet, atol=2e-4)
+
+
 def test_refusals_and_giving_up_change_nothing():
     rig = swaying()
     go(1)

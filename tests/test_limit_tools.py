@@ -86,7 +86,7 @@ def test_a_handle_goes_where_it_is_dragged(kind, handle):
     bpy.context.view_layer.update()
     wanted = 1.2 if handle.endswith("max") else -1.2
     place = LimitShape(bone).handle(handle, np.array([wanted]))[:, 0]
-    api.drag_limit(rig, bone=bone.name, handle=handle, to=place + (1, 2, 3), along=(1, 2, 3))
+    api.drag_limit(rig, bone=bone.name, handle=handle, to=np.add(place, (1, 2, 3)), along=(1, 2, 3))
     assert getattr(bone.surefoot, handle) == pytest.approx(wanted, abs=0.03)
     refused(rig, "no handle", api.drag_limit, bone="Head", handle=handle, to=(0, 0, 0))
 

@@ -187,6 +187,28 @@ def a_live_chain_follows_a_grab_and_its_undo(user):
     assert not updates
 
 
+def driving_shows_steps_and_bakes_or_cancels(user):
+    for last in ("ESC", "RET"):
+        before = kit.pose(user.rig)
+        with user.here():
+            bpy.ops.surefoot.drive("INVOKE_DEFAULT", True)
+        yield from user.send("W", "PRESS")
+        heights = []
+        while kit.head(user.rig, "Hips")[1] > -1 and len(heights) < 600:
+            heights.append(kit.head(user.rig, "LeftFoot")[2])
+            yield
+        assert np.ptp(heights) > 0.03 and user.rig.animation_data is None
+        yield from user.send("W", "RELEASE")
+        yield from user.tap(last)
+        if last == "ESC":
+            assert np.allclose(kit.pose(user.rig), before, atol=1e-6) and not user.rig.surefoot.legs
+    kit.go(bpy.context.scene.frame_end)
+    assert kit.head(user.rig, "Hips")[1] < -1
+    assert kit.dist(kit.head(user.rig, "Hips")[:2], kit.where(user.rig.surefoot.walk.leader)[:2]) < 0.1
+    yield from user.tap("Z", ctrl=True)
+    assert user.rig.surefoot.walk.leader is None and user.rig.animation_data is None
+
+
 SCENARIOS = (
     a_drag_is_one_undo_step,
     escape_restores,
@@ -194,6 +216,7 @@ SCENARIOS = (
     clicked_pins_hold_and_the_drag_is_auto_keyed,
     a_limit_handle_is_dragged_and_undone,
     a_live_chain_follows_a_grab_and_its_undo,
+    driving_shows_steps_and_bakes_or_cancels,
 )
 
 

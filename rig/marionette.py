@@ -1,0 +1,79 @@
+"""Shows a creature at one place with its feet at others, on the current frame and without keys."""
+
+from __future__ import annotations
+
+import numpy as np
+from bpy.types import Scene
+from mathutils import Matrix
+
+from ..solvers.affine import IDENTITY, Affine
+from ..solvers.chain import Options
+from ..solvers.limits import Limit
+from ..solvers.rotations import nearest_rotation
+from ..solvers.vectors import Array, apply
+from .body import bend_hints
+from .bone_settings import read_limit
+from .channels import PoseSnapshot
+from .figure import Figure, LegRig
+from .kinematics import BoneRest
+from .limb import Limb
+from .posing import PoseEdit
+from .reaching import Aim, Reacher
+from .sampling import Motion, Wanted, read_evaluated
+from .stage import current_frame, layer_of
+from .stand_in import stance_of
+from .wiring import parent_of
+
+
+def _matrix(affine: Affine) -> Matrix:
+    return Matrix(np.block([[affine.linear[..., 0], affine.origin], [np.eye(4)[3:]]]).tolist())
+
+
+class Marionette:
+    """The rig takes its stance at once, and `restore` gives it back its pose and place."""
+
+    def __init__(self, scene: Scene, figure: Figure) -> None:
+        self.figure, rig = figure, figure.rig
+        keyed = [leg for leg in figure.legs if not leg.control]
+        limits = {bone: read_limit(rig.pose.bones[bone]) for leg in keyed for bone in leg.chain}
+        self._before, stance, layer = PoseSnapshot(rig), stance_of(rig), layer_of(scene)
+        layer.update()
+        for bone in rig.pose.bones:
+            bone.matrix_basis = stance.get(bone.name, Matrix())
+        layer.update()
+        motion = read_evaluated(Wanted(bases=set(map(figure.place, limits))), layer.depsgraph, current_frame(scene))
+        self._limbs = {leg.name: self._limb(leg, motion, limits) for leg in keyed}
+
+    def _limb(self, leg: LegRig, motion: Motion, limits: dict[str, Limit]) -> tuple[Limb, Reacher]:
+        stance, bones = self.figure.stance, [self.figure.place(bone) for bone in leg.chain]
+        above = parent_of(bones[0]).bone
+        limb = Limb(
+            stance[""],
+            stance[""].inverted() @ stance[above] if above else IDENTITY,
+            [BoneRest.of(bone.owner.bone) for bone in bones],
+            [motion.bases[bone] for bone in bones],
+            tuple(limits[bone] for bone in leg.chain),
+            leg.point,
+            1,
+        )
+        return limb, Reacher(Options(use_restarts=False), bend_hints(bones, bones[-1]))
+
+    def show(self, frame: Affine, feet: Array) -> None:
+        """`frame` carries creature space to the world, where `feet` (3, L) are the footprints' origins."""
+        figure, stance, edit = self.figure, self.figure.stance, PoseEdit()
+        figure.rig.matrix_world = _matrix(frame @ figure.to_creature @ stance[""])
+        # The legs are posed as if the body had stayed in its stance and the feet had moved.
+        moves = apply(figure.to_creature.inverted().linear, frame.inverted().carry(feet) - figure.build.homes)
+        for leg, move in zip(figure.legs, moves.T[..., None], strict=True):
+            if carried := leg.control or leg.foot * leg.loose:
+                moved = Affine(stance[carried].linear, stance[carried].origin + move)
+                figure.place(carried).owner.matrix = _matrix(stance[""].inverted() @ moved)
+            if not leg.control:
+                limb, reacher = self._limbs[leg.name]
+                level = None if leg.point.any() else nearest_rotation(limb.tip.linear)
+                posed = reacher.reach(limb, Aim(limb.tip.origin + move, level)).limb
+                for bone, basis in zip(leg.chain, posed.bases, strict=True):
+                    edit.set(figure.place(bone), basis)
+
+    def restore(self) -> None:
+        self._before.restore()
