@@ -128,7 +128,7 @@ class Drag:
             float(norm(shown.world(end.bones[-1]).carry(Y * end.reach) - place)[0])
             for end, place in zip(self.body.ends, places, strict=True)
         ]
-        allowed = 10 * DEFAULT_TOLERANCE * self.body.size(self._start)
+        allowed = 10 * DEFAULT_TOLERANCE * self.body.size
         short = f", {length_text(self.scene, gaps[0])} short" * (gaps[0] > allowed)
         slips = [
             f"The pin on '{tip.bone}' slipped by {length_text(self.scene, gap)}"

@@ -122,7 +122,8 @@ def remove_item(owner: Any, items: str, active: str, wanted: str | int | None) -
 def _read_holds(rig: Object) -> list[_Hold]:
     holds = []
     for hold in (hold for hold in rig.surefoot.holds if hold.enabled):
-        subject, bone = f"Hold '{hold.name}'", rig.pose.bones.get(hold.bone)
+        subject = f"Hold '{hold.name}'"
+        bone: Any = rig.pose.bones.get(hold.bone)
         if bone is None:
             raise SurefootError(f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.")
         if hold.frame_end < hold.frame_start:
@@ -143,7 +144,6 @@ class _HeldBody:
         self.pinned = PinnedBody([replace(grip, oriented=grip in turning) for grip in grips], wiring)
         self.body, self.carriers = self.pinned.body, {hold.carrier for hold in holds if hold.carrier}
         self.anchors: list[Aim] = []
-        self.size = 0.0
         for hold in holds:
             moved = wiring.upstream([hold.carrier]) if hold.carrier else {}
             for bone in self.body.turned:
@@ -161,7 +161,6 @@ class _HeldBody:
         check_sound(f"The holds of '{self.body.rig.name}'", motion, [], self.carriers)
         stance, frames = self.body.stance(motion), motion.frames
         aims, held = self.pinned.aims(stance), np.zeros((len(self.body.ends), len(frames)))
-        self.size = self.body.size(stance)
         for hold, end in zip(self.holds, self.ends, strict=True):
             anchor, share, aim = hold.anchor(motion, self.body.tip(stance, end)), hold.influence(frames), aims[end]
             self.anchors.append(anchor)
@@ -193,7 +192,7 @@ class _HeldBody:
             bone = shown.world(end.bones[-1])
             gap = norm(bone.carry(Y * end.reach) - anchor.position) * held
             angle = anchor.angle_from(bone.linear) * held
-            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.size, angle > 2 * end.options.angle_tolerance
+            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.body.size, angle > 2 * end.options.angle_tolerance
             by = length_text(scene, float(gap.max())) if far.any() else angle_text(float(angle.max()))
             missed = shown.frames[far | askew].astype(int).tolist()
             warning = f"Hold '{hold.settings.name}' is off by up to {by} on {frames_text(missed)}" if missed else ""

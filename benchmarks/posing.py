@@ -35,7 +35,12 @@ def character() -> Object:
     run("", {name: (0, 0, z) for name, z in heights.items()})
     leg = {"Thigh": (0.09, 0, 0.94), "Shin": (0.09, -0.03, 0.52), "Foot": (0.09, 0, 0.09)}
     leg |= {"Toe": (0.09, -0.12, 0.02), "Toe End": (0.09, -0.2, 0.02)}
-    arm = {"Collar": (0.05, 0, 1.44), "Arm": (0.18, 0, 1.43), "Forearm": (0.35, 0.05, 1.22), "Hand": (0.45, -0.15, 1.08)}
+    arm = {
+        "Collar": (0.05, 0, 1.44),
+        "Arm": (0.18, 0, 1.43),
+        "Forearm": (0.35, 0.05, 1.22),
+        "Hand": (0.45, -0.15, 1.08),
+    }
     for side, x in ((".L", 1), (".R", -1)):
         fingers = [{f"Finger {f} {k}": (0.41 + 0.02 * f, -0.23 - 0.03 * k, 1.05) for k in range(4)} for f in range(5)]
         for parent, limb in (("Hips", leg), ("Chest", arm), *(("Hand" + side, finger) for finger in fingers)):
@@ -81,7 +86,8 @@ def main() -> None:
     dragged("Drag a hand, no pins", "Hand.L", (0, -0.2, 0.2), [])
     dragged("Five goals: lower the hips, feet and hands pinned", "Hips", (0, 0, -0.21), [*PINS[:3], "Hand.L"])
     dragged("The same with hinged knees", "Hips", (0, 0, -0.21), [*PINS[:3], "Hand.L"], limited=True)
-    dragged("Five goals: pull a hand out of reach; feet, hand and head pinned", "Hand.L", (0.3, -1, 0.3), PINS)
+    dragged("Five goals: move a hand within reach; feet, hand and head pinned", "Hand.L", (-0.2, -0.1, 0.3), PINS)
+    dragged("Five goals: pull that hand far out of reach", "Hand.L", (0.3, -1, 0.3), PINS)
     dragged("The same with hinged knees", "Hand.L", (0.3, -1, 0.3), PINS, limited=True)
     live("Live arm", False)
     live("Live arm, pressing on an obstacle", True)

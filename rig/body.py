@@ -33,7 +33,8 @@ from .wiring import parent_of
 
 _TAUT = 0.998  # of a limb's length: the trunk gives way just before the knee locks
 _HIPS_MOBILITY = 1.0
-_HIPS_STIFFNESS = 0.6
+_HIPS_STIFFNESS = (0.6, 0.6, 0.6)
+_UNTURNED = Limit(stiffness=(1, 1, 1))  # unlike a fixed root, this one can still be shifted
 _REFITS = 4
 _ROUNDING = 2e-5
 _DRIFT = 0.02  # of the size: the most that a rigid fit is expected to be off
@@ -82,7 +83,7 @@ class Stance:
 
 
 class Body:
-    """The bones between a trunk's top and the ends, parents first."""
+    """The bones between a trunk's top and the ends, parents first. `size` is known once it has had a stance."""
 
     def __init__(self, ends: Sequence[End], trunk: Trunk) -> None:
         self.ends, self.trunk, self.rig = list(ends), trunk, trunk.top.ob
@@ -98,6 +99,7 @@ class Body:
         self.rests = [BoneRest.of(place.owner.bone) for place in index]
         self.tips = [index[end.bones[-1]] for end in ends]
         self.leaning: list[int] = []
+        self.size = 0.0
         self._share_out(index)
         self.reachers = [
             Reacher(end.options, bend_hints([self.places[joint] for joint in own], end.bones[-1])) if own else None
@@ -114,11 +116,11 @@ class Body:
             for joint in (path if end.joints == end.bones else path[:-1])
         )
         in_limbs, limits = {joint for limb in joints for joint in limb}, []
+        carried = trunk.shifts and not (0 in in_limbs and users[0] == 1 and trunk.turns)
         for joint, place in enumerate(self.places):
             limit = read_limit(place.owner)
-            if joint == 0 and trunk.shifts:
-                stiffness = _HIPS_STIFFNESS if trunk.turns and not limit.fixed else 1.0
-                limit = replace(limit if stiffness < 1 else Limit(), stiffness=(stiffness,) * 3)
+            if joint == 0 and carried:
+                limit = replace(limit, stiffness=_HIPS_STIFFNESS) if trunk.turns and not limit.fixed else _UNTURNED
             elif joint not in in_limbs and not (trunk.give and users[joint] and not is_twist_bone(place.bone)):
                 limit = FIXED
             elif joint not in in_limbs and limit.is_free:
@@ -127,12 +129,16 @@ class Body:
             limits.append(limit)
         self.limits, self.own = tuple(limits), []
         for end, limb in zip(self.ends, joints, strict=True):
-            own = [joint for joint in limb if users[joint] == 1 and (joint or not trunk.shifts)]
+            own = [joint for joint in limb if users[joint] == 1 and (joint or not carried)]
             heads = [self.places[joint].owner.bone.head_local for joint in own]
             has_length = end.reach or any(head != end.bones[-1].owner.bone.head_local for head in heads)
             self.own.append(own if has_length and not all(limits[joint].fixed for joint in own) else [])
         owned = {joint for own in self.own for joint in own}
-        self.trunk_limits = tuple(FIXED if joint in owned else limit for joint, limit in enumerate(limits))
+        held = [FIXED if joint in owned else limit for joint, limit in enumerate(limits)]
+        self.trunk_limits = (_UNTURNED if trunk.shifts and held[0].fixed else held[0], *held[1:])
+        can_lean = not all(limit.fixed for limit in self.trunk_limits)
+        bounded = {joint for joint in owned if can_lean and not (limits[joint].is_free or limits[joint].fixed)}
+        self._limited = [end for end, own in enumerate(self.own) if bounded.intersection(own)]
 
     @property
     def turned(self) -> list[Place]:
@@ -145,7 +151,9 @@ class Body:
     def stance(self, motion: Motion) -> Stance:
         """The body as `motion` has it."""
         check_sound(f"'{self.rig.name}'", motion, self.places, [self.above])
-        return self._posed(motion, [_evened(motion.bases[place]) for place in self.places])
+        stance = self._posed(motion, [_evened(motion.bases[place]) for place in self.places])
+        self.size = self.size or self._size(stance)
+        return stance
 
     def _posed(self, motion: Motion, bases: list[Basis]) -> Stance:
         stance = Stance(motion, bases, [])
@@ -166,7 +174,7 @@ class Body:
         bone = self._world(stance) @ stance.poses[self.tips[end]]
         return Affine(bone.linear, bone.carry(Y * self.ends[end].reach))
 
-    def size(self, stance: Stance) -> float:
+    def _size(self, stance: Stance) -> float:
         """The longest limb's length in the world; with no limb, the top bone's."""
         linear, lengths = self._world(stance).linear[..., :1], [0.0]
         for end, tip in zip(self.ends, self.tips, strict=True):
@@ -177,38 +185,41 @@ class Body:
 
     def solve(self, stance: Stance, aims: Sequence[Aim], ends: Ends | None = None) -> Stance:
         """The whole body posed. With `ends` the frames are a run, and each limb is made continuous."""
-        return self._reach(self.lean(stance, aims), aims, ends)
+        leeway = self._leeway(stance)
+        leaned = self._give_way(stance, aims, None, leeway, self.trunk_limits)
+        reached = self._reach(leaned, aims, ends)
+        if not self._is_hindered(reached, aims):
+            return reached
+        return self._reach(self._give_way(reached, aims, None, leeway, self.limits), aims, ends)
 
-    def lean(self, stance: Stance, aims: Sequence[Aim], shares: Sequence[Array] | None = None) -> Stance:
-        """The trunk posed so that the limbs can reach. `shares` (F,) say how much of its pull each end gets."""
-        if all(limit.fixed for limit in self.trunk_limits):
-            return stance
-        count, size = len(stance.motion.frames), self.size(stance)
-        homes = {joint: widen(stance.bases[joint].rotation, count) for joint in self.leaning}
-        leeway = Leeway(np.full(count, size), homes)
+    def lean(self, stance: Stance, aims: Sequence[Aim], shares: Sequence[Array]) -> Stance:
+        """The trunk alone, posed so that the limbs can reach. `shares` (F,) say how much of its pull each end gets."""
+        leeway = self._leeway(stance)
         leaned = self._give_way(stance, aims, shares, leeway, self.trunk_limits)
-        limited = [joint for own in self.own for joint in own if not self.limits[joint].is_free]
-        if all(self.limits[joint].fixed for joint in limited):
-            return leaned
-        # Limits keep a limb from some of what is within its length, so the trunk may have to give more.
-        reached = self._reach(leaned, aims)
-        if all(self._is_met(reached, end, aim, size) for end, aim in enumerate(aims)):
+        if not self._limited or not self._is_hindered(reached := self._reach(leaned, aims), aims):
             return leaned
         helped = self._give_way(reached, aims, shares, leeway, self.limits)
-        if shares is None:
-            return helped
         parts = zip(leaned.bases, helped.bases, self.trunk_limits, strict=True)
         return self._posed(stance.motion, [old if limit.fixed else new for old, new, limit in parts])
 
-    def _is_met(self, stance: Stance, end: int, aim: Aim, size: float) -> bool:
-        tip = self.tip(stance, end)
-        near = norm(tip.origin - aim.position).max() < 0.2 * DEFAULT_TOLERANCE * size
-        return bool(near and np.max(aim.angle_from(tip.linear)) < 0.2 * self.ends[end].options.angle_tolerance)
+    def _leeway(self, stance: Stance) -> Leeway:
+        count = len(stance.motion.frames)
+        homes = {joint: widen(stance.bases[joint].rotation, count) for joint in self.leaning}
+        return Leeway(np.full(count, self.size), homes)
+
+    def _is_hindered(self, reached: Stance, aims: Sequence[Aim]) -> bool:
+        """Whether limits keep a limb from something within its length, so that the trunk should give more."""
+        return not all(self._is_met(reached, end, aims[end], 4) for end in self._limited)
+
+    def _is_met(self, stance: Stance, end: int, aim: Aim, slack: float = 1) -> bool:
+        tip, share = self.tip(stance, end), 0.2 * slack
+        near = norm(tip.origin - aim.position).max() < share * DEFAULT_TOLERANCE * self.size
+        return bool(near and np.max(aim.angle_from(tip.linear)) < share * self.ends[end].options.angle_tolerance)
 
     def _reach(self, stance: Stance, aims: Sequence[Aim], ends: Ends | None = None) -> Stance:
-        bases, size, motion = list(stance.bases), self.size(stance), stance.motion
+        bases, motion = list(stance.bases), stance.motion
         for end, (own, reacher, aim) in enumerate(zip(self.own, self.reachers, aims, strict=True)):
-            if not own or self._is_met(stance, end, aim, size):
+            if not own or self._is_met(stance, end, aim):
                 continue
             bones = own if own[-1] == self.tips[end] else [*own, self.tips[end]]
             limb = Limb(
@@ -237,6 +248,8 @@ class Body:
     ) -> Stance:
         """Solve the joints that `limits` leave free, on a fresh rigid fit for as long as scale makes it drift."""
         moving = [joint for joint, limit in enumerate(limits) if not limit.fixed]
+        if not moving:
+            return stance
         scales = np.concatenate([stance.bases[joint].scale for joint in moving], 1)
         rigid = (scales == scales[0]).all() and all(rest.is_plain for rest in self.rests[1:])
         blended = shares is not None and min(share.min() for share in shares) < 1
@@ -289,7 +302,7 @@ class Body:
             orientation = multiply(frame, multiply(transpose(nearest_rotation(tip.linear)), aim.rotation))
         goal = Goal(joint, point, position, orientation, weight=settings.weight, soft=settings.yields)
         own = [bone for bone in self.own[end] if not self.limits[bone].fixed]
-        if not own or not limits[own[0]].fixed:
+        if not own or limits is not self.trunk_limits:
             return goal
         points = pose.heads[:, own]
         if orientation is not None and own[-1] == joint:

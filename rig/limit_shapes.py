@@ -9,8 +9,8 @@ from bpy.types import PoseBone
 
 from ..solvers.limits import Bounds
 from ..solvers.outlines import arc_points, cone_rim, swung
-from ..solvers.rotations import about, from_swing_twist, nearest_rotation
-from ..solvers.vectors import Array, X, Y, across, apply, cross, norm, perpendicular, unit
+from ..solvers.rotations import from_swing_twist, nearest_rotation
+from ..solvers.vectors import Array, X, Y, across, norm, unit
 from .bone_settings import read_limit
 from .physique import link_of
 
@@ -19,6 +19,8 @@ HANDLES = {
     "HINGE": ("hinge_min", "hinge_max"),
 }
 _TOUCH = radians(0.5)
+_SHARES = np.linspace(0, 1, 49)
+_PROBES = _TOUCH * arc_points(Y, X)[:, None, ::6]
 _SIZE, _TWIST_PLACE, _TWIST_RADIUS = 0.55, 1.3, 0.4  # of the link; the last two of that size
 
 
@@ -43,26 +45,28 @@ class LimitShape:
         self.head = posed[:3, 3:]
         self._bounds = Bounds([limit])
         self._x = self._bounds.coordinates((frame.T @ own @ frame)[..., None, None])
-        # A hinge's arc is swept by the link, unless it only spins about that.
-        spoke = frame.T @ unit(link)
-        self._spoke = spoke if norm(across(spoke, Y))[0] > 0.2 else spoke + 0.5 * perpendicular(Y)
+        if limit.is_hinge:  # its arc is swept by the link, unless it only spins about that
+            spoke, self._swing = frame.T @ unit(link), np.eye(3)
+            self._spoke = spoke if norm(across(spoke, Y))[0] > 0.2 else spoke + 0.5 * X
+        else:
+            self._swing = from_swing_twist(self._x[:, 0] * [[1], [0], [1]])[..., 0]
+            self._spoke = Y * _TWIST_PLACE + X * _TWIST_RADIUS
 
     def _world(self, points: Array) -> Array:
         return self.head + self._linear @ points
 
     def _twisted(self, angles: Array) -> Array:
-        turns = about(Y.repeat(len(angles), 1), angles)
-        if self.limit.is_hinge:
-            return self._world(apply(turns, self._spoke))
-        swing = from_swing_twist(self._x[:, 0] * [[1], [0], [1]])
-        return self._world(apply(swing, Y * _TWIST_PLACE + apply(turns, X * _TWIST_RADIUS)))
+        (x, y, z), c, s = self._spoke[:, 0], np.cos(angles), np.sin(angles)
+        return self._world(self._swing @ np.array([c * x + s * z, y + 0 * c, c * z - s * x]))
 
     def cone(self) -> tuple[Array, bool] | None:
         """The rim, and whether the pose is on or beyond it."""
         if self.limit.is_hinge or min(self.limit.high[::2]) == np.inf:
             return None
-        probes = self._x + _TOUCH * cross(Y, arc_points(Y, X))[:, None] * (self._bounds.high > self._bounds.low)
-        return self._world(cone_rim(self.limit)), bool((self._bounds.project(probes)[0] != probes)[::2].any())
+        probes = self._x + _PROBES * (self._bounds.high > self._bounds.low)
+        return self._world(cone_rim(self.limit.low, self.limit.high)), bool(
+            (self._bounds.project(probes)[0] != probes)[::2].any()
+        )
 
     def sweep(self) -> tuple[Array, Array, Array, bool] | None:
         """A hinge's arc or a cone's twist range: its centre, the arc, where the pose is, and whether at an end."""
@@ -70,9 +74,10 @@ class LimitShape:
         endless = high - low > 2 * pi - 1e-4
         if high == np.inf:
             return None
-        centre = self.head if self.limit.is_hinge else self._twisted(np.array([0, pi])).mean(1, keepdims=True)
+        centre = self.head if self.limit.is_hinge else self._world(self._swing @ Y * _TWIST_PLACE)
         pressed = not endless and not low + _TOUCH < now[0] < high - _TOUCH
-        return centre, self._twisted(np.linspace(low, high, 49)), self._twisted(now), pressed
+        points = self._twisted(np.append(low + (high - low) * _SHARES, now))
+        return centre, points[:, :-1], points[:, -1:], pressed
 
     def handle(self, name: str, angles: Array) -> Array:
         """Where the handle of a setting in `HANDLES` is for each of these values of it."""

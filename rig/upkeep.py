@@ -42,7 +42,7 @@ def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
 def _is_stale(armature: Object | None, name: str) -> bool:
     if not name or armature is None or not armature.pose:
         return False
-    bone = armature.pose.bones.get(name)
+    bone: Any = armature.pose.bones.get(name)
     return bone is None or bone.surefoot.known_as not in ("", name)
 
 

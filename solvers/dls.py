@@ -208,13 +208,13 @@ def step(bounds: Bounds, state: Linear, damping: Array, root_mobility: float) ->
     return x, moved(force) if root_mobility else np.zeros((3, 1)), dot(left, left)
 
 
-def _along_limits(bounds: Bounds, mobile: Array, x: Array, stopped: Array, rim: Array | None) -> Array:
-    """`mobile` without the motion that would press on the limits just met."""
+def _along_limits(bounds: Bounds, rates: Array, x: Array, stopped: Array, rim: Array | None) -> Array:
+    """`rates` without the motion that would press on the limits just met."""
     walls = stopped & ((x <= bounds.low) | (x >= bounds.high))
     if rim is None:
-        return np.asarray(mobile * ~walls)
+        return np.asarray(rates * ~walls)
     walls[::2] &= rim * rim < 0.5  # the end of a cone's axis is rim, not wall
-    mobile = mobile * ~walls
+    mobile: Array = rates * ~walls
     outward = mobile[:, 0] * rim[0] + mobile[:, 2] * rim[1]
     mobile[:, ::2] -= outward[:, None] * rim
     return mobile

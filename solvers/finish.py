@@ -87,7 +87,7 @@ def may_improve(problem: Problem, errors: Array) -> Array:
 def shortfall(problem: Problem, errors: Array) -> Array:
     """One figure (B,) to rank poses by: 0 when met, and any gap outweighs any angle."""
     gap, angle = np.where(errors > problem.tolerances, errors, 0)[:2]
-    return np.where(gap > 0, 1 + gap, angle / 4)
+    return np.asarray(np.where(gap > 0, 1 + gap, angle / 4))
 
 
 def restart(problem: Problem, turns: Array, rounds: tuple[int, ...] = RESTART_ROUNDS) -> Array:

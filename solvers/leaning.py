@@ -14,11 +14,12 @@ from .limits import Bounds
 from .problem import Problem, missing_turn
 from .rotations import from_swing_twist, swing_twist_axes
 from .tree import Pose, forward, lineage
-from .vectors import TINY, Array, apply, clip, cross, multiply, norm
+from .vectors import TINY, Array, apply, clip, cross, multiply, norm, smoothstep
 
 _JOINT_STEPS, _ROOT_STEPS, _MOST_STEPS = 3, 5, 40
 _PULL = 0.4  # of the size: a soft goal that is further away pulls no harder
-_SOFT, _ORIENTATION, _DAMPING = 0.4, 0.3, 0.7
+_SOFT, _ORIENTATION = 0.25, 0.3
+_DAMPING, _TAUT_DAMPING = 0.7, 2.2  # a body that a soft goal has pulled taut would rock with the first
 _MARGIN = 0.1  # of the tolerance
 
 
@@ -62,7 +63,7 @@ class _Lean:
         return flags
 
     def step(self, bounds: Bounds, weights: Array, root_mobility: float, going: Array, turning: bool = True) -> None:
-        """One step for the items `going` (B,)."""
+        """One step, of which each item takes the share `going` (B,)."""
         gap, count = np.where(self.soft, clip(self.gap, -_PULL, _PULL), self.gap), self.problem.count
         # Towards a shell only one direction counts, and within it none.
         along = self.way[:, None] * self.way * (gap != 0)
@@ -81,8 +82,10 @@ class _Lean:
         shifts = np.zeros((len(residual), 3, count))
         shifts[: len(rows[0])] = counted.swapaxes(1, 2).reshape(-1, 3, count)
         linear = dls.Linear(self.x, residual, np.concatenate(rows), shifts)
-        x, shift, _ = dls.step(bounds, linear, _DAMPING * damping, root_mobility)
-        self.x, self.shift, self.steps = np.where(going, x, self.x), self.shift + shift * going, self.steps + going
+        taut = np.minimum(2 * (np.abs(gap) * self.soft).sum(0) / _PULL, 1)
+        x, shift, _ = dls.step(bounds, linear, (_DAMPING + (_TAUT_DAMPING - _DAMPING) * taut) * damping, root_mobility)
+        self.x, self.shift = self.x + (x - self.x) * going, self.shift + shift * going
+        self.steps += going > 0
         self.look()
 
     def run(self, bounds: Bounds, weights: Array, root_mobility: float, steps: int, turning: bool = True) -> None:
@@ -93,35 +96,36 @@ class _Lean:
             self.step(bounds, weights, root_mobility, going, turning)
 
     def chase(self, root_mobility: float) -> None:
-        """Go on after the soft goals for as long as each step brings them much nearer."""
-        going = self.unmet(self.weights)
+        """Go on after the soft goals for as long as each step brings them much nearer, fading out so as not to pop."""
+        going = self.unmet(self.weights).astype(float)
         for taken in range(1, _MOST_STEPS):
             if not going.any():
                 break
             before = (np.abs(self.gap) * self.soft).sum(0)
             self.step(self.problem.bounds, self.weights, root_mobility, going)
-            going &= self.unmet(self.weights)
+            going *= self.unmet(self.weights)
             if taken >= _ROOT_STEPS:
-                going &= before - (np.abs(self.gap) * self.soft).sum(0) > 0.2 * np.minimum(before, _PULL)
+                gained = before - (np.abs(self.gap) * self.soft).sum(0)
+                going *= smoothstep(gained / clip(before, TINY, _PULL), 0.15, 0.4)
 
 
 def give_way(problem: Problem, seed: Array, root_mobility: float) -> dls.Descent:
     """From the legal turns `seed`. Firm goals outrank soft ones, and their positions their orientations."""
     lean, bounds = _Lean(problem, seed), problem.bounds
     firm, soft = lean.weights * ~lean.soft, lean.soft[:, 0]
-    if root_mobility and soft.any() and not (lean.moves[soft] * bounds.mobility[:, None]).any():
+    turning = lean.moves[soft][:, None] * bounds.mobility
+    levers = norm(lean.located[:, soft, None] - lean.pose.heads[:, None])[:, None]
+    if root_mobility and soft.any() and (turning * levers).max() < 1e-9:
         # No joint moves the soft goal, so the root starts from under it.
         gap = lean.gap[soft.argmax()]
         lean.shift += lean.way[:, soft.argmax()] * (np.minimum(gap, 2.0) if firm.any() else gap)
         lean.steps += gap > 0
         lean.look()
-        lean.run(bounds, lean.weights, root_mobility, _JOINT_STEPS)
-    else:
-        if root_mobility:
-            root, *others = bounds.limits
-            lean.run(Bounds([replace(root, stiffness=(1, 1, 1)), *others]), lean.weights, 0.0, _JOINT_STEPS)
-        if soft.any():
-            lean.chase(root_mobility)
+    elif root_mobility:
+        root, *others = bounds.limits
+        lean.run(Bounds([replace(root, stiffness=(1, 1, 1)), *others]), lean.weights, 0.0, _JOINT_STEPS)
+    if soft.any():
+        lean.chase(root_mobility)
     lean.run(bounds, firm, root_mobility, _MOST_STEPS)
     if lean.oriented:
         lean.run(bounds, firm, root_mobility, _ROOT_STEPS, turning=False)

@@ -1,10 +1,11 @@
 """Polylines (3, N) that picture limits and obstacles."""
 
+from functools import lru_cache
 from math import pi
 
 import numpy as np
 
-from .limits import Limit
+from .limits import Triple
 from .rotations import about, from_swing_twist
 from .vectors import Array, Y, apply, clip, cross, norm, perpendicular, unit
 
@@ -21,11 +22,12 @@ def swung(sx: Array, sz: Array) -> Array:
     return from_swing_twist(np.array([sx, 0 * sx, sz]))[:, 1]
 
 
-def cone_rim(limit: Limit) -> Array:
-    """The rim on the unit sphere, in the limit's frame. A quarter of its points lie between two of the four angles."""
+@lru_cache(maxsize=512)
+def cone_rim(least: Triple, most: Triple) -> Array:
+    """The rim of a limit with these bounds, on the unit sphere. It passes one of the four angles every quarter."""
     around = np.linspace(0, 2 * pi, _STEPS + 1)
     c, s = np.cos(around), np.sin(around)
-    low, high = clip(np.array(limit.low), -pi, pi), clip(np.array(limit.high), -pi, pi)
+    low, high = clip(np.array(least), -pi, pi), clip(np.array(most), -pi, pi)
     return swung(c * np.where(c < 0, -low[0], high[0]), s * np.where(s < 0, -low[2], high[2]))
 
 
