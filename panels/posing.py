@@ -47,7 +47,7 @@ class SUREFOOT_PT_pose(RigPanel):
             "wm.tool_set_by_id", text="Drag Tool", icon="VIEW_PAN", depress=active
         ).name = DragTool.bl_idname
         if active:
-            paragraph(layout, context, "Drag a dot to pose its limb. Ctrl-click a dot to pin it.")
+            paragraph(layout, context, "Drag a dot to pose its limb. Ctrl+click a dot to pin it.")
         row = layout.row(align=True)
         row.operator("surefoot.pin", text="Pin", icon="PINNED")
         row.operator("surefoot.clear_pins", icon="UNPINNED")

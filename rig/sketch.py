@@ -76,8 +76,8 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False) -> Sketch:
     for bone, use_tail in joints_of(rig) if grabbing else ():
         point = joint_point(bone, use_tail)
         sketch.dot("joint", point)
-        if bone.parent and not use_tail and not bone.bone.use_connect:
-            sketch.line("joint", joint_point(bone.parent, False), point)
+        if use_tail or bone.parent:
+            sketch.line("joint", joint_point(bone if use_tail else bone.parent, False), point)
     for bone in filter(is_shown, pinned_bones(rig)) if posing and settings.show_pins else ():
         sketch.dot("pin" if bone.surefoot.pin == "POSITION" else "lock", joint_point(bone, bone.surefoot.use_pin_tail))
     for bone in rig.pose.bones if posing and settings.show_limits != "NONE" else ():

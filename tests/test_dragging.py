@@ -199,6 +199,7 @@ def test_a_pinned_tail_stays_while_the_root_is_carried():
 def test_auto_keying_keys_what_moved_and_the_operator_agrees(scene):
     rig = standing()
     scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.preferences.edit.use_keyframe_insert_available = False
     bpy.ops.surefoot.drag(bone="Hips", offset=(0, 0, -0.2))
     assert {path.split('"')[1] for path, _ in keys(rig)} == changed(rig)
     assert ('pose.bones["Hips"].location', 1) in keys(rig)

@@ -187,6 +187,37 @@ def a_live_chain_follows_a_grab_and_its_undo(user):
     assert not updates
 
 
+def a_live_chain_is_posed_on_the_render_thread(user):
+    scene, rig, gaps = bpy.context.scene, user.rig, {}
+    target = kit.mover([(0.5, -0.2, 1.4), (0.3, -0.3, 1.2)], (1, 3))
+    kit.chain(user.rig, target, "LeftArm", "LeftHand", use_tail=False)
+    user.rig.surefoot.use_live = True
+    scene.camera = kit.link("Camera", bpy.data.cameras.new("Camera"))
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 8
+    scene.render.filepath, scene.frame_end = bpy.app.tempdir, 3
+    bpy.context.preferences.view.render_display_type = "NONE"
+    seen = []
+
+    def watch(_scene, depsgraph):
+        if depsgraph.mode == "RENDER":
+            seen[:] = [depsgraph]
+
+    def measure(*_):
+        shown, goal = (ob.evaluated_get(seen[0]) for ob in (rig, target))
+        gaps[scene.frame_current] = kit.dist(shown.matrix_world @ shown.pose.bones["LeftHand"].head, goal.location)
+
+    bpy.app.handlers.frame_change_post.append(watch)
+    bpy.app.handlers.render_post.append(measure)
+    with user.here():
+        bpy.ops.render.render("INVOKE_DEFAULT", animation=True)
+    while bpy.app.is_job_running("RENDER"):
+        yield
+    bpy.app.handlers.frame_change_post.remove(watch)
+    bpy.app.handlers.render_post.remove(measure)
+    assert len(gaps) == 3 and max(gaps.values()) < 1e-4, gaps
+
+
 def driving_shows_steps_and_bakes_or_cancels(user):
     for last in ("ESC", "RET"):
         before = kit.pose(user.rig)
@@ -217,6 +248,7 @@ SCENARIOS = (
     a_limit_handle_is_dragged_and_undone,
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
+    a_live_chain_is_posed_on_the_render_thread,
 )
 
 
