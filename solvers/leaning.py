@@ -16,7 +16,7 @@ from .rotations import from_swing_twist, swing_twist_axes
 from .tree import Pose, forward, lineage
 from .vectors import TINY, Array, apply, clip, cross, multiply, norm, smoothstep
 
-_JOINT_STEPS, _ROOT_STEPS, _MOST_STEPS = 3, 5, 40
+_JOINT_STEPS, _ROOT_STEPS, _MOST_STEPS = 3, 4, 40
 _PULL = 0.4  # of the size: a soft goal that is further away pulls no harder
 _SOFT, _ORIENTATION = 0.25, 0.3
 _DAMPING, _TAUT_DAMPING = 0.7, 2.2  # a body that a soft goal has pulled taut would rock with the first
