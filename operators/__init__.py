@@ -1,5 +1,5 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, posing, solving, walking
+from . import chains, creature, planting, posing, solving, walking
 
-CLASSES = (*chains.CLASSES, *solving.CLASSES, *creature.CLASSES, *walking.CLASSES, *posing.CLASSES)
+CLASSES = (*chains.CLASSES, *solving.CLASSES, *creature.CLASSES, *walking.CLASSES, *planting.CLASSES, *posing.CLASSES)
