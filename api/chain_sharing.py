@@ -31,7 +31,7 @@ class SharedBones:
             aims, shares = [run.aim(motion) for run in runs], [run.influence(motion) for run in runs]
             stance = body.lean(body.stance(motion), aims, shares)
             shared = {bone for run in runs for bone in run.plan.shared}
-            for place, basis, pose in zip(body.places, stance.bases, stance.poses, strict=True):
+            for index, place in enumerate(body.places):
                 if place in shared:
-                    bases[place], matrices[place] = basis, pose
+                    bases[place], matrices[place] = stance.bases[index], stance.pose(index)
         return replace(motion, bases=bases, matrices=matrices)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -75,11 +76,23 @@ class Trunk:
 
 @dataclass(frozen=True)
 class Stance:
-    """The body on a run of frames: each bone's basis, and its pose in the armature."""
+    """A body on a run of frames, with a basis for each of its bones."""
 
+    body: Body
     motion: Motion
     bases: list[Basis]
-    poses: list[Affine]
+
+    @cached_property
+    def _poses(self) -> list[Affine]:
+        above = self.body.above
+        poses = [self.motion.matrices[above] if above.bone else IDENTITY]
+        for rest, basis, parent in zip(self.body.rests, self.bases, self.body.parents, strict=True):
+            poses.append(rest.pose(poses[parent + 1], basis))
+        return poses
+
+    def pose(self, bone: int) -> Affine:
+        """In the armature. -1 is what the body hangs from."""
+        return self._poses[bone + 1]
 
 
 class Body:
@@ -151,35 +164,24 @@ class Body:
     def stance(self, motion: Motion) -> Stance:
         """The body as `motion` has it."""
         check_sound(f"'{self.rig.name}'", motion, self.places, [self.above])
-        stance = self._posed(motion, [_evened(motion.bases[place]) for place in self.places])
+        stance = Stance(self, motion, [_evened(motion.bases[place]) for place in self.places])
         self.size = self.size or self._size(stance)
         return stance
-
-    def _posed(self, motion: Motion, bases: list[Basis]) -> Stance:
-        stance = Stance(motion, bases, [])
-        for joint, (rest, basis) in enumerate(zip(self.rests, bases, strict=True)):
-            stance.poses.append(rest.pose(self._parent(stance, joint), basis))
-        return stance
-
-    def _parent(self, stance: Stance, joint: int) -> Affine:
-        if joint:
-            return stance.poses[self.parents[joint]]
-        return stance.motion.matrices[self.above] if self.above.bone else IDENTITY
 
     def _world(self, stance: Stance) -> Affine:
         return stance.motion.matrices[Place(self.rig)]
 
     def tip(self, stance: Stance, end: int) -> Affine:
         """An end's last bone in the world, moved to the reaching point."""
-        bone = self._world(stance) @ stance.poses[self.tips[end]]
+        bone = self._world(stance) @ stance.pose(self.tips[end])
         return Affine(bone.linear, bone.carry(Y * self.ends[end].reach))
 
     def _size(self, stance: Stance) -> float:
         """The longest limb's length in the world; with no limb, the top bone's."""
         linear, lengths = self._world(stance).linear[..., :1], [0.0]
         for end, tip in zip(self.ends, self.tips, strict=True):
-            points = [stance.poses[joint].origin[:, :1] for joint in lineage(self.parents, tip)[-len(end.bones) :]]
-            points.append(stance.poses[tip].carry(Y * end.reach)[:, :1])
+            points = [stance.pose(joint).origin[:, :1] for joint in lineage(self.parents, tip)[-len(end.bones) :]]
+            points.append(stance.pose(tip).carry(Y * end.reach)[:, :1])
             lengths.append(norm(apply(linear, np.diff(np.concatenate(points, 1)))).sum())
         return float(max(lengths) or norm(linear[:, 1])[0] * self.trunk.top.owner.bone.length)
 
@@ -200,7 +202,7 @@ class Body:
             return leaned
         helped = self._give_way(reached, aims, shares, leeway, self.limits)
         parts = zip(leaned.bases, helped.bases, self.trunk_limits, strict=True)
-        return self._posed(stance.motion, [old if limit.fixed else new for old, new, limit in parts])
+        return Stance(self, stance.motion, [old if limit.fixed else new for old, new, limit in parts])
 
     def _leeway(self, stance: Stance) -> Leeway:
         count = len(stance.motion.frames)
@@ -224,7 +226,7 @@ class Body:
             bones = own if own[-1] == self.tips[end] else [*own, self.tips[end]]
             limb = Limb(
                 self._world(stance),
-                self._parent(stance, own[0]),
+                stance.pose(self.parents[own[0]]),
                 [self.rests[bone] for bone in bones],
                 [bases[bone] for bone in bones],
                 tuple(self.limits[joint] for joint in own),
@@ -236,7 +238,7 @@ class Body:
                 reach = keep_clear(reacher, reach, aim, self.ends[end].keep_out, motion)[0]
             for joint, basis in zip(own, reach.limb.bases, strict=False):
                 bases[joint] = basis
-        return self._posed(motion, bases)
+        return Stance(self, motion, bases)
 
     def _give_way(
         self,
@@ -270,12 +272,12 @@ class Body:
                 bases[joint] = replace(bases[joint], rotation=solution.rotations[:, :, joint])
             if solution.shift.any():
                 bases[0] = replace(bases[0], location=bases[0].location + self._shift(stance, space, solution.shift))
-            stance = self._posed(stance.motion, bases)
+            stance = Stance(self, stance.motion, bases)
         return stance
 
     def _shift(self, stance: Stance, space: Affine, shift: Array) -> Array:
         """The change of the top bone's location that moves it by `shift` in solve space."""
-        linear = (space @ self._world(stance) @ self._parent(stance, 0)).linear
+        linear = (space @ self._world(stance) @ stance.pose(self.parents[0])).linear
         if self.rests[0].local_location:
             linear = multiply(linear, self.rests[0].offset.linear)
         return apply(inverse(linear), shift)
@@ -285,7 +287,7 @@ class Body:
         joints, count = len(self.places), len(stance.motion.frames)
         (seats, rotations), heads = np.empty((2, 3, 3, joints, count)), np.empty((3, joints, count))
         for joint, (rest, basis) in enumerate(zip(self.rests, stance.bases, strict=True)):
-            seat = rest.seat(self._parent(stance, joint), basis.location)[0]
+            seat = rest.seat(stance.pose(self.parents[joint]), basis.location)[0]
             seats[:, :, joint], heads[:, joint], rotations[:, :, joint] = seat.linear, seat.origin, basis.rotation
         space = solve_space(self._world(stance) @ Affine(seats[:, :, 0], heads[:, 0]))[0]
         into = space @ self._world(stance)
