@@ -3,6 +3,7 @@
 import bpy
 
 from . import api, operators, panels
+from .panels import contact_overlay
 from .rig import settings
 
 _CLASSES = (*settings.CLASSES, *operators.CLASSES, *panels.CLASSES)
@@ -14,10 +15,12 @@ def register() -> None:
     settings.attach()
     operators.posing.attach()
     panels.posing.attach()
+    contact_overlay.attach()
     settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
 
 
 def unregister() -> None:
+    contact_overlay.detach()
     panels.posing.detach()
     operators.posing.detach()
     settings.detach()

@@ -9,6 +9,7 @@ from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chai
 from .checking import FeetReport, check_feet
 from .contacts import add_contact, remove_contact
 from .creature import add_leg, detect_legs, remove_leg, set_stance
+from .examples import EXAMPLES, add_example
 from .planting import PlantReport, plant
 from .posing import *  # noqa: F403
 from .report import ChainReport, Report
@@ -16,6 +17,7 @@ from .solving import solve, solve_and_key
 from .walking import WalkReport, walk
 
 __all__ = [
+    "EXAMPLES",
     "BakeOptions",
     "ChainReport",
     "FeetReport",
@@ -25,6 +27,7 @@ __all__ = [
     "WalkReport",
     "add_chain",
     "add_contact",
+    "add_example",
     "add_leg",
     "bake",
     "check_feet",
