@@ -11,7 +11,7 @@ from surefoot import api, operators
 from surefoot.rig import settings
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["errors", "solvers", "locomotion", "rig", "api", "examples", "operators", "panels"]
+LAYERS = ["errors", "solvers", "locomotion", "rig", "examples", "api", "operators", "panels"]
 HOST = {"bpy", "mathutils", "gpu", "gpu_extras", "bpy_extras", "blf"}
 
 
