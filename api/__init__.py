@@ -3,6 +3,7 @@ report, and raises `SurefootError` with nothing changed. Any object's `surefoot.
 """
 
 from ..errors import SurefootError
+from . import posing
 from .baking import BakeOptions, bake, revert_bake
 from .chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
 from .checking import FeetReport, check_feet
@@ -10,6 +11,7 @@ from .contacts import add_contact, remove_contact
 from .creature import add_leg, detect_legs, remove_leg, set_stance
 from .examples import EXAMPLES, add_example
 from .planting import PlantReport, plant
+from .posing import *  # noqa: F403
 from .report import ChainReport, Report
 from .solving import solve, solve_and_key
 from .walking import WalkReport, walk
@@ -43,3 +45,4 @@ __all__ = [
     "solve_and_key",
     "walk",
 ]
+__all__ += posing.__all__

@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ..api import live
 from ..rig.focus import focused_rig
 from .base import Closed, RigPanel, Tab, active_item, fields, paragraph
 
@@ -52,7 +53,10 @@ class SUREFOOT_PT_chains(Tab):
         jobs.operator("surefoot.solve_and_key")
         jobs.operator("surefoot.bake", text="Bake...")
         jobs.operator("surefoot.revert_bake")
-        if chain is not None and chain.last_result:
+        layout.prop(settings, "use_live", toggle=True, icon="PLAY")
+        if fault := live.fault(rig):
+            paragraph(layout, context, fault, "ERROR")
+        elif chain is not None and chain.last_result:
             result = chain.last_result[0].upper() + chain.last_result[1:]
             paragraph(layout, context, result, "CHECKMARK" if chain.last_reached else "ERROR")
 
@@ -95,7 +99,8 @@ class SUREFOOT_PT_chain_tuning(ChainPanel):
     bl_label = "Fine Tuning"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        fields(self.layout, _active_chain(rig), "softness", "stretch", "pole_offset", "angle_tolerance", "use_finish")
+        names = ("softness", "stretch", "pole_offset", "weight", "angle_tolerance", "use_finish")
+        fields(self.layout, _active_chain(rig), *names)
 
 
 class SUREFOOT_PT_chain_trace(ChainPanel):

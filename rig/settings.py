@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Context, PropertyGroup
 
-from . import leg_settings, walk_settings
+from . import leg_settings, pose_settings, walk_settings
 from .bone_settings import BoneSettings
 from .chain_settings import ChainSettings
 from .format import format_version_property
@@ -17,7 +17,7 @@ def _go_to_finding(settings: "ObjectSettings", context: Context) -> None:
         context.scene.frame_current = settings.findings[settings.active_finding].frame
 
 
-class ObjectSettings(PropertyGroup):
+class ObjectSettings(pose_settings.PoseSettings, PropertyGroup):
     format_version: format_version_property()
     chains: collection("Chains", "The armature's IK chains", ChainSettings)
     active_chain: whole("Active Chain", "The chain shown in the panel", min=0)
@@ -30,7 +30,7 @@ class ObjectSettings(PropertyGroup):
     active_finding: whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
-_PARTS = (*leg_settings.CLASSES, *walk_settings.CLASSES, ChainSettings, BoneSettings)
+_PARTS = (*pose_settings.CLASSES, *leg_settings.CLASSES, *walk_settings.CLASSES, ChainSettings, BoneSettings)
 CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 
