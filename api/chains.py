@@ -41,6 +41,8 @@ _MIRRORED = (
     "use_finish",
     "softness",
     "stretch",
+    "weight",
+    "thickness",
 )
 
 
@@ -128,7 +130,8 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
         is_new = place == len(chains)
         if is_new:
             chains.add()
-        twin, source = chains[place], chains[index]
+        twin: Any = chains[place]
+        source = chains[index]
         if is_new and bpy.utils.flip_name(source.name) != source.name:
             twin.name = bpy.utils.flip_name(source.name)
         twin.root, twin.tip, twin.pole_offset = twins[0], twins[-1], -source.pole_offset

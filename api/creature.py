@@ -16,6 +16,7 @@ from ..rig.properties import unique_name
 from ..rig.selection import pick_chains, selected_bones
 from ..rig.stage import scene_of
 from ..rig.upkeep import bring_up_to_date
+from .live import paused
 from .report import Report, count_text
 
 
@@ -78,12 +79,13 @@ def set_stance(rig: Object, *, rest: bool = False) -> Report:
 def figure_of(rig: Object) -> Iterator[tuple[Scene, Figure, list[str]]]:
     """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
     check_armature(rig)
-    bring_up_to_date(rig)
+    bring_up_to_date(rig, thorough=True)
     scene, settings = scene_of(rig), rig.surefoot
     fresh = not settings.legs
     warnings = detect(scene, rig) if fresh else []
     try:
-        yield scene, read_figure(scene, rig), warnings
+        with paused():
+            yield scene, read_figure(scene, rig), warnings
     except BaseException:
         if fresh:
             settings.legs.clear()

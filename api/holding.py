@@ -17,7 +17,6 @@ from ..rig.keys import KeyWriter
 from ..rig.layering import write_through_layers
 from ..rig.pins import Grip, PinnedBody
 from ..rig.reaching import Aim
-from ..rig.results import active_action, made_by
 from ..rig.sampling import Motion, Sampler, Wanted
 from ..rig.soundness import check_sound
 from ..rig.stage import scene_of
@@ -222,19 +221,16 @@ def hold_steps(rig: Object) -> Steps[HoldReport]:
         raise SurefootError(f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.")
     properties = [entry for held in bodies for entry in held.properties()]
     wanted = Wanted.union(entry for held in bodies for entry in (held.pinned.wanted(), Wanted(held.carriers)))
-    # A walk is a bake itself. Holds go on top of it as edits, since taking earlier bakes out would take it too.
-    on_top = bool(made_by(active_action(rig)))
-    replaced = [] if on_top else properties
-    with paused(), KeyWriter(rig, recorded=not on_top) as writer:
+    with paused(), KeyWriter(rig) as writer:
         for place, name in properties:
             writer.check(place, name)
-        writer.unbake(replaced)
+        writer.unbake(properties)
         with Sampler(scene, wanted, wiring) as sampler:
             motion = yield from part(sampler.read(frames), 0, 0.4)
         tracks = [track for held in bodies for track in held.solve(motion)]
         yield from part(write_through_layers(scene, writer, tracks), 0.6, 0.7)
         written = {(track.place, track.property_name) for track in tracks}
-        for place, name in set(replaced) - written:
+        for place, name in set(properties) - written:
             writer.restore(place, name, (frames[0], frames[-1]))
         tips = Wanted({end.bones[-1] for held in bodies for end in held.body.ends})
         with Sampler(scene, tips, wiring) as sampler:

@@ -54,7 +54,7 @@ class Controls:
         )
 
     def following(self, control: str, step: Array) -> Array:
-        """(bones, 2): the share of a `step` (3,) of `control`, in the world, that each bone's head and tail make too."""
+        """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
         stance = self.stand_in.stance
         bone, frame = self.rig.data.bones[control], stance[self.stand_in.index[control]]
         if not bone.use_local_location:
@@ -73,10 +73,13 @@ class Controls:
         return way * (0.15 * self.size / np.linalg.norm(way))
 
     def first_carried(self, control: str, bones: Sequence[str], root: str) -> str:
-        """The first of `bones` that goes with the control as well as any of them does."""
-        following = self.following(control, self._step(bones, [root]))
-        shares = [following[self.stand_in.index[bone]].min() for bone in bones]
-        return next(bone for bone, share in zip(bones, shares, strict=True) if share > max(shares) - 0.015)
+        """The first of `bones` that goes with the control just as the last one does."""
+        step = self._step(bones, [root]) + 0.12 * self.size * np.cross(self.left, (0, 0, 1))
+        shares = self.following(control, step)[[self.stand_in.index[bone] for bone in bones]]
+        return next(
+            (bone for bone, share in zip(bones, shares, strict=True) if np.abs(share - shares[-1, 0]).max() < 0.03),
+            bones[-1],
+        )
 
     def _turning(self, control: str) -> tuple[Array, Array]:
         """For each bone, the share of a nod of `control` that it makes too, and how far its head moves."""

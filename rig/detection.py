@@ -91,7 +91,7 @@ def detect(scene: Scene, rig: Object) -> list[str]:
         found = find_creature(skeleton)
         if found is None:
             raise SurefootError(
-                f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add its legs by hand in the Creature panel."
+                f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add them in the Creature panel."
             )
         legs, body, arms = _name_parts(rig, copy, skeleton, found)
         forward = np.linalg.solve(copy.world[:3, :3], found.forward)

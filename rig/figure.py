@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from .detection import has_true_tail
 from .selection import is_end_marker
 from .skin import skin_points
 from .stand_in import stand_in
+from .upkeep import creature_references, remember_bone
 from .wiring import Wiring
 
 
@@ -115,14 +116,12 @@ def _check_names(rig: Object) -> None:
         raise SurefootError(f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.")
     if not body.bone:
         raise SurefootError(f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.")
-    groups: list[tuple[Any, tuple[str, ...]]] = [(body, ("bone", "root", "chest", "head", "tail"))]
-    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in settings.legs]
-    for group, names in groups + [(arm, ("root", "hand", "control")) for arm in body.arms]:
-        for name in names:
-            bone = getattr(group, name)
-            if (bone or (group != body and name in ("root", "foot", "hand"))) and bone not in rig.pose.bones:
-                label = group.bl_rna.properties[name].name
-                raise SurefootError(f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.")
+    for group, name, _ in creature_references(rig):
+        bone = getattr(group, name)
+        if (bone or (group != body and name in ("root", "foot", "hand"))) and bone not in rig.pose.bones:
+            label = group.bl_rna.properties[name].name
+            raise SurefootError(f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.")
+        remember_bone(rig, bone)
 
 
 def _foot_bones(rig: Object, leg: Any) -> list[str]:
@@ -194,7 +193,7 @@ def _read_leg(
             turn = about(X, -splay)
             upright = Affine(turn, end - apply(turn, end)) @ level
         ends = [stance[bone].origin for bone in bones]
-        ends += [stance[b].carry(Y * rig.data.bones[b].length) for b in bones if _ends_foot(rig.data.bones[b])]
+        ends += [stance[b].carry(Y * rig.data.bones[b].length) for b in bones if ends_foot(rig.data.bones[b])]
         joints = upright.carry(np.concatenate(ends, 1))
         if leg.use_sole:
             cloud = (upright @ stance[leg.foot]).carry(np.array([leg.heel, leg.tip]).T)
@@ -210,6 +209,9 @@ def _read_leg(
         float(norm(end - hip)[0]),
         len(chain) - (not point.any()),
     )
+    if leg.control and found.links > 2 and leg.toe == "" and not leg.pointed:
+        # A paw's rig sets some of its joints itself, so it reaches no further than it stands.
+        found = replace(found, length=min(found.length, 0.97 * found.span))
     to_print = Affine(upright.linear, upright.origin - origin[:, None])
     followers = poles_of(rig, chain, wiring) if leg.control else []
     return LegRig(
@@ -231,7 +233,7 @@ def bends(leg: Any) -> bool:
     return bool(leg.toe and (not leg.control or leg.toe_control or leg.heel_control))
 
 
-def _ends_foot(bone: Any) -> bool:
+def ends_foot(bone: Any) -> bool:
     return not bone.children and has_true_tail(bone) and not is_end_marker(bone)
 
 

@@ -19,6 +19,9 @@ def focused_rig(context: Context) -> Object | None:
 def _serves(ob: Object, rig: Object) -> bool:
     if any(ob in (chain.target, chain.pole_target, chain.trace) for chain in rig.surefoot.chains):
         return True
+    held = [*rig.surefoot.holds, *(obstacle for chain in rig.surefoot.chains for obstacle in chain.keep_out)]
+    if any(entry.target == ob for entry in held):
+        return True
     walk, plant = rig.surefoot.walk, rig.surefoot.plant
     prints = walk.footprint_collection
     return ob in (walk.path, walk.leader, plant.path) or bool(prints and prints.objects.get(ob.name) == ob)

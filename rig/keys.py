@@ -41,12 +41,14 @@ class KeyWriter:
 
     `into` is ACTIVE for the active action, COPY for a copy of it, or EMPTY for a new action; `name` names those.
     An action that others play, or that is linked from a library, is always copied.
-    With `recorded` off the keys count as the animator's own, and no record is kept.
+    With `recorded` off the keys are the animator's own, and no record is kept. Each `job` keeps records of its own.
     """
 
-    def __init__(self, ob: Object, into: str = "ACTIVE", name: str = "", recorded: bool = True) -> None:
+    def __init__(
+        self, ob: Object, into: str = "ACTIVE", name: str = "", recorded: bool = True, job: str = "BAKE"
+    ) -> None:
         self.ob, self.notes, self.kept_edits = ob, list[str](), 0
-        self._into, self._name, self._recorded = into, name, recorded
+        self._into, self._name, self._recorded, self._job = into, name, recorded, job
         self._properties: dict[str, _Property] = {}
         self._channels: Any = None
         data = ob.animation_data
@@ -97,7 +99,7 @@ class KeyWriter:
 
     def unbake(self, wanted: Iterable[tuple[Place, str]]) -> None:
         """Show the animator's own keys on these properties, in place of earlier bakes, until they are written."""
-        baked = records.stored_records(self._old_action, self._old_slot) if self._into != "EMPTY" else {}
+        baked = records.stored_records(self._old_action, self._old_slot, self._job) if self._into != "EMPTY" else {}
         for place, name in wanted:
             if place.path(name) in baked and not (entry := self._open(place, name)).written:
                 self._store(entry, entry.originals)
@@ -131,7 +133,9 @@ class KeyWriter:
 
     def restore(self, place: Place, name: str, span: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Take earlier bakes out of this span for good, unless the property was written since."""
-        if self._into != "EMPTY" and place.path(name) in records.stored_records(self._old_action, self._old_slot):
+        if self._into != "EMPTY" and place.path(name) in records.stored_records(
+            self._old_action, self._old_slot, self._job
+        ):
             entry = self._open(place, name)
             if not entry.written:
                 self._replace(entry, span, [table[keytable.within(table[:, 0], span)] for table in entry.originals])
@@ -179,7 +183,7 @@ class KeyWriter:
                 self.notes.append(f"'{old.name}' {reason}, so the keys went into a copy, '{self._new_action.name}'")
         self._channels = versions.ensure_channels(ob)
         self._old_groups = set(self._channels.groups.keys())
-        self._stored = records.stored_records(data.action, versions.slot_handle(ob))
+        self._stored = records.stored_records(data.action, versions.slot_handle(ob), self._job)
 
     def _open(self, place: Place, name: str) -> _Property:
         self.begin()
@@ -220,7 +224,7 @@ class KeyWriter:
             if not entry.written:
                 self._store(entry, entry.before)
         written = {path: entry.record for path, entry in self._properties.items() if entry.written}
-        records.save(action, versions.slot_handle(self.ob), written)
+        records.save(action, versions.slot_handle(self.ob), self._job, written)
         stamp_format(action)
         for entry in self._properties.values():
             for curve, created in zip(entry.curves, entry.found.created, strict=True):

@@ -98,18 +98,18 @@ def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: flo
         }
     )
     steered = [goal for goal in goals if goal.leg.control]
-    for attempt in range(3 if steered else 0):
+    for attempt in range(6 if steered else 0):
         # The rig's own IK has the last word: see where the feet went, and make up for it.
         puppet.ask(goal.leg.chain[-1] for goal in steered)
         misses = [goal.ankle - puppet.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered]
         worst = np.max([norm(miss) * (goal.free == 0) for miss, goal in zip(misses, steered, strict=True)], 0)
         if worst.max() < 2e-4 * figure.build.size:
             break
-        if attempt == 0 and worst.max() > 3e-3 * figure.build.size:
+        if attempt in (1, 3) and worst.max() > 2e-3 * figure.build.size:  # moving the control did not help
             lower_body(puppet, figure, cover(np.minimum(1.5 * worst, 0.2 * figure.build.size), radius))
             continue
         for goal, miss in zip(steered, misses, strict=True):
-            control, most = placed[goal.leg.control], 0.02 * figure.build.size
+            control, most = placed[goal.leg.control], 0.05 * figure.build.size
             placed[goal.leg.control] = Affine(
                 control.linear, control.origin + miss * goal.planted * most / np.maximum(norm(miss), most)
             )
@@ -117,7 +117,8 @@ def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: flo
     puppet.ask(goal.leg.chain[-1] for goal in steered)
     ends = {id(goal): puppet.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
     ends |= {id(goal): _solve(puppet, figure, goal, loop) for goal in goals if not goal.leg.control}
-    return np.array([norm(goal.ankle - ends[id(goal)]) for goal in goals])
+    # A control rig's foot may give way in its swing.
+    return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
 
 
 def leg_limb(puppet: Puppet, figure: Figure, leg: LegRig) -> Limb:

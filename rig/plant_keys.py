@@ -47,13 +47,14 @@ def write_planted(
         window, old = slice(max(inside[0] - 1, 0), inside[-1] + 2), CurveReader(frames)
         tracks = [cropped(faded(track, old.basis(track.place), share), window, frames[window][0]) for track in tracks]
         span = (frames[window][0], frames[window][-1])
-    with KeyWriter(rig, "COPY", f"{source[0].name} Planted") as writer:
+    with KeyWriter(rig, "COPY", f"{source[0].name} Planted", recorded=False) as writer:
         for track in tracks:
             writer.check(track.place, track.property_name)
             writer.write(track, span)
         if settings.as_layer and share.min() == 1:
             _keep_only(rig, {track.place.path(track.property_name) for track in tracks})
         action = writer.action
+    action.surefoot.records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)
     return action

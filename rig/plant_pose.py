@@ -12,10 +12,10 @@ from ..locomotion.signals import flat, smooth, smooth_ends, yawed
 from ..locomotion.terrain import Terrain
 from ..solvers.affine import Affine
 from ..solvers.rotations import arc, from_quaternion, nearest_rotation, same_sign, to_quaternion
-from ..solvers.vectors import Array, Z, apply, multiply, norm, smoothstep, transpose, unapply
+from ..solvers.vectors import Array, Y, Z, apply, multiply, norm, smoothstep, transpose, unapply
 from .clip_feet import leg_bones, world_of
 from .contacts import Held
-from .figure import Figure, LegRig, poles_of
+from .figure import Figure, LegRig, ends_foot, poles_of
 from .legwork import FootGoal, fit_body, hips_of, pose_legs
 from .puppet import Puppet, top_bones
 from .sampling import Motion
@@ -102,14 +102,14 @@ def plant_clip(
         if joints.shape[1] - (not leg.point.any()) == 3:
             side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
             goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
-        # Where the foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
+        # Where a lurching foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
         moved = norm(flat(goal.ankle - (placing.carry @ start[leg.chain[-1]]).carry(leg.point))) / figure.build.size
-        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps)
+        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps) * placing.lurches
         reach = np.minimum(span + 0.6 * (length - span), length * (1 - 0.04 * safe))
         goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 4 * safe)))
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
-    goals, drop = fit_body(puppet, figure, goals, 0.25 * placing.fps, lower=whole)
+    goals, drop = fit_body(puppet, figure, goals, (0.25 if placing.lurches else 0.17) * placing.fps, lower=whole)
     # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
     goals = [
         goal.shifted(-Z * drop * lock.room / (drop + lock.room + 1e-30))
@@ -127,8 +127,8 @@ def plant_clip(
             goals[place] = replace(goal, pole_side=apply(arc(apply(*old), goal.ankle - hips[:, place]), goal.pole_side))
     goals, _ = fit_body(puppet, figure, goals, 0.15 * placing.fps, lower=whole)
     if whole and (followers := carried_bones(figure)):
-        moved = puppet.world(figure.body.bone) @ start[figure.body.bone].inverted()
-        puppet.put({bone: moved @ start[bone] for bone in followers})
+        along = puppet.world(figure.body.bone) @ start[figure.body.bone].inverted()
+        puppet.put({bone: along @ start[bone] for bone in followers})
     gaps, wanted = pose_legs(puppet, figure, goals, 0.25 * placing.fps), list(goals)
     for _ in range(3):
         # Under keyed, uneven scale a foot changes shape as it turns, which moves its contact points.
@@ -187,6 +187,8 @@ def _clip(figure: Figure, index: int, start: dict[str, Affine], placing: Placing
     foot = worlds[leg.foot]
     ankle = foot.carry(leg.point) if leg.pointed else foot.origin
     points = [ankle] + [worlds[bone].origin for bone in leg.toes]
+    toes = [figure.rig.data.bones[bone] for bone in leg.toes if not leg.skinned]
+    points += [worlds[toe.name].carry(Y * toe.length) for toe in toes if ends_foot(toe)]
     if leg.skinned and not leg.pointed:
         ends = ((leg.foot, shape.sole.heel), (leg.settings.toe or leg.foot, shape.sole.tip))
         points += [worlds[bone].carry(figure.on_bone(leg, bone, point)) for bone, point in ends]

@@ -18,6 +18,9 @@ class StoredRecord(PropertyGroup):
     """The arrays of a `Record` sit in this group's ID properties."""
 
     data_path: StringProperty(name="Data Path", description="The property that was baked")
+    job: StringProperty(
+        name="Job", description="BAKE or WALK. To each, the keys of the other are the animator's own", default="BAKE"
+    )
     slot: IntProperty(name="Slot", description="Handle of the action slot that was baked; 0 before slots existed")
 
 
@@ -68,10 +71,12 @@ class Record:
         ]
 
 
-def stored_records(action: Action | None, slot: int) -> dict[str, Any]:
+def stored_records(action: Action | None, slot: int, job: str = "BAKE") -> dict[str, Any]:
     """By data path. Records from before slots existed belong to whichever slot the action now has."""
     records = action.surefoot.records if action else ()
-    return {stored.data_path: stored for stored in records if stored.slot in (slot, 0) or not slot}
+    return {
+        stored.data_path: stored for stored in records if stored.job == job and (stored.slot in (slot, 0) or not slot)
+    }
 
 
 def load(stored: Any) -> Record:
@@ -83,16 +88,16 @@ def load(stored: Any) -> Record:
     return Record(array("frames"), array("values").reshape(len(still), -1), replaced, still, array("created") > 0)
 
 
-def save(action: Action, slot: int, changed: dict[str, Record | None]) -> None:
+def save(action: Action, slot: int, job: str, changed: dict[str, Record | None]) -> None:
     """Store the records by data path; None removes one."""
     records = action.surefoot.records
-    outdated = {stored.as_pointer() for path, stored in stored_records(action, slot).items() if path in changed}
+    outdated = {stored.as_pointer() for path, stored in stored_records(action, slot, job).items() if path in changed}
     for index in reversed([index for index, stored in enumerate(records) if stored.as_pointer() in outdated]):
         records.remove(index)
     for path, record in changed.items():
         if record is not None:
             stored = records.add()
-            stored.data_path, stored.slot = path, slot
+            stored.data_path, stored.slot, stored.job = path, slot, job
             arrays = {
                 "frames": record.frames,
                 "values": record.values,

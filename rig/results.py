@@ -28,7 +28,7 @@ def made_by(action: Action | None) -> str:
 
 def was_edited(rig: Object) -> bool:
     """Whether the active action has any key that Surefoot did not write."""
-    stored = records.stored_records(active_action(rig), versions.slot_handle(rig))
+    stored = records.stored_records(active_action(rig), versions.slot_handle(rig), "WALK")
     written = {path: records.load(entry) for path, entry in stored.items()}
     for curve in versions.active_curves(rig):
         record, keys = written.get(curve.data_path), np.empty((len(curve.keyframe_points), 2), np.float32)

@@ -31,7 +31,8 @@ def skin_points(rig: Object, bones: set[str], within: float) -> dict[str, Array]
         if ob.parent == rig and ob.parent_type == "BONE":
             if ob.parent_bone in bones:
                 matrix = np.array(ob.matrix_parent_inverse @ ob.matrix_basis, float)
-                offset = matrix[:3, 3] + np.array((0, rig.data.bones[ob.parent_bone].length, 0))
+                offset = matrix[:3, 3].copy()
+                offset[1] += rig.data.bones[ob.parent_bone].length
                 found.setdefault(ob.parent_bone, []).append(mesh_points(ob.data) @ matrix[:3, :3].T + offset)
             continue
         local = (

@@ -39,6 +39,15 @@ def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
         yield hold, "subtarget", hold.target
 
 
+def creature_references(ob: Object) -> Iterator[tuple[Any, str, Object]]:
+    """The same for the legs and the body. There are many, so only jobs that need them look."""
+    body = ob.surefoot.body
+    groups: list[tuple[Any, tuple[str, ...]]] = [(body, ("bone", "root", "chest", "head", "tail"))]
+    groups += [(arm, ("root", "hand", "control")) for arm in body.arms]
+    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in ob.surefoot.legs]
+    return ((group, name, ob) for group, names in groups for name in names)
+
+
 def _is_stale(armature: Object | None, name: str) -> bool:
     if not name or armature is None or not armature.pose:
         return False
@@ -60,6 +69,13 @@ def follow_renames(armature: Object) -> None:
         for group, name, owner in list(_references(ob)) if ob.type == "ARMATURE" and not ob.library else ():
             if owner == armature and getattr(group, name) in renamed:
                 setattr(group, name, renamed[getattr(group, name)])
+    settings = armature.surefoot
+    named = [(contact, "bone") for leg in settings.legs for contact in leg.contacts] + [
+        (e, "name") for e in settings.body.stance
+    ]
+    for group, name in [(group, name) for group, name, _ in creature_references(armature)] + named:
+        if getattr(group, name) in renamed:
+            setattr(group, name, renamed[getattr(group, name)])
     for owner in versions.played_channels(armature):
         for stored in owner.id_data.surefoot.records:
             bone, rest = split_path(stored.data_path)

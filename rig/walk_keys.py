@@ -42,7 +42,7 @@ class WalkKeys:
         )
         was_shot = self.rewalks and old.surefoot.is_shot
         copies = self.is_shot or (self.rewalks and self.settings.keep_edits and not was_shot and was_edited(self.rig))
-        self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk")
+        self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk", job="WALK")
         self._stance = stance_of(self.rig)
         self._object = CurveReader(np.array([float(scene.frame_current)])).basis(Place(self.rig))
         self.puppet = Puppet(scene, self.writer, first - window.start + np.arange(float(count)), self._standing)
@@ -71,7 +71,7 @@ class WalkKeys:
     def _begin(self) -> None:
         rig, writer = self.rig, self.writer
         animated = {split_path(curve.data_path)[0] for curve in versions.active_curves(rig)}
-        stored = records.stored_records(active_action(rig), versions.slot_handle(rig)) if self.rewalks else {}
+        stored = records.stored_records(active_action(rig), versions.slot_handle(rig), "WALK") if self.rewalks else {}
         self._earlier = [
             (Place(rig, bone), name) for bone, name in map(split_path, stored) if not bone or bone in rig.pose.bones
         ]

@@ -14,7 +14,7 @@ from .vectors import Array, across, apply, clip, cross, dot, multiply, norm
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
 _EVERY_WAY = np.eye(3)[..., None]
-_MARGIN = 0.1  # of the tolerance, so that rounding to a file's precision cannot undo a reach
+_MARGIN = 0.4  # of the tolerance, so that rounding to a file's precision cannot undo a reach
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ Sweep = Callable[[Problem, Array, Pose], Array]
 
 _MARGIN = 0.7  # of the tolerance, so that rounding to a file's precision cannot undo a reach
 _PULL_ROUNDS = 6
-_STALLED = 0.45  # a sweep that leaves more of the gap than this has stalled
+_STALLED = 0.4  # a sweep that leaves more of the gap than this has stalled
 
 
 def iterate(sweep: Sweep, problem: Problem, turns: Array, iterations: int, hand_over: bool) -> tuple[Array, Array]:

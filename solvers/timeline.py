@@ -23,6 +23,7 @@ _SLACK = np.array([[0.05], [0.3], [0.5]])  # extra gap, angle and pole angle tha
 _RESTART_EVERY = 12
 _BLOCK = 6  # frames carried from one pose
 _BACK_OFF = 0.04  # radians a frame
+_BRISK, _POP = 2.0, 2.5  # times a usual step: what is bridged, and what is carried over, rather than smoothed
 _FADE = 24  # frames over which one solution becomes another
 _WORK = 10  # times the frame count: the most frames that may be carried
 
@@ -149,7 +150,7 @@ class Timeline:
             if not rough.any():
                 break
             self._smooth(rough, radius)
-        broken = self._breaks(np.arange(self.count - 1), pops_only=True)
+        broken = self._breaks(np.arange(self.count - 1), _POP)
         dead_ends, floor = np.zeros(self.count - 1, bool), 0
         while broken.any():
             step = int(broken.argmax())
@@ -158,12 +159,12 @@ class Timeline:
                 dead_ends[end], floor = True, end + 1
             broken[: end + 1] = False
             if not joined and end + 2 < self.count:  # the far side may have changed its solution
-                broken[end + 1] = self._breaks(np.array([end + 1]), pops_only=True)[0]
+                broken[end + 1] = self._breaks(np.array([end + 1]), _POP)[0]
         return dead_ends
 
     def _bridge_breaks(self) -> None:
         """Replace the frames round each break by a direct way from the pose before them to the pose after."""
-        for start, stop in spans(self._breaks(np.arange(self.count - 1))):
+        for start, stop in spans(self._breaks(np.arange(self.count - 1), _BRISK)):
             worst, best = self._steps(start, stop).max(), None
             for margin in (3, 8, 16):
                 first, last = max(start - margin, 0), min(stop + margin, self.count - 1)
@@ -210,10 +211,10 @@ class Timeline:
             rough[1:-1] |= jolt > explained + (0.01 if jitter_too else 0.03)
         return rough
 
-    def _breaks(self, steps: Array, pops_only: bool = False) -> Array:
-        """Which of `steps` are longer than going on from the frame before; `pops_only` lets brisk ones pass."""
+    def _breaks(self, steps: Array, times: float = 1.0) -> Array:
+        """Which of `steps` are longer than going on from the frame before, and `times` longer than usual."""
         lengths = change(self.turns[..., steps + 1], self.turns[..., steps])
-        broken: Array = lengths > (0.04 + 3 * self.drive[steps]) * (2.5 if pops_only else 1)
+        broken: Array = lengths > (0.04 + 3 * self.drive[steps]) * times
         if broken.any():
             suspects = steps[broken]
             before = self.turns[..., suspects]

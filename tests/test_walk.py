@@ -412,3 +412,22 @@ def test_settings_save_as_a_preset(tmp_path, monkeypatch):
     (preset,) = tmp_path.glob("*.py")
     bpy.ops.script.execute_preset(filepath=str(preset), menu_idname="SUREFOOT_PT_walk_presets")
     assert (settings.gait, settings.bob) == ("RUN", 0.25)
+
+
+def test_a_chain_baked_over_a_walk_starts_from_it_and_gives_it_back():
+    rig = walker(biped, 2)
+    api.walk(rig)
+    walked = keys(rig)
+    refused(rig, "no bake", api.revert_bake)
+    api.add_chain(rig, bones=["hand.L"])
+    api.bake(rig, frame_start=5, frame_end=9)
+    api.revert_bake(rig)
+    assert keys(rig) == walked
+
+
+def test_legs_and_contacts_follow_renamed_bones():
+    rig = walker(biped, 2)
+    api.walk(rig)
+    rig.data.bones["foot.L"].name, rig.data.bones["hips"].name = "left paw", "pelvis"
+    assert api.check_feet(rig).footing.worst_slide < 1e-4
+    assert (rig.surefoot.legs[0].foot, rig.surefoot.body.bone) == ("left paw", "pelvis")
