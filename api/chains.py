@@ -125,13 +125,15 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     index = chain_index(rig, chain)
     names = [bone.bone for bone in plan_chain(rig, index).bones]
     twins, mirror = twin_bones(rig, names)
-    place = next((i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains))
+    place: int = next(
+        (i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains)
+    )
+    twin: Any
     with _adding(rig):
         is_new = place == len(chains)
         if is_new:
             chains.add()
-        twin: Any = chains[place]
-        source = chains[index]
+        source, twin = chains[index], chains[place]
         if is_new and bpy.utils.flip_name(source.name) != source.name:
             twin.name = bpy.utils.flip_name(source.name)
         twin.root, twin.tip, twin.pole_offset = twins[0], twins[-1], -source.pole_offset

@@ -14,7 +14,7 @@ from ..locomotion.course import Track as Route
 from ..locomotion.signals import flat, smooth, yawed
 from ..locomotion.terrain import Terrain, level_ground
 from ..rig.clip_feet import ClipFeet, find_contacts, joints_of, read_clip, without_stray_pose
-from ..rig.clips import clip_range, looped, played_frames
+from ..rig.clips import Cycle, clip_range, looped, played_frames
 from ..rig.figure import Figure
 from ..rig.ground import ground_name, read_terrain
 from ..rig.keys import KeyWriter
@@ -103,7 +103,7 @@ def _repeat(
     loop = _loop(scene, figure, frames)
     trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
     with KeyWriter(rig, "COPY") as scratch:
-        for track in looped(rig, loop, trial, 1):
+        for track in looped(rig, loop, trial, 1, scene_fps(scene)):
             scratch.preview(track)
         stances = read_feet(scene, figure, trial, [])[1].stances
         scratch.discard()
@@ -127,13 +127,13 @@ def _repeat(
         first, max(int(arrival) if settings.use_arrive else min(int(arrival), scene.frame_end), first + 4) + 1.0
     )
     check_size(rig, len(frames), len(rig.pose.bones))
-    tracks = looped(rig, loop, frames, rate)
+    tracks = looped(rig, loop, frames, rate, scene_fps(scene))
     for track in tracks:
         writer.preview(track)
     return frames, tracks, velocity * rate
 
 
-def _loop(scene: Scene, figure: Figure, frames: Array) -> tuple[float, float]:
+def _loop(scene: Scene, figure: Figure, frames: Array) -> Cycle:
     """The whole clip if it ends as it starts, else the stretch of it that repeats best."""
 
     def from_hips(at: Array) -> Array:
@@ -142,8 +142,8 @@ def _loop(scene: Scene, figure: Figure, frames: Array) -> tuple[float, float]:
 
     whole = clip_range(figure.rig)
     if norm(np.diff(from_hips(np.array(whole)))).max() < 0.04 * figure.build.size:
-        return whole
+        return Cycle(*whole, True)
     first, last = best_loop(from_hips(frames), figure.build.size, 0.45 * scene_fps(scene))
     if last - first > 0.85 * len(frames) and frames[0] - whole[0] < 1:
-        return whole
-    return float(frames[first]), float(frames[last])
+        return Cycle(*whole, False)
+    return Cycle(float(frames[first]), float(frames[last]), False)

@@ -74,6 +74,10 @@ def knee_side(hip: Array, knee: Array, ankle: Array, radius: float) -> Array | N
     side = across(knee - hip, line) / thigh
     if norm(side).max() < 0.05:
         return None
-    nearby = unit(across(smooth(side, radius) + 0.05 * smooth(side, 6 * radius), line))
-    trust = smooth(smoothstep(norm(side), 0.08, 0.25), radius / 2) * smoothstep(norm(side), 0.02, 0.1)
+    clear = side * norm(side) ** 2  # an overstretched knee points backwards, but never by much
+    nearby = unit(
+        across(smooth(clear, radius) + 0.3 * smooth(clear, 8 * radius) + 1e-3 * smooth(clear, 100 * radius), line)
+    )
+    along = dot(side, nearby)
+    trust = smooth(smoothstep(along, 0.08, 0.25), radius / 2) * smoothstep(along, 0.02, 0.1)
     return unit(unit(side) * trust + nearby * (1 - trust))

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import hashlib
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
-from ..solvers.rotations import from_vector, to_quaternion, to_vector
-from ..solvers.vectors import Array, multiply, transpose, widen
+from ..locomotion.signals import smooth_ends
+from ..solvers.rotations import from_vector, same_sign, to_quaternion, to_vector
+from ..solvers.vectors import Array, multiply, smoothstep, transpose, unit, widen
 from . import versions
 from .channels import Place, transform_properties
 from .sampling import CurveReader
 from .tracks import Track
 from .wiring import split_path
+
+
+class Cycle(NamedTuple):
+    """A stretch of a clip. Unless it `closes` by itself, its seam is smoothed."""
+
+    start: float
+    end: float
+    closes: bool
 
 
 def clip_range(rig: Object) -> tuple[float, float]:
@@ -51,13 +61,16 @@ def animated_channels(rig: Object) -> list[tuple[Place, str]]:
     return list(found)
 
 
-def looped(rig: Object, loop: tuple[float, float], frames: Array, rate: float) -> list[Track]:
-    """The stretch `loop` repeated over `frames`, at `rate` times its speed.
+def looped(rig: Object, cycle: Cycle, frames: Array, rate: float, fps: float) -> list[Track]:
+    """The cycle repeated over `frames`, at `rate` times its speed.
 
     Whatever differs between its ends, its travel above all, is taken out evenly along it.
     """
+    loop = cycle.start, cycle.end
     share = (frames - frames[0]) * rate / (loop[1] - loop[0]) % 1
     reader, tracks = CurveReader(np.concatenate([loop, loop[0] + share * (loop[1] - loop[0])])), []
+    reach = 0.22 * min(loop[1] - loop[0], fps / 2) / rate
+    near_seam = 1 - smoothstep(np.minimum(share, 1 - share) * (loop[1] - loop[0]) / rate, 0.5 * reach, 1.2 * reach)
     for place, name in animated_channels(rig):
         values = widen(getattr(reader.basis(place), name), len(frames) + 2)
         if name == "rotation":
@@ -65,7 +78,10 @@ def looped(rig: Object, loop: tuple[float, float], frames: Array, rate: float) -
             values = to_quaternion(multiply(from_vector(back * share), values[..., 2:]))
         else:
             values = values[:, 2:] + (values[:, :1] - values[:, 1:2]) * share
-        tracks.append(Track(place, name, frames, values))
+        if not cycle.closes:
+            values = same_sign(values) if name == "rotation" else values
+            values = values + (smooth_ends(values, reach) - values) * near_seam
+        tracks.append(Track(place, name, frames, unit(values) if name == "rotation" else values))
     return tracks
 
 

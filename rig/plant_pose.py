@@ -99,23 +99,25 @@ def plant_clip(
         joints = np.stack([*(start[bone].origin for bone in leg.chain), start[leg.chain[-1]].carry(leg.point)], 1)
         length = norm(np.diff(joints, axis=1)).sum(0)
         stretches.append((span, length))
-        if joints.shape[1] - (not leg.point.any()) == 3:
+        if placing.lurches and joints.shape[1] - (not leg.point.any()) == 3:  # a keyed knee may wander while straight
             side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
             goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
         # Where a lurching foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
         moved = norm(flat(goal.ankle - (placing.carry @ start[leg.chain[-1]]).carry(leg.point))) / figure.build.size
         safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps) * placing.lurches
         reach = np.minimum(span + 0.6 * (length - span), length * (1 - 0.04 * safe))
-        goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 4 * safe)))
+        goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 7 * safe)))
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
-    goals, drop = fit_body(puppet, figure, goals, (0.25 if placing.lurches else 0.17) * placing.fps, lower=whole)
-    # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
-    goals = [
-        goal.shifted(-Z * drop * lock.room / (drop + lock.room + 1e-30))
-        for goal, lock in zip(goals, locks.values(), strict=True)
-    ]
+    goals, drop = fit_body(puppet, figure, goals, 0.25 * placing.fps, lower=whole)
     hips = hips_of(puppet, goals)
+    for place, (lock, (was, _)) in enumerate(zip(locks.values(), stretches, strict=True)):
+        # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
+        folded = np.maximum(
+            smooth(2 * (was - norm(goals[place].ankle - hips[:, place])), 0.2 * placing.fps) * placing.lurches,
+            0.7 * drop,
+        )
+        goals[place] = goals[place].shifted(-Z * folded * lock.room / (np.hypot(folded, 1.2 * lock.room) + 1e-30))
     for place, (goal, (was, length)) in enumerate(zip(goals, stretches, strict=True)):
         reach = calm_reach(norm(goal.ankle - hips[:, place]), was, length, 0.12 * placing.fps)
         goals[place] = goal = replace(goal, reach=reach, free=1e-3 * goal.free)
