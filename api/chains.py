@@ -128,7 +128,6 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     place: int = next(
         (i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains)
     )
-    twin: Any
     with _adding(rig):
         is_new = place == len(chains)
         if is_new:
@@ -153,14 +152,15 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     return Report(f"Mirrored chain '{source.name}' to '{twin.name}'")
 
 
-def _twin_guide(ob: Object | None, bone: str) -> Place | None:
+def _twin_guide(ob: Any, bone: str) -> Place | None:
     if ob is None:
         return None
     if bone and ob.pose:
         other = bpy.utils.flip_name(bone)
         return Place(ob, other) if other != bone and other in ob.pose.bones else None
-    twin = bpy.data.objects.get(bpy.utils.flip_name(ob.name))
-    return Place(twin) if twin and twin != ob and twin.users_collection else None
+    name = bpy.utils.flip_name(ob.name)
+    found = name != ob.name and name in bpy.data.objects and bpy.data.objects[name].users_collection
+    return Place(bpy.data.objects[name]) if found else None
 
 
 def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:

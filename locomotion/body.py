@@ -64,7 +64,7 @@ def calm_reach(span: Array, was: Array, length: Array, radius: float) -> Array:
     the root of the slack, so the least shortening would snap it.
     """
     now, before = (np.sqrt(np.maximum(1 - distance / length, 0)) for distance in (span, was))
-    bend = before + cover(now - before, radius) * (1 - smoothstep(before, 0.1, 0.25))
+    bend = before + cover(now - before, radius) * (1 - smoothstep(before, 0.15, 0.3))
     return length * (1 - np.where(now > before, bend, np.minimum(bend, now + bend - before)) ** 2)
 
 

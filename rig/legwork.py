@@ -143,7 +143,7 @@ def _solve(puppet: Puppet, figure: Figure, goal: FootGoal, loop: bool) -> Array:
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
     hip = limb.space.inverted().origin
     pole = None if goal.pole_side is None else hip + goal.pole_side * figure.build.size
-    reacher = Reacher(Options(tolerance=5e-5 * figure.build.size), goal.hints or limb_hints(places, places[-1]))
+    reacher = Reacher(Options(tolerance=1.2e-5 * figure.build.size), goal.hints or limb_hints(places, places[-1]))
     posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), Ends(loop=loop)).limb
     for joint, bone in enumerate(leg.chain):
         puppet.set(bone, rotation=posed.rotations[:, :, joint])

@@ -102,10 +102,10 @@ def plant_clip(
         if placing.lurches and joints.shape[1] - (not leg.point.any()) == 3:  # a keyed knee may wander while straight
             side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
             goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
-        # Where a lurching foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
+        # Where the foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
         moved = norm(flat(goal.ankle - (placing.carry @ start[leg.chain[-1]]).carry(leg.point))) / figure.build.size
-        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps) * placing.lurches
-        reach = np.minimum(span + 0.6 * (length - span), length * (1 - 0.04 * safe))
+        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps)
+        reach = np.minimum(span + 0.6 * (length - span), length * (1 - (0.04 if placing.lurches else 0.015) * safe))
         goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 7 * safe)))
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
@@ -117,7 +117,7 @@ def plant_clip(
             smooth(2 * (was - norm(goals[place].ankle - hips[:, place])), 0.2 * placing.fps) * placing.lurches,
             0.7 * drop,
         )
-        goals[place] = goals[place].shifted(-Z * folded * lock.room / (np.hypot(folded, 1.2 * lock.room) + 1e-30))
+        goals[place] = goals[place].shifted(-Z * folded * lock.room / (np.hypot(folded, 1.1 * lock.room) + 1e-30))
     for place, (goal, (was, length)) in enumerate(zip(goals, stretches, strict=True)):
         reach = calm_reach(norm(goal.ankle - hips[:, place]), was, length, 0.12 * placing.fps)
         goals[place] = goal = replace(goal, reach=reach, free=1e-3 * goal.free)
@@ -190,7 +190,7 @@ def _clip(figure: Figure, index: int, start: dict[str, Affine], placing: Placing
     ankle = foot.carry(leg.point) if leg.pointed else foot.origin
     points = [ankle] + [worlds[bone].origin for bone in leg.toes]
     toes = [figure.rig.data.bones[bone] for bone in leg.toes if not leg.skinned]
-    points += [worlds[toe.name].carry(Y * toe.length) for toe in toes if ends_foot(toe)]
+    points += [worlds[toe.name].carry(Y * toe.length * 0.6) for toe in toes if ends_foot(toe)]
     if leg.skinned and not leg.pointed:
         ends = ((leg.foot, shape.sole.heel), (leg.settings.toe or leg.foot, shape.sole.tip))
         points += [worlds[bone].carry(figure.on_bone(leg, bone, point)) for bone, point in ends]

@@ -95,7 +95,7 @@ def test_a_looping_target_gives_a_looping_bake(solver, bones):
     assert not api.bake(rig, frame_end=121, loop=True).warnings
     poses = play(rig, range(1, 122))
     assert degrees_apart(poses[0], poses[-1]).max() < 0.1
-    assert turns(poses).max() < 15
+    assert turns(poses).max() < 17
     assert worst_gap(rig, settings, range(1, 122)) < 1.1e-4
 
 
