@@ -17,6 +17,7 @@ from bpy.types import Object
 
 import surefoot
 from surefoot import api
+from surefoot.examples import creatures, grounds
 from surefoot.examples.building import Limb, armature, link, make_active, skin
 
 Limbs = list[tuple[str, str, Object]]
@@ -167,6 +168,31 @@ def growth(_: argparse.Namespace) -> None:
         print(f"| {chains} x {bones} bones, {frames:,} frames | {row} |")
 
 
+def feet(_: argparse.Namespace) -> None:
+    def walking() -> float:
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        rig = creatures.crawler()
+        settings = rig.surefoot.walk
+        settings.ground, settings.path, settings.speed = grounds.rough(184), grounds.winding(), 0.234
+        return timed(lambda: api.walk(rig))
+
+    def planting() -> float:
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        bpy.context.scene.render.fps, rig = 120, creatures.biped()
+        rig.surefoot.walk.path, rig.surefoot.walk.travel = grounds.path([(0, 0, 0), (0, -77, 0)]), "HIPS"
+        api.walk(rig)
+        rig.surefoot.plant.ground = grounds.rough(184)
+        rig.surefoot.plant.ground.scale = (8, 8, 3)
+        return timed(lambda: api.plant(rig))
+
+    print("| Over 100,000 triangles | Time |\n" + "|---" * 2 + "|")
+    for name, job in (
+        ("Walk, eight legs, 1,000 frames", walking),
+        ("Plant Feet, a biped, a minute at 120 fps", planting),
+    ):
+        print(f"| {name} | {min(job() for _ in range(3)):.2f} s |")
+
+
 def measure(bones: int, chains: int, frames: int) -> None:
     """Runs in a process of its own, as peak memory cannot be reset."""
     rig, limbs = scene(bones, chains, 0, frames)
@@ -177,7 +203,7 @@ def measure(bones: int, chains: int, frames: int) -> None:
     print(f"{seconds:.2f} s | {peak - before:.0f} MB | {peak:.0f} MB")
 
 
-SECTIONS = {section.__name__: section for section in (bakes, meshes, solves, growth)}
+SECTIONS = {section.__name__: section for section in (bakes, meshes, solves, growth, feet)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

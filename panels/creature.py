@@ -17,6 +17,7 @@ class SUREFOOT_UL_legs(UIList):
     def draw_item(
         self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
     ) -> None:
+        layout.use_property_split = False
         layout.prop(item, "name", text="", emboss=False, icon="BONE_DATA")
         layout.prop(item, "enabled", text="")
 

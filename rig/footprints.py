@@ -69,7 +69,7 @@ def show_footprints(
         marker = spare.pop((leg, step), None)
         if marker is None:
             marker = bpy.data.objects.new(f"Footprint {name}", None)
-            marker.empty_display_type, marker.lock_location[2] = "CUBE", True
+            marker.empty_display_type, marker.show_in_front, marker.lock_location[2] = "CUBE", True, True
             home.objects.link(marker)
         half = np.maximum(
             [(sole.tip[0] - sole.heel[0]) / 2, sole.width / 2, 0], build.size * np.array([0.025, 0.025, 0.003])

@@ -109,14 +109,15 @@ def plant_clip(
         goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 7 * safe)))
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
-    goals, drop = fit_body(puppet, figure, goals, 0.25 * placing.fps, lower=whole)
+    goals, drop = fit_body(puppet, figure, goals, (0.32 if placing.lurches else 0.25) * placing.fps, lower=whole)
     hips = hips_of(puppet, goals)
-    for place, (lock, (was, _)) in enumerate(zip(locks.values(), stretches, strict=True)):
+    for place, (lock, (was, length)) in enumerate(zip(locks.values(), stretches, strict=True)):
         # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
         folded = np.maximum(
             smooth(2 * (was - norm(goals[place].ankle - hips[:, place])), 0.2 * placing.fps) * placing.lurches,
             0.7 * drop,
         )
+        folded *= smooth(1 - smoothstep(was / length, 0.75, 0.95), 0.15 * placing.fps)
         goals[place] = goals[place].shifted(-Z * folded * lock.room / (np.hypot(folded, 1.1 * lock.room) + 1e-30))
     for place, (goal, (was, length)) in enumerate(zip(goals, stretches, strict=True)):
         reach = calm_reach(norm(goal.ankle - hips[:, place]), was, length, 0.12 * placing.fps)
