@@ -4,7 +4,6 @@ Usage: python benchmarks/compare.py [SECTION ...] [--character FILE.glb]
 """
 
 import argparse
-import resource
 import subprocess
 import sys
 import time
@@ -193,13 +192,19 @@ def feet(_: argparse.Namespace) -> None:
         print(f"| {name} | {min(job() for _ in range(3)):.2f} s |")
 
 
+def peak_memory() -> float:
+    """In MB, on Linux. `getrusage` would count the parent process too."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
 def measure(bones: int, chains: int, frames: int) -> None:
     """Runs in a process of its own, as peak memory cannot be reset."""
     rig, limbs = scene(bones, chains, 0, frames)
     add_chains(rig, limbs)
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    before = peak_memory()
     seconds = timed(lambda: api.bake(rig, frame_start=1, frame_end=frames))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = peak_memory()
     print(f"{seconds:.2f} s | {peak - before:.0f} MB | {peak:.0f} MB")
 
 

@@ -10,7 +10,7 @@ from .limits import Bounds
 from .problem import Problem, missing_turn
 from .rotations import from_swing_twist, swing_twist_axes
 from .tree import Pose, forward, lineage, take
-from .vectors import Array, across, apply, clip, cross, dot, multiply, norm
+from .vectors import Array, across, apply, clip, cross, dot, inverse, multiply, norm
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
 _EVERY_WAY = np.eye(3)[..., None]
@@ -174,17 +174,19 @@ def jacobian(problem: Problem, x: Array, pose: Pose, weights: Weights) -> tuple[
 def step(bounds: Bounds, state: Linear, damping: Array, root_mobility: float) -> tuple[Array, Array, Array]:
     """The next coordinates, the root's further shift, and the cost that the linear model promises there."""
     rates, shift_rates = state.rates, state.shift_rates
-    diagonal = np.eye(len(rates)) * damping[:, None, None]
+    diagonal = np.eye(len(rates))[..., None] * damping
     if root_mobility:
-        diagonal += root_mobility * np.einsum("acn,bcn->nab", shift_rates, shift_rates)
+        diagonal += root_mobility * np.einsum("acn,bcn->abn", shift_rates, shift_rates)
 
     def moved(force: Array) -> Array:
         shift: Array = root_mobility * np.einsum("acn,an->cn", shift_rates, force)
         return shift
 
     def forces(mobile: Array, wanted: Array) -> Array:
-        gram = np.einsum("acjn,bcjn->nab", mobile, rates) + diagonal
-        return np.linalg.solve(gram, wanted.T[..., None])[..., 0].T.copy()
+        gram = np.einsum("acjn,bcjn->abn", mobile, rates) + diagonal
+        if len(gram) == 3 and len(damping) > 200:  # LAPACK takes small systems one at a time
+            return apply(inverse(gram + 1e-7 * gram * np.eye(3)[..., None]), wanted)
+        return np.linalg.solve(gram.transpose(2, 0, 1), wanted.T[..., None])[..., 0].T.copy()
 
     def left_over(x: Array, force: Array) -> Array:
         left: Array = state.residual - np.einsum("acjn,cjn->an", rates, x - state.x)
