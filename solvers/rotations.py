@@ -114,13 +114,20 @@ def same_sign(q: Array) -> Array:
     return np.concatenate([q[..., :1], q[..., 1:] * flips], -1)
 
 
+def _cos_sin(angle: Array) -> tuple[Array, Array]:
+    """Large batches take single precision, which is all that keys hold, and is several times as quick."""
+    if angle.size >= 500:
+        angle = angle.astype(np.float32)
+    return np.cos(angle).astype(float), np.sin(angle).astype(float)
+
+
 def from_swing_twist(x: Array) -> Array:
     """From (swing x, twist, swing z): a twist about Y, then a swing by the rotation vector (x, 0, z)."""
     sx, twist, sz = x
     angle = np.sqrt(sx * sx + sz * sz + TINY)
-    half = angle / 2
-    sine = np.sin(half) / angle
-    k, h = 2 * sine * np.cos(half), 2 * sine * sine
+    cosine, sine = _cos_sin(angle / 2)
+    sine = sine / angle
+    k, h = 2 * sine * cosine, 2 * sine * sine
     m = np.empty((3, *x.shape))
     hx, hz = h * sx, h * sz
     m[0, 0], m[2, 2] = 1 - hz * sz, 1 - hx * sx
@@ -129,7 +136,7 @@ def from_swing_twist(x: Array) -> Array:
     m[1, 0], m[2, 1] = k * sz, k * sx
     m[0, 1], m[1, 2] = -m[1, 0], -m[2, 1]
     if twist.any():
-        c, s = np.cos(twist), np.sin(twist)
+        c, s = _cos_sin(twist)
         m[:, 0], m[:, 2] = c * m[:, 0] - s * m[:, 2], s * m[:, 0] + c * m[:, 2]
     return m
 
