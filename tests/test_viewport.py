@@ -44,6 +44,7 @@ def played(tmp_path_factory):
     command = [blender, "--factory-startup", "--enable-event-simulate", "--python-exit-code", "1"]
     command += ["--python", SESSION, "--", folder / "results.json"]
     env = os.environ | {"DISPLAY": display, "BLENDER_USER_RESOURCES": str(folder)}
+    env.pop("OCIO", None)  # the bpy wheel sets its own colour profile, which another Blender may not read
     with running(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         server.stdout.readline()
         with running(command, env=env, cwd=SESSION.parent, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as app:
