@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from kit import RIGS
 
+pytestmark = pytest.mark.xdist_group("window")  # one Blender plays all the scenarios
 SESSION = Path(__file__).with_name("viewport_session.py")
 LISTED = next(
     node.value
