@@ -14,7 +14,7 @@ from ..rig.figure import Figure
 from ..rig.sampling import Motion, Wanted
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, norm, spans, widen
-from .report import length_text
+from .report import frames_text, length_text
 
 
 @dataclass(frozen=True)
@@ -108,3 +108,9 @@ def measure_footing(
             worst = start + int(deepest[start:stop].argmax())
             faults.append(Fault("PENETRATION", leg.name, float(deepest[worst]), int(frames[worst])))
     return Footing(size, sum(map(len, contacts)), tuple(sorted(faults, key=lambda fault: -fault.amount)))
+
+
+def ground_warnings(name: str, missing: list[int], steep: list[int]) -> list[str]:
+    """For the frames on which a foot of the rig `name` lands on no ground, or on ground that is too steep."""
+    faults = (("There is no ground to step on", missing), ("The ground is too steep or rough", steep))
+    return [f"{words} for '{name}' on {frames_text(sorted(set(frames)))}" for words, frames in faults if frames]

@@ -26,7 +26,7 @@ from ..rig.splines import polylines
 from ..rig.stand_in import switches_of
 from .checking import FeetReport, check_contacts, list_findings, needs_action, no_contacts
 from .creature import figure_of
-from .footing import Footing, measure_footing
+from .footing import Footing, ground_warnings, measure_footing
 from .placing import Layout, lay_out
 from .progress import Steps, run
 from .report import count_text, frames_text
@@ -156,8 +156,6 @@ def _contacts_after(
 
 def _warnings(rig: Object, planted: Planted, first: int, unreached: tuple[int, ...]) -> list[str]:
     warnings = [f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}"] if unreached else []
-    for fault, words in (("missing", "There is no ground to step on"), ("steep", "The ground is too steep or rough")):
-        frames = sorted({first + frame for lock in planted.locks.values() for frame in getattr(lock, fault)})
-        if frames:
-            warnings.append(f"{words} for '{rig.name}' on {frames_text(frames)}")
-    return warnings
+    missing = [first + frame for lock in planted.locks.values() for frame in lock.missing]
+    steep = [first + frame for lock in planted.locks.values() for frame in lock.steep]
+    return warnings + ground_warnings(rig.name, missing, steep)

@@ -26,7 +26,7 @@ from ..rig.wiring import Wiring
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array
 from .creature import figure_of
-from .footing import Footing, measure_footing, to_measure
+from .footing import Footing, ground_warnings, measure_footing, to_measure
 from .itinerary import Itinerary, read_itinerary, read_pace
 from .progress import Steps, run
 from .report import Report, count_text, frames_text
@@ -171,12 +171,8 @@ def _contacts(figure: Figure, plan: Walk, window: slice, first: int) -> list[lis
 
 
 def _ground_warnings(figure: Figure, plan: Walk, window: slice, first: int) -> list[str]:
-    warnings = []
-    for fault, words in (("missing", "There is no ground to step on"), ("steep", "The ground is too steep or rough")):
-        lands = np.concatenate([own.lands[getattr(own.holds, fault)] for own in plan.steps])
-        frames = (
-            np.unique(np.ceil(np.maximum(lands[lands < window.stop], window.start)).astype(int)) + first - window.start
-        )
-        if len(frames):
-            warnings.append(f"{words} for '{figure.rig.name}' on {frames_text(frames.tolist())}")
-    return warnings
+    lands = np.concatenate([own.lands for own in plan.steps])
+    frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first - window.start
+    missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)
+    steep = np.concatenate([own.holds.steep for own in plan.steps]) & (lands < window.stop)
+    return ground_warnings(figure.rig.name, frames[missing].tolist(), frames[steep].tolist())
