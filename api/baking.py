@@ -1,4 +1,4 @@
-"""Baking chains over a range of frames, and taking a bake back."""
+"""Baking chains over a range of frames."""
 
 from __future__ import annotations
 
@@ -10,22 +10,25 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
-from ..rig import keytable, records, versions
-from ..rig.chain_plan import ChainPlan, chain_index, check_armature, in_stages, plan_chain, plan_chains
+from ..rig import keytable
+from ..rig.chain_order import in_stages
+from ..rig.chain_plan import ChainPlan, plan_chains
 from ..rig.channels import Place, rotation_property
+from ..rig.checks import check_armature
 from ..rig.keys import KeyWriter
 from ..rig.layering import is_combined, write_through_layers
-from ..rig.sampling import Sampler, Wanted
+from ..rig.motion import Wanted
+from ..rig.progress import Steps, part, run
+from ..rig.sampling import Sampler
 from ..rig.stage import scene_of
 from ..rig.upkeep import bring_up_to_date, remember_bone
-from ..rig.wiring import Wiring, split_path, uses_nla
+from ..rig.wiring import Wiring, uses_nla
 from ..solvers.vectors import Array
 from .chain_bake import ChainBake
 from .chain_run import ChainRun, gather
 from .chain_sharing import SharedBones
 from .frames import check_size, frame_range, windows
 from .live import paused
-from .progress import Steps, part, run
 from .report import Report, count_text
 
 
@@ -135,30 +138,3 @@ def _measure(scene: Scene, chain_runs: list[ChainRun], frames: Array, wiring: Wi
             motion = yield from part(sampler.read(frames[window]), index / len(runs), (index + 1) / len(runs))
             for chain in chain_runs:
                 chain.measure(motion, window)
-
-
-def revert_bake(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
-    """Put back the keys that bakes replaced in the active action, for all bones or those of the named chains.
-
-    Keys that were added or edited by hand since then stay.
-    """
-    check_armature(rig)
-    bring_up_to_date(rig, thorough=True)
-    baked = baked_properties(rig)
-    if chains is not None:
-        bones = {bone for name in chains for bone in plan_chain(rig, chain_index(rig, name)).bones}
-        baked = [(place, name) for place, name in baked if place in bones]
-    if not baked:
-        raise SurefootError(f"'{rig.name}' has no bake to revert. Make the baked action its active one.")
-    with KeyWriter(rig) as writer:
-        for place, name in baked:
-            writer.restore(place, name)
-        action = writer.action.name
-    bones_text = count_text(len({place for place, _ in baked}), "bone")
-    return Report(f"Reverted the bake of {bones_text} in '{action}'", warnings=tuple(writer.notes), action=action)
-
-
-def baked_properties(rig: Object) -> list[tuple[Place, str]]:
-    action = rig.animation_data.action if rig.animation_data else None
-    paths = map(split_path, records.stored_records(action, versions.slot_handle(rig)))
-    return [(Place(rig, bone), name) for bone, name in paths if not bone or bone in rig.pose.bones]

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..rig.motion import Motion
 from ..rig.reduction import reduced_frames
-from ..rig.sampling import Motion
 from ..rig.tracks import Track
 from ..solvers.rotations import to_quaternion
 from ..solvers.timeline import Ends

@@ -14,8 +14,8 @@ from ..rig.channels import Place
 from ..rig.hints import limb_hints
 from ..rig.keep_out import keep_clear
 from ..rig.limb import Limb
+from ..rig.motion import Motion, Wanted
 from ..rig.reaching import Aim, Reach, Reacher, keeps_tip
-from ..rig.sampling import Motion, Wanted
 from ..rig.soundness import check_sound
 from ..rig.tracing import Tracing
 from ..solvers.affine import IDENTITY, Affine

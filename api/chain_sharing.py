@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..rig.body import Body, End, Trunk
-from ..rig.chain_plan import sharing
-from ..rig.sampling import Motion
+from ..rig.chain_order import sharing
+from ..rig.motion import Motion
 from .chain_run import ChainRun
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..rig.channels import Place
+from ..rig.motion import Motion
 from ..rig.posing import PoseEdit, unblended
-from ..rig.sampling import Motion
 from ..solvers.affine import Affine
 from .chain_run import ChainRun
 from .chain_sharing import SharedBones

@@ -13,16 +13,19 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..rig.chain_plan import bone_path, chain_index, check_armature, plan_chain
+from ..rig.chain_plan import chain_index, plan_chain
 from ..rig.channels import Place
+from ..rig.checks import bone_path, check_armature
 from ..rig.guides import new_empty, put
 from ..rig.hints import limb_hints
+from ..rig.lists import remove_item
 from ..rig.reaching import Aim, state_chain
 from ..rig.sampling import read_evaluated
 from ..rig.selection import pick_chains, selected_bones
 from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.symmetry import mirror_limit, twin_bones
 from ..rig.upkeep import bring_up_to_date, follow_chain_order
+from ..solvers.affine import Affine
 from ..solvers.rotations import about, nearest_rotation
 from ..solvers.solve import bend_direction
 from ..solvers.vectors import apply, unit
@@ -93,14 +96,8 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
 def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Remove a chain, the active one by default, and its influence keys. Baked keys, target and pole stay."""
     _ready(rig)
-    settings, index = rig.surefoot, chain_index(rig, chain)
-    name = settings.chains[index].name
-    try:
-        settings.chains.remove(index)
-    except TypeError as error:
-        raise SurefootError(f"Chain '{name}' comes from the library of '{rig.name}'. Disable it instead.") from error
+    name = remove_item(rig.surefoot, "chains", "active_chain", chain_index(rig, chain))
     follow_chain_order(rig, removed=True)
-    settings.active_chain = max(min(settings.active_chain, len(settings.chains) - 1), 0)
     return Report(f"Removed chain '{name}'")
 
 
@@ -197,7 +194,7 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
         if plan.target is None:
             settings.target = new_empty(scene, rig, f"Target {plan.name}", "CUBE", 0.07 * length)
         if plan.target is None or not only_new:
-            matrix = Matrix(np.block([[rotation[..., 0], limb.tip.origin], [np.eye(4)[3:]]]).tolist())
+            matrix = Matrix(Affine(rotation, limb.tip.origin).matrix().tolist())
             put(scene, plan.target or Place(settings.target), matrix, rotate=True)
         side = bend_direction(replace(chain, pole=None), plan.options.solver)
         if side is None or (only_new if plan.pole else not make_pole):

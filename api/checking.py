@@ -8,10 +8,11 @@ from bpy.types import Action, Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.signals import flat, smooth
-from ..rig.chain_plan import check_armature
+from ..rig.checks import check_armature
 from ..rig.contacts import Held, stored_contacts
 from ..rig.figure import Figure
-from ..rig.results import active_action, made_by
+from ..rig.results import made_by
+from ..rig.versions import active_action
 from ..solvers.vectors import Z
 from .creature import figure_of
 from .footing import Footing, measure_footing

@@ -5,9 +5,10 @@ from __future__ import annotations
 from bpy.types import Object
 
 from ..errors import SurefootError
-from ..rig.chain_plan import check_armature
+from ..rig.checks import check_armature
 from ..rig.clip_feet import sole_points
 from ..rig.contacts import Held, store_contacts
+from ..rig.lists import remove_item
 from .checking import needs_action
 from .creature import figure_of, leg_index
 from .report import Report
@@ -40,6 +41,5 @@ def remove_contact(rig: Object, *, leg: int | None = None, contact: int | None =
     index = settings.active_contact if contact is None else contact
     if not 0 <= index < len(settings.contacts):
         raise SurefootError(f"Leg '{settings.name}' has no contact number {index}. Pick one in the list.")
-    settings.contacts.remove(index)
-    settings.active_contact = max(min(index, len(settings.contacts) - 1), 0)
+    remove_item(settings, "contacts", "active_contact", index)
     return Report(f"Removed a contact of '{settings.name}'")

@@ -9,13 +9,14 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..rig.chain_plan import check_armature
+from ..rig.checks import check_armature
 from ..rig.detection import detect
 from ..rig.figure import Figure, read_figure
-from ..rig.properties import unique_name
-from ..rig.selection import pick_chains, selected_bones
+from ..rig.lists import remove_item, unique_name
+from ..rig.selection import pick_chains
 from ..rig.stage import scene_of
 from ..rig.upkeep import bring_up_to_date
+from .arguments import named_bones
 from .live import paused
 from .report import Report, count_text
 
@@ -33,10 +34,7 @@ def detect_legs(rig: Object) -> Report:
 
 def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
     """Add a leg from the selected bones, or `bones`: its thigh and its foot."""
-    check_armature(rig)
-    picks = pick_chains(rig, selected_bones(rig) if bones is None else bones)
-    if not picks:
-        raise SurefootError(f"No bone of '{rig.name}' is selected. Select a leg's bones in Pose Mode.")
+    picks = pick_chains(rig, [bone.name for bone in named_bones(rig, bones)])
     legs = rig.surefoot.legs
     for pick in picks:
         name, leg = unique_name(pick.root, legs.keys()), legs.add()
@@ -48,11 +46,7 @@ def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
 def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
     """Remove a leg, the active one by default, with its contacts."""
     check_armature(rig)
-    settings = rig.surefoot
-    index = leg_index(rig, leg)
-    name = settings.legs[index].name
-    settings.legs.remove(index)
-    settings.active_leg = max(min(index, len(settings.legs) - 1), 0)
+    name = remove_item(rig.surefoot, "legs", "active_leg", leg_index(rig, leg))
     return Report(f"Removed leg '{name}'")
 
 

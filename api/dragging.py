@@ -1,4 +1,4 @@
-"""Dragging a joint of any armature, and pinning joints."""
+"""Dragging a joint of any armature."""
 
 from __future__ import annotations
 
@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Object
 
 from ..errors import SurefootError
-from ..rig.bone_settings import PINS
-from ..rig.chain_plan import bone_path, check_armature
 from ..rig.channels import Place
-from ..rig.pins import Grip, PinnedBody, pinned_bones
+from ..rig.checks import bone_path
+from ..rig.motion import Wanted
+from ..rig.pins import Grip, PinnedBody
 from ..rig.posing import PoseEdit
-from ..rig.sampling import Wanted, read_evaluated
-from ..rig.selection import selected_bones
+from ..rig.sampling import read_evaluated
 from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.vectors import Array, Y, norm
+from ..solvers.vectors import Y, norm
+from .arguments import named_bones, world_point
 from .keying import key_pose
 from .live import paused
-from .report import Report, count_text, length_text
+from .report import Report, length_text
 
 
 @dataclass(frozen=True)
@@ -34,26 +34,6 @@ class DragReport(Report):
 
     gap: float = 0.0
     slip: float = 0.0
-
-
-def named_bones(rig: Object, bones: Sequence[str] | None) -> list[PoseBone]:
-    """The bones with these names, else the selected ones, of an armature that is ready for a job."""
-    check_armature(rig)
-    names = selected_bones(rig) if bones is None else [bones] if isinstance(bones, str) else list(bones)
-    if not names:
-        raise SurefootError(f"No bone of '{rig.name}' is selected. Select bones in Pose Mode.")
-    for name in names:
-        if name not in rig.pose.bones:
-            raise SurefootError(f"'{rig.name}' has no bone '{name}'. Name one of its bones.")
-    return [rig.pose.bones[name] for name in names]
-
-
-def world_point(rig: Object, values: Sequence[float]) -> Array:
-    """(3, 1), from a caller's three numbers."""
-    point = np.array(values, float)
-    if point.shape != (3,) or not np.isfinite(point).all():
-        raise SurefootError(f"'{rig.name}': {values} is no place in the world. Give three numbers.")
-    return point[:, None]
 
 
 class Drag:
@@ -167,35 +147,3 @@ def drag(
     start = session.origin[:, None] if to is None else world_point(rig, to)
     session.move((start + world_point(rig, offset))[:, 0].tolist())
     return session.finish(key)
-
-
-def pin(rig: Object, *, bones: Sequence[str] | None = None, kind: str = "BOTH", use_tail: bool | None = None) -> Report:
-    """Pin the selected bones, or `bones`, in POSITION or in BOTH position and rotation. NONE frees them."""
-    chosen, kinds = named_bones(rig, bones), [item[0] for item in PINS]
-    if kind not in kinds:
-        raise SurefootError(f"'{rig.name}': there is no pin of kind {kind!r}. Use one of {', '.join(kinds)}.")
-    bring_up_to_date(rig)
-    for bone in chosen:
-        bone.surefoot.pin = kind
-        if use_tail is not None:
-            bone.surefoot.use_pin_tail = use_tail
-    return Report(f"{'Freed' if kind == 'NONE' else 'Pinned'} {count_text(len(chosen), 'bone')}")
-
-
-def clear_pins(rig: Object) -> Report:
-    """Free all pinned bones."""
-    check_armature(rig)
-    names = [bone.name for bone in pinned_bones(rig)]
-    if not names:
-        raise SurefootError(f"'{rig.name}' has no pins. Select bones and use Pin.")
-    return pin(rig, bones=names, kind="NONE")
-
-
-def toggle_pin(rig: Object, *, bone: str, use_tail: bool = False) -> Report:
-    """Pin a free joint in position and rotation; make that pin one of position only; free that one."""
-    settings = named_bones(rig, [bone])[0].surefoot
-    now = settings.pin if settings.use_pin_tail == use_tail else "NONE"
-    kind = {"NONE": "BOTH", "BOTH": "POSITION", "POSITION": "NONE"}[now]
-    pin(rig, bones=[bone], kind=kind, use_tail=use_tail)
-    label = next(item[1] for item in PINS if item[0] == kind)
-    return Report(f"Pin on '{bone}': {label}")

@@ -21,6 +21,7 @@ from ..rig.guides import new_empty
 from ..rig.keys import KeyWriter, check_writable
 from ..rig.marionette import Marionette
 from ..rig.tracks import Track
+from ..rig.versions import active_action
 from ..solvers.affine import Affine
 from ..solvers.vectors import X, Z, apply
 from .creature import figure_of
@@ -114,7 +115,7 @@ def _leading(scene: Scene, rig: Object, course: Course, size: float) -> Iterator
     except BaseException:
         for change in before:
             setattr(*change)
-        action = leader.animation_data.action if leader.animation_data else None
+        action = active_action(leader)
         bpy.data.batch_remove([leader, *([action] if action else [])])
         raise
 

@@ -11,7 +11,7 @@ from ..locomotion.terrain import Terrain
 from ..rig.clip_feet import leg_bones
 from ..rig.contacts import Held
 from ..rig.figure import Figure
-from ..rig.sampling import Motion, Wanted
+from ..rig.motion import Motion, Wanted
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, norm, spans, widen
 from .report import frames_text, length_text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,13 +11,15 @@ from bpy.types import Object, Scene
 
 from ..errors import SurefootError
 from ..rig.body import Stance
-from ..rig.chain_plan import check_armature, guide
 from ..rig.channels import Place, rotation_property
+from ..rig.checks import check_armature, guide
 from ..rig.keys import KeyWriter
 from ..rig.layering import write_through_layers
+from ..rig.motion import Motion, Wanted
 from ..rig.pins import Grip, PinnedBody
+from ..rig.progress import Steps, part, run
 from ..rig.reaching import Aim
-from ..rig.sampling import Motion, Sampler, Wanted
+from ..rig.sampling import Sampler
 from ..rig.soundness import check_sound
 from ..rig.stage import scene_of
 from ..rig.tracks import Track
@@ -30,10 +32,8 @@ from ..solvers.rotations import nearest_rotation, slerp, to_quaternion
 from ..solvers.timeline import Ends
 from ..solvers.tree import take
 from ..solvers.vectors import Array, Y, multiply, norm, smoothstep, transpose, widen
-from .dragging import named_bones
 from .frames import frame_range
 from .live import paused
-from .progress import Steps, part, run
 from .report import Report, angle_text, count_text, frames_text, length_text
 
 _MOST_BONE_FRAMES = 400_000  # all held frames are solved at once
@@ -72,50 +72,6 @@ class _Hold:
         turned = multiply(nearest_rotation(carrier.linear), transpose(nearest_rotation(then.linear)))
         rotation = multiply(turned, nearest_rotation(taken.linear)) if self.settings.use_rotation else None
         return Aim(carrier.carry(then.inverted().carry(taken.origin)), rotation)
-
-
-def add_hold(
-    rig: Object,
-    *,
-    bones: Sequence[str] | None = None,
-    target: Object | None = None,
-    frame_start: int | None = None,
-    frame_end: int | None = None,
-) -> Report:
-    """Add a hold for each selected bone, or each of `bones`: by default to the world, for a second from this frame."""
-    chosen, scene = named_bones(rig, bones), scene_of(rig)
-    start = scene.frame_current if frame_start is None else frame_start
-    frames = frame_range(scene, rig, start, start + scene.render.fps if frame_end is None else frame_end)
-    bring_up_to_date(rig)
-    settings = rig.surefoot
-    for bone in chosen:
-        hold = settings.holds.add()
-        hold.name, hold.bone, hold.target = bone.name, bone.name, target
-        hold.frame_start, hold.frame_end = int(frames[0]), int(frames[-1])
-    settings.active_hold = len(settings.holds) - 1
-    return Report(f"Added {count_text(len(chosen), 'hold')}")
-
-
-def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
-    """Remove a hold, the active one by default. Its baked keys stay."""
-    check_armature(rig)
-    return Report(f"Removed hold '{remove_item(rig.surefoot, 'holds', 'active_hold', hold)}'")
-
-
-def remove_item(owner: Any, items: str, active: str, wanted: str | int | None) -> str:
-    """Remove from the list `items` of `owner` by name or index, else the active one. Returns its name."""
-    entries, rig = getattr(owner, items), owner.id_data
-    index = entries.find(wanted) if isinstance(wanted, str) else getattr(owner, active) if wanted is None else wanted
-    if not 0 <= index < len(entries):
-        known = ", ".join(entries.keys()) or "none"
-        raise SurefootError(f"'{rig.name}' has no such entry to remove. Pick one from the list; it has: {known}.")
-    name = entries[index].name
-    try:
-        entries.remove(index)
-    except TypeError as error:
-        raise SurefootError(f"'{name}' comes from the library of '{rig.name}'. Turn it off instead.") from error
-    setattr(owner, active, max(min(getattr(owner, active), len(entries) - 1), 0))
-    return name
 
 
 def _read_holds(rig: Object) -> list[_Hold]:

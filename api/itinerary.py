@@ -14,8 +14,8 @@ from ..locomotion.course import Course, Track, after_leader, along_track
 from ..locomotion.gaits import Gait, Pace, gaits_for, keep_time
 from ..rig.channels import Place
 from ..rig.figure import Figure
-from ..rig.puppet import read_now
-from ..rig.sampling import Wanted
+from ..rig.motion import Wanted
+from ..rig.sampling import read_now
 from ..rig.soundness import check_sound
 from ..rig.splines import polylines
 from ..rig.stand_in import world_now

@@ -11,23 +11,24 @@ from mathutils import Vector
 
 from ..errors import SurefootError
 from ..rig.bone_settings import link_direction
-from ..rig.chain_plan import check_armature
 from ..rig.channels import Place
+from ..rig.checks import check_armature
 from ..rig.limit_shapes import HANDLES, LimitShape
-from ..rig.sampling import Sampler, Wanted
+from ..rig.motion import Wanted
+from ..rig.sampling import read_now
 from ..rig.selection import selected_bones
 from ..rig.soundness import check_sound
 from ..rig.stage import layer_of, scene_of
 from ..rig.symmetry import copy_limit, mirror_limit, twin_bones
 from ..rig.upkeep import bring_up_to_date
+from ..rig.versions import active_action
 from ..rig.wiring import Wiring
 from ..solvers.fitting import fit_cone, fit_hinge
 from ..solvers.rotations import distance
 from ..solvers.vectors import Array, across, norm, unit
-from .dragging import named_bones, world_point
+from .arguments import named_bones, world_point
 from .frames import frame_range
 from .live import paused
-from .progress import run
 from .report import Report, angle_text, count_text
 
 MARGIN = radians(5)
@@ -50,7 +51,7 @@ def fit_limits(
     """
     check_armature(rig)
     chosen = named_bones(rig, (selected_bones(rig) or rig.pose.bones.keys()) if bones is None else bones)
-    action, scene = rig.animation_data.action if rig.animation_data else None, scene_of(rig)
+    action, scene = active_action(rig), scene_of(rig)
     if action is None:
         raise SurefootError(f"'{rig.name}' has no action to fit limits to. Assign one that shows its range of motion.")
     if not 0 <= margin <= pi / 2:
@@ -60,8 +61,8 @@ def fit_limits(
     frames = frame_range(scene, rig, start, end)
     frames = np.linspace(start, end, min(2 * len(frames) - 1, _MOST_SAMPLES))
     places = [Place(rig, bone.name) for bone in chosen]
-    with paused(), Sampler(scene, Wanted(bases=set(places)), Wiring()) as sampler:
-        motion = run(sampler.read(frames))
+    with paused():
+        motion = read_now(scene, Wanted(bases=set(places)), frames, Wiring())
     check_sound(f"Action '{action.name}'", motion, places, [])
     turns = {place.owner: motion.bases[place].rotation for place in places}
     moving = {bone: turn for bone, turn in turns.items() if distance(turn, turn[..., :1]).max() > _STILL}

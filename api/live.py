@@ -14,10 +14,13 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ..errors import SurefootError
 from ..rig import pose_settings
-from ..rig.chain_plan import check_armature, in_stages, plan_chains
+from ..rig.chain_order import in_stages
+from ..rig.chain_plan import plan_chains
 from ..rig.channels import Place
+from ..rig.checks import check_armature
+from ..rig.motion import Motion, Wanted
 from ..rig.posing import PoseEdit
-from ..rig.sampling import Motion, Wanted, read_evaluated
+from ..rig.sampling import read_evaluated
 from ..rig.stage import current_frame
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring, parent_of

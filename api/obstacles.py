@@ -6,12 +6,13 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..rig.chain_plan import bone_path, chain_index, check_armature
+from ..rig.chain_plan import chain_index
+from ..rig.checks import bone_path, check_armature
 from ..rig.guides import new_empty
+from ..rig.lists import remove_item
 from ..rig.pose_settings import SHAPES
 from ..rig.stage import layer_of, scene_of
 from ..rig.upkeep import bring_up_to_date
-from .holding import remove_item
 from .report import Report
 
 _RADIUS = 0.2  # of the chain's length

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ..errors import SurefootError
-from ..locomotion.contacts import best_loop
+from ..locomotion.clips import best_loop
 from ..locomotion.course import Track as Route
 from ..locomotion.signals import flat, smooth, yawed
 from ..locomotion.terrain import Terrain, level_ground
@@ -18,8 +18,8 @@ from ..rig.clips import Cycle, clip_range, looped, played_frames
 from ..rig.figure import Figure
 from ..rig.ground import ground_name, read_terrain
 from ..rig.keys import KeyWriter
+from ..rig.motion import Motion
 from ..rig.plant_pose import Placing
-from ..rig.sampling import Motion
 from ..rig.tracks import Track
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, identity, norm

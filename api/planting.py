@@ -11,24 +11,24 @@ from bpy.types import Object, Scene
 
 from ..errors import SurefootError
 from ..rig import versions
-from ..rig.chain_plan import check_armature
+from ..rig.checks import check_armature
 from ..rig.clip_feet import read_clip
 from ..rig.clips import digest
 from ..rig.contacts import Held, store_contacts, stored_contacts
+from ..rig.curves import CurveReader
 from ..rig.figure import Figure
 from ..rig.keys import KeyWriter
 from ..rig.plant_keys import eased_range, write_planted
 from ..rig.plant_pose import Planted, bones_to_read, plant_clip
+from ..rig.progress import Steps, run
 from ..rig.puppet import Puppet
 from ..rig.results import made_by, mark, playing
-from ..rig.sampling import CurveReader
 from ..rig.splines import polylines
 from ..rig.stand_in import switches_of
 from .checking import FeetReport, check_contacts, list_findings, needs_action, no_contacts
 from .creature import figure_of
 from .footing import Footing, ground_warnings, measure_footing
 from .placing import Layout, lay_out
-from .progress import Steps, run
 from .report import count_text, frames_text
 
 

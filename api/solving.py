@@ -7,9 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..rig.chain_plan import check_armature, in_stages, plan_chains
+from ..rig.chain_order import in_stages
+from ..rig.chain_plan import plan_chains
+from ..rig.checks import check_armature
+from ..rig.motion import Wanted
 from ..rig.posing import PoseEdit
-from ..rig.sampling import Wanted, read_evaluated
+from ..rig.sampling import read_evaluated
 from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring

@@ -18,8 +18,10 @@ from ..rig import footprints
 from ..rig.contacts import Held, store_contacts, stored_contacts
 from ..rig.figure import Figure
 from ..rig.ground import ground_name, read_terrain
-from ..rig.puppet import read_now
-from ..rig.results import active_action, beneath_layers
+from ..rig.progress import Steps, run
+from ..rig.results import beneath_layers
+from ..rig.sampling import read_now
+from ..rig.versions import active_action
 from ..rig.walk_keys import WalkKeys
 from ..rig.walk_pose import pose_walk, travel_bones
 from ..rig.wiring import Wiring
@@ -28,7 +30,6 @@ from ..solvers.vectors import Array
 from .creature import figure_of
 from .footing import Footing, ground_warnings, measure_footing, to_measure
 from .itinerary import Itinerary, read_itinerary, read_pace
-from .progress import Steps, run
 from .report import Report, count_text, frames_text
 
 

@@ -137,10 +137,10 @@ def _within_reach(leg: Leg, height: float, stance: float) -> Leg:
     return replace(leg, home=leg.hip * (1, 1, 0) + out * share)
 
 
-def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size: float, floor: float) -> Sole:
+def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size: float) -> Sole:
     """A flat foot's sole, from points in creature space: its `joints` (3, K) and its `skin` (3, M), which may be empty.
 
-    `floor` is the height of the scene's floor, which a foot with no skin is taken to stand on if it is close.
+    A foot with no skin is taken to stand at height 0 if it is close to that.
     """
     lowest = float(joints[2].min())
     if skin.shape[1]:
@@ -153,7 +153,7 @@ def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size:
         inset = 0.08 * (tip - heel)  # soles are rounded
         heel, tip = heel + inset, tip - inset / 2
     else:
-        level = floor if 0 <= lowest - floor < 0.12 * size else lowest - 0.01 * size
+        level = 0.0 if 0 <= lowest < 0.12 * size else lowest - 0.01 * size
         heel, tip, width = ankle - (0.04 * size, 0, 0), joints[:, joints[0].argmax()].copy(), 0.09 * size
         tip[0] = max(tip[0], ankle[0] + 0.08 * size, toe[0] + 0.05 * size if toe is not None else -np.inf)
         heel[2] = tip[2] = level

@@ -118,7 +118,7 @@ def keep_apart(build: Build, feet: list[FootMotion], course: Course, period: flo
 def rolled(sole: Sole, pitch: Array) -> Affine:
     """The foot in its footprint's frame: toes down about the ball, or toes up about the heel."""
     turn, pivot = about(Y, pitch), np.where(pitch > 0, sole.ball[:, None], sole.heel[:, None])
-    return Affine(turn, pivot - apply(turn, pivot))
+    return Affine.about(turn, pivot)
 
 
 def sole_points(sole: Sole, pose: Affine, bend: Array) -> Array:

@@ -1,6 +1,6 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, examples, planting, posing, solving, walking
+from . import chains, creature, drag_tool, driving, examples, planting, pose_setup, solving, walking
 
 CLASSES = (
     *chains.CLASSES,
@@ -9,5 +9,7 @@ CLASSES = (
     *walking.CLASSES,
     *planting.CLASSES,
     *examples.CLASSES,
-    *posing.CLASSES,
+    *drag_tool.CLASSES,
+    *pose_setup.CLASSES,
+    *driving.CLASSES,
 )

@@ -9,8 +9,8 @@ import bpy
 from bpy.types import Context, Event, Object, Operator
 
 from ..api import Report, SurefootError
-from ..api.progress import Steps, run
 from ..rig.focus import focused_rig
+from ..rig.progress import Steps, run
 
 _SLICE = 0.1  # seconds of work between redraws
 

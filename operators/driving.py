@@ -99,3 +99,6 @@ class SUREFOOT_OT_drive(Interactive):
         if self._view is not None:
             self._view.view_location += place - self._seen
         self._seen = place
+
+
+CLASSES = (SUREFOOT_OT_drive,)

@@ -5,8 +5,8 @@ from bpy.types import Object
 
 from .. import api
 from ..api.planting import plant_steps
-from ..api.progress import Steps
-from ..rig.results import active_action
+from ..rig.progress import Steps
+from ..rig.versions import active_action
 from .base import Job, LongJob
 from .creature import LegJob
 

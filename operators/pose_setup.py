@@ -8,11 +8,12 @@ from bpy.types import Object
 from .. import api
 from ..api.holding import hold_steps
 from ..api.limiting import MARGIN
-from ..api.progress import Steps
 from ..rig.bone_settings import PINS
 from ..rig.pins import pinned_bones
 from ..rig.pose_settings import SHAPES
+from ..rig.progress import Steps
 from ..rig.selection import selected_bones
+from ..rig.versions import active_action
 from .base import Job, LongJob
 from .chains import ChainJob
 
@@ -121,7 +122,7 @@ class SUREFOOT_OT_fit_limits(Job):
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        return "" if rig.animation_data and rig.animation_data.action else f"'{rig.name}' has no active action"
+        return "" if active_action(rig) else f"'{rig.name}' has no active action"
 
     def job(self, rig: Object) -> api.Report:
         return api.fit_limits(rig, margin=min(self.margin, pi / 2))

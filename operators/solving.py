@@ -4,8 +4,9 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
-from ..api.baking import bake_steps, baked_properties
-from ..api.progress import Steps
+from ..api.baking import bake_steps
+from ..api.reverting import baked_properties
+from ..rig.progress import Steps
 from .base import Job, LongJob
 
 

@@ -3,8 +3,8 @@
 from bpy.types import Object
 
 from .. import api
-from ..api.progress import Steps
 from ..api.walking import walk_steps
+from ..rig.progress import Steps
 from .base import LongJob
 
 

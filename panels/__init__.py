@@ -1,5 +1,6 @@
 """The Surefoot tab in the 3D viewport's sidebar. Panels only draw."""
 
-from . import chains, creature, limits, planting, posing, walking
+from . import base, chains, creature, examples, handles, limits, planting, posing, walking
 
-CLASSES = (*chains.CLASSES, *limits.CLASSES, *creature.CLASSES, *walking.CLASSES, *planting.CLASSES, *posing.CLASSES)
+_MODULES = (base, chains, limits, creature, walking, planting, posing, handles, examples)
+CLASSES = tuple(cls for module in _MODULES for cls in module.CLASSES)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..rig.focus import focused_rig
 
@@ -53,3 +53,24 @@ def fields(layout: UILayout, owner: Any, *names: str, align: bool = False) -> UI
 
 def active_item(items: Any, index: int) -> Any:
     return items[index] if index < len(items) else None
+
+
+class SUREFOOT_UL_switches(UIList):
+    """Named things that can be turned off."""
+
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        layout.prop(item, "name", text="", emboss=False)
+        layout.prop(item, "enabled", text="")
+
+
+def switch_list(layout: UILayout, owner: Any, items: str, active: str) -> UILayout:
+    """Returns the column beside the list, for its buttons."""
+    row = layout.row()
+    row.use_property_split = False
+    row.template_list("SUREFOOT_UL_switches", items, owner, items, owner, active, rows=2)
+    return row.column(align=True)
+
+
+CLASSES = (SUREFOOT_UL_switches,)

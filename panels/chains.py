@@ -6,7 +6,7 @@ from bpy.types import Context, Object, UILayout, UIList
 
 from ..api import live
 from ..rig.focus import focused_rig
-from .base import Closed, RigPanel, Tab, active_item, fields, paragraph
+from .base import Closed, RigPanel, Tab, active_item, fields, paragraph, switch_list
 
 
 def _active_chain(rig: Object) -> Any:
@@ -114,10 +114,33 @@ class SUREFOOT_PT_chain_trace(ChainPanel):
             fields(self.layout, chain, "trace_lift", "trace_surface", "use_trace_normal")
 
 
+class SUREFOOT_PT_chain_keep_out(ChainPanel):
+    bl_label = "Keep Out"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, chain = self.layout, rig.surefoot.chains[rig.surefoot.active_chain]
+        if not chain.keep_out:
+            layout.operator_menu_enum("surefoot.add_keep_out", "shape", icon="ADD")
+            return
+        buttons = switch_list(layout, chain, "keep_out", "active_keep_out")
+        buttons.operator_menu_enum("surefoot.add_keep_out", "shape", text="", icon="ADD")
+        buttons.operator("surefoot.remove_keep_out", text="", icon="REMOVE")
+        entry = active_item(chain.keep_out, chain.active_keep_out)
+        if entry is not None:
+            column = fields(layout, entry, "shape")
+            if entry.shape == "BONE":
+                column.prop_search(entry, "bone", rig.data, "bones")
+            else:
+                column.prop(entry, "target", placeholder="World" if entry.shape == "FLOOR" else "Object")
+            fields(column, entry, *{"FLOOR": (), "CAPSULE": ("radius", "length")}.get(entry.shape, ("radius",)))
+        layout.prop(chain, "thickness")
+
+
 CLASSES = (
     SUREFOOT_UL_chains,
     SUREFOOT_PT_chains,
     SUREFOOT_PT_chain_bones,
     SUREFOOT_PT_chain_tuning,
     SUREFOOT_PT_chain_trace,
+    SUREFOOT_PT_chain_keep_out,
 )

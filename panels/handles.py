@@ -47,3 +47,6 @@ class SUREFOOT_GGT_limit(GizmoGroup):
             if name in shown:
                 place = shape.handle(name, np.array([getattr(bone.surefoot, name)]))
                 gizmo.matrix_basis = Matrix.Translation(place[:, 0].tolist())
+
+
+CLASSES = (SUREFOOT_GGT_limit,)

@@ -23,6 +23,8 @@ COLOURS = {
     "reach": (0.65, 0.65, 0.85),
     "pole": (0.85, 0.5, 1.0),
     "obstacle": (1.0, 0.7, 0.2),
+    "held": (0.2, 1.0, 0.4),
+    "sliding": (1.0, 0.7, 0.1),
     "joint": (1.0, 1.0, 1.0),
     "pin": (1.0, 0.45, 0.1),
     "lock": (1.0, 0.45, 0.1),
@@ -104,7 +106,7 @@ def _draw() -> None:
     rig = focused_rig(context) if context.space_data.overlay.show_overlays else None
     if rig is not None and rig.mode != "EDIT" and rig.visible_get():
         posing = rig.mode == "POSE"
-        _paint(context, sketch_rig(rig, posing, posing and is_drag_tool_active(context)))
+        _paint(context, sketch_rig(rig, posing, posing and is_drag_tool_active(context), context.scene.frame_current))
 
 
 def attach() -> None:

@@ -1,32 +1,10 @@
 """The Pose panel: the Drag tool, pins, holds, and what the overlays show."""
 
-from typing import Any
-
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object
 
 from ..operators.drag_tool import DragTool, is_drag_tool_active
 from ..rig.pins import pinned_bones
-from . import handles, overlay
-from .base import Closed, RigPanel, active_item, fields, paragraph
-from .chains import ChainPanel
-
-
-class SUREFOOT_UL_switches(UIList):
-    """Named things that can be turned off."""
-
-    def draw_item(
-        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
-    ) -> None:
-        layout.prop(item, "name", text="", emboss=False)
-        layout.prop(item, "enabled", text="")
-
-
-def _switch_list(layout: UILayout, owner: Any, items: str, active: str) -> UILayout:
-    """Returns the column beside the list, for its buttons."""
-    row = layout.row()
-    row.use_property_split = False
-    row.template_list("SUREFOOT_UL_switches", items, owner, items, owner, active, rows=2)
-    return row.column(align=True)
+from .base import Closed, RigPanel, active_item, fields, paragraph, switch_list
 
 
 class SUREFOOT_PT_pose(RigPanel):
@@ -84,7 +62,7 @@ class SUREFOOT_PT_holds(PosePanel):
             paragraph(layout, context, "Go to the frame where a hand or foot takes hold, and select it.")
             layout.operator("surefoot.add_hold", icon="ADD")
             return
-        buttons = _switch_list(layout, settings, "holds", "active_hold")
+        buttons = switch_list(layout, settings, "holds", "active_hold")
         buttons.operator("surefoot.add_hold", text="", icon="ADD")
         buttons.operator("surefoot.remove_hold", text="", icon="REMOVE")
         hold = active_item(settings.holds, settings.active_hold)
@@ -121,43 +99,10 @@ class SUREFOOT_PT_overlays(PosePanel):
             column.prop(rig.surefoot, name)
 
 
-class SUREFOOT_PT_chain_keep_out(ChainPanel):
-    bl_label = "Keep Out"
-
-    def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, chain = self.layout, rig.surefoot.chains[rig.surefoot.active_chain]
-        if not chain.keep_out:
-            layout.operator_menu_enum("surefoot.add_keep_out", "shape", icon="ADD")
-            return
-        buttons = _switch_list(layout, chain, "keep_out", "active_keep_out")
-        buttons.operator_menu_enum("surefoot.add_keep_out", "shape", text="", icon="ADD")
-        buttons.operator("surefoot.remove_keep_out", text="", icon="REMOVE")
-        entry = active_item(chain.keep_out, chain.active_keep_out)
-        if entry is not None:
-            column = fields(layout, entry, "shape")
-            if entry.shape == "BONE":
-                column.prop_search(entry, "bone", rig.data, "bones")
-            else:
-                column.prop(entry, "target", placeholder="World" if entry.shape == "FLOOR" else "Object")
-            fields(column, entry, *{"FLOOR": (), "CAPSULE": ("radius", "length")}.get(entry.shape, ("radius",)))
-        layout.prop(chain, "thickness")
-
-
-CLASSES: tuple[type, ...] = (
-    SUREFOOT_UL_switches,
+CLASSES = (
     SUREFOOT_PT_pose,
     SUREFOOT_PT_pins,
     SUREFOOT_PT_holds,
     SUREFOOT_PT_drive,
     SUREFOOT_PT_overlays,
-    SUREFOOT_PT_chain_keep_out,
-    handles.SUREFOOT_GGT_limit,
 )
-
-
-def attach() -> None:
-    overlay.attach()
-
-
-def detach() -> None:
-    overlay.detach()

@@ -4,7 +4,7 @@ from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel
 
 from ..operators.presets import PRESET_FOLDER
-from .base import Closed, RigPanel, Tab, fields, paragraph
+from .base import Closed, RigPanel, fields, paragraph
 
 
 class SUREFOOT_PT_walk_presets(PresetPanel, Panel):
@@ -82,19 +82,10 @@ class SUREFOOT_PT_walk_output(WalkPanel):
         fields(layout, settings, "frame_leave", "frame_arrive", "blend_frames", align=True).active = settings.use_timing
 
 
-class SUREFOOT_PT_examples(Closed, Tab):
-    bl_label = "Examples"
-    bl_order = 20
-
-    def draw(self, context: Context) -> None:
-        self.layout.column(align=True).operator_enum("surefoot.add_example", "example")
-
-
 CLASSES = (
     SUREFOOT_PT_walk_presets,
     SUREFOOT_PT_walk,
     SUREFOOT_PT_walk_steps,
     SUREFOOT_PT_walk_manner,
     SUREFOOT_PT_walk_output,
-    SUREFOOT_PT_examples,
 )

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from ..solvers.affine import IDENTITY, Affine, rigid_fit, solve_space
-from ..solvers.chain import DEFAULT_TOLERANCE, Hints, Options
+from ..solvers.chain import DEFAULT_TOLERANCE, Options
 from ..solvers.limits import FIXED, Limit
 from ..solvers.rotations import nearest_rotation
 from ..solvers.solve import Leeway, solve_tree
@@ -23,12 +23,12 @@ from ..solvers.tree import Goal, Pose, Tree, lineage
 from ..solvers.vectors import Array, Y, apply, inverse, multiply, norm, transpose, unapply, widen
 from .bone_settings import read_limit
 from .channels import Basis, Place
-from .hints import is_twist_bone, limb_hints
+from .hints import bend_hints, is_twist_bone
 from .keep_out import KeepOut, keep_clear
 from .kinematics import BoneRest
 from .limb import Limb
+from .motion import Motion, Wanted
 from .reaching import Aim, Reacher
-from .sampling import Motion, Wanted
 from .soundness import check_sound
 from .wiring import parent_of
 
@@ -39,7 +39,6 @@ _UNTURNED = Limit(stiffness=(1, 1, 1))  # unlike a fixed root, this one can stil
 _REFITS = 4
 _ROUNDING = 2e-5
 _DRIFT = 0.02  # of the size: the most that a rigid fit is expected to be off
-_BENT = np.radians(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -315,13 +314,6 @@ class Body:
         longest, total = links.max(0, initial=0), links.sum(0)
         shell = np.array([np.maximum(2 * longest - total, 0), np.maximum(_TAUT * total, span)])
         return replace(goal, joint=own[0], point=0 * point, position=position, orientation=None, shell=shell)
-
-
-def bend_hints(joints: list[Place], tip: Place) -> Hints:
-    """An animal's elbow bends away from its toes, so a limb that is bent at rest is taken at its word."""
-    hints, heads = limb_hints(joints, tip), [place.owner.bone.head_local for place in dict.fromkeys([*joints, tip])]
-    bent = len(heads) > 2 and (heads[1] - heads[0]).angle(heads[2] - heads[1], 0) > _BENT
-    return replace(hints, toe=lambda: None) if bent else hints
 
 
 def _evened(basis: Basis) -> Basis:

@@ -1,26 +1,24 @@
-"""Reads an armature's chains into checked plans, and puts them in the order they must be solved in."""
+"""Reads an armature's chains into checked plans."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bpy.types import Object, PoseBone
+from bpy.types import Object
 
 from ..errors import SurefootError
 from ..solvers.chain import Options, Solver
 from ..solvers.limits import FIXED, Limit
 from .bone_settings import read_limit
+from .chain_order import sharing
 from .channels import Place
-from .format import check_format
+from .checks import bone_path, check_free_to_turn, guide
 from .keep_out import KeepOut, read_keep_out
 from .kinematics import BoneRest
-from .sampling import Wanted
+from .motion import Wanted
 from .wiring import Wiring, parent_of
-
-MOST_BONES = 1_000
-_ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,52 +67,6 @@ class ChainPlan:
 
     def wanted(self) -> Wanted:
         return Wanted({self.parent, *self.guides}, set(self.bones), {(self.rig, self.influence_path)})
-
-
-def check_armature(rig: Object | None) -> None:
-    if not isinstance(rig, Object) or rig.type != "ARMATURE":
-        raise SurefootError(f"'{getattr(rig, 'name', rig)}' is not an armature. Pick an armature object.")
-    if rig.library:
-        raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.")
-    if rig.data.is_editmode:
-        raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.")
-    if rig.data.pose_position == "REST":
-        raise SurefootError(f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.")
-    check_format(rig)
-
-
-def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
-    """The bones from `root` down to `tip`. `subject` starts the message if there is no such path."""
-    for role, name in (("root", root), ("tip", tip)):
-        if not name:
-            raise SurefootError(f"{subject} has no {role} bone. Pick one.")
-        if name not in rig.pose.bones:
-            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.")
-    bones = [rig.pose.bones[tip]]
-    while bones[-1].name != root:
-        if bones[-1].parent is None:
-            raise SurefootError(
-                f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from."
-            )
-        bones.append(bones[-1].parent)
-    if len(bones) > MOST_BONES:
-        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
-    return bones[::-1]
-
-
-def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place | None:
-    """A target or pole that is set, and still there."""
-    if ob is None:
-        return None
-    if not ob.visible_get() and not ob.users_collection:
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' was deleted. Pick another.")
-    if ob.type != "ARMATURE":
-        return Place(ob)
-    if bone and (ob.pose is None or bone not in ob.pose.bones):
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.")
-    if bone and ob.data.is_editmode:
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.")
-    return Place(ob, bone)
 
 
 def plan_chain(rig: Object, index: int) -> ChainPlan:
@@ -204,40 +156,12 @@ def plan_chains(rig: Object, names: Sequence[str] | None, wiring: Wiring) -> lis
     return [marked.get(plan, plan) for plan in plans]
 
 
-def sharing(plans: Sequence[ChainPlan]) -> list[list[ChainPlan]]:
-    """The plans in groups that turn the same bones, directly or by way of a third chain."""
-    if len(plans) == 1:
-        return [list(plans)]
-    groups: list[tuple[set[Place], list[ChainPlan]]] = []
-    for plan in plans:
-        turned = set(plan.turned)
-        met = [group for group in groups if group[0] & turned]
-        groups = [group for group in groups if group not in met]
-        groups.append((turned.union(*(bones for bones, _ in met)), [*(p for _, found in met for p in found), plan]))
-    return [group for _, group in groups]
-
-
 def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
     if plan.settings.stretch:
         raise SurefootError(f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.")
     last_joints = [other.bones[len(other.limits) - 1].owner for other in group if other is not plan]
     moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
     return replace(plan, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
-
-
-def check_free_to_turn(subject: str, bones: Iterable[Place], wiring: Wiring) -> None:
-    """Refuse bones whose keys would be overruled."""
-    for bone in bones:
-        if wiring.is_driven(bone, ("rotation_",)):
-            raise SurefootError(
-                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver."
-            )
-        for holder, constraint in wiring.constraints(bone):
-            if constraint.type not in _ONLY_CLAMP:
-                raise SurefootError(
-                    f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
-                    "which would overrule its keys. Disable the constraint, or use the bones that control it."
-                )
 
 
 def _check_no_loop(plan: ChainPlan, wiring: Wiring) -> None:
@@ -252,36 +176,3 @@ def _check_no_loop(plan: ChainPlan, wiring: Wiring) -> None:
                 f"Chain '{plan.name}' moves what it follows, in a loop: {names}. "
                 f"Clear the parent or constraint that ties {loop[-1]} to the chain."
             )
-
-
-def in_stages(plans: list[ChainPlan], wiring: Wiring) -> list[list[ChainPlan]]:
-    """Groups of chains; each group needs only the poses of the groups before it.
-
-    Chains that share bones are in the same group.
-    """
-    if len(plans) == 1:
-        return [plans]
-    turned = {plan: set(plan.turned) for plan in plans}
-    rank = {plan: (len(plan.bones[0].owner.parent_recursive), index) for index, plan in enumerate(plans)}
-    needs = {}
-    for group in sharing(plans):
-        followed = wiring.upstream([place for plan in group for place in plan.guides]).keys()
-        above = wiring.upstream([plan.parent for plan in group]).keys()
-        bones, first = {bone for plan in group for bone in plan.bones}, min(rank[plan] for plan in group)
-        others = {other for other in plans if turned[other] & followed} | {
-            other
-            for other in plans
-            if other not in group and (turned[other] & above or (turned[other] & bones and rank[other] < first))
-        }
-        needs.update(dict.fromkeys(group, others))
-    waits = {plan: needs[plan] for plan in plans}
-    stages = []
-    while waits:
-        stages.append([plan for plan, others in waits.items() if not others & waits.keys()])
-        if not stages[-1]:
-            names = " and ".join(f"'{plan.name}'" for plan in waits)
-            raise SurefootError(
-                f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain."
-            )
-        waits = {plan: others for plan, others in waits.items() if plan not in stages[-1]}
-    return stages

@@ -8,8 +8,9 @@ from bpy.types import Context, PropertyGroup
 from ..solvers.chain import Options
 from .bone_settings import weight
 from .format import stamp_format
+from .lists import keep_name_unique
 from .pose_settings import KeepOutSettings
-from .properties import angle, choice, collection, length, object_of, pointer, share, switch, text, unique_name, whole
+from .properties import angle, choice, collection, length, object_of, pointer, share, switch, text, whole
 from .upkeep import follow_chain_order, remember_bone
 
 SOLVERS = (
@@ -19,13 +20,6 @@ SOLVERS = (
     ("TWO_BONE", "Two-Bone", "Exact: bends one joint and turns the root; other joints keep their pose", 3),
     ("DLS", "Damped Least Squares", "Shares the turn among all joints, and is steady at full stretch", 4),
 )
-
-
-def _keep_name_unique(chain: "ChainSettings", _context: Context) -> None:
-    others = [other.name for other in chain.id_data.surefoot.chains if other != chain]
-    name = unique_name(chain.name or chain.tip or "Chain", others)
-    if name != chain.name:
-        chain.name = name
 
 
 def _remember_bones(chain: "ChainSettings", context: Context) -> None:
@@ -39,13 +33,13 @@ def _remember_bones(chain: "ChainSettings", context: Context) -> None:
     for armature, bone in named:
         remember_bone(armature, bone)
     if chain.tip:
-        _keep_name_unique(chain, context)
+        keep_name_unique(chain, context)
     follow_chain_order(rig)
     stamp_format(rig)
 
 
 class ChainSettings(PropertyGroup):
-    name: text("Name", "The chain's name in lists and reports", update=_keep_name_unique)
+    name: text("Name", "The chain's name in lists and reports", update=keep_name_unique)
     enabled: switch("Enabled", "Include this chain when solving and baking", True)
     influence: share(
         "Influence", "Blend from the bones' own pose at 0 to the solved one at 1", 1, options={"ANIMATABLE"}

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Scene
 
-from ..locomotion.contacts import Stances, find_stances, stray_first_frame, usual_cycle
+from ..locomotion.clips import stray_first_frame
+from ..locomotion.contacts import Stances, find_stances, usual_cycle
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, apply, inverse, spans, widen
 from .contacts import Held
 from .figure import Figure, LegRig
-from .puppet import read_now
-from .sampling import Motion, Wanted
+from .motion import Motion, Wanted
+from .sampling import read_now
 from .soundness import check_sound
 from .wiring import Wiring
 

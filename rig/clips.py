@@ -14,7 +14,7 @@ from ..solvers.rotations import from_vector, same_sign, to_quaternion, to_vector
 from ..solvers.vectors import Array, multiply, smoothstep, transpose, unit, widen
 from . import versions
 from .channels import Place, transform_properties
-from .sampling import CurveReader
+from .curves import CurveReader
 from .tracks import Track
 from .wiring import split_path
 

@@ -14,7 +14,7 @@ from ..locomotion.skeleton import Skeleton
 from ..solvers.vectors import Array
 from .controls import Controls
 from .hints import tail_meets_child
-from .properties import unique_name
+from .lists import unique_name
 from .selection import is_end_marker
 from .stand_in import StandIn, stand_in
 

@@ -13,8 +13,8 @@ from ..locomotion.build import Build, Leg, Sole, read_sole
 from ..solvers.affine import Affine
 from ..solvers.rotations import about
 from ..solvers.vectors import Array, X, Y, apply, norm
-from .chain_plan import bone_path, check_free_to_turn
 from .channels import Place
+from .checks import bone_path, check_free_to_turn
 from .detection import has_true_tail
 from .selection import is_end_marker
 from .skin import skin_points
@@ -191,7 +191,7 @@ def _read_leg(
         splay = np.arctan2((end - hip)[1], (hip - end)[2])
         if not cloud.shape[1] and abs(splay[0]) > 0.2:  # mocap skeletons spread their legs, feet and all
             turn = about(X, -splay)
-            upright = Affine(turn, end - apply(turn, end)) @ level
+            upright = Affine.about(turn, end) @ level
         ends = [stance[bone].origin for bone in bones]
         ends += [stance[b].carry(Y * rig.data.bones[b].length) for b in bones if ends_foot(rig.data.bones[b])]
         joints = upright.carry(np.concatenate(ends, 1))
@@ -199,7 +199,7 @@ def _read_leg(
             cloud = (upright @ stance[leg.foot]).carry(np.array([leg.heel, leg.tip]).T)
             cloud[2] = cloud[2].min()
         toe = upright.carry(stance[leg.toe].origin)[:, 0] if bends(leg) else None
-        sole = read_sole(end[:, 0], joints, cloud, toe, size, 0.0)
+        sole = read_sole(end[:, 0], joints, cloud, toe, size)
         origin = end[:, 0] - sole.ankle
     found = Leg(
         hip[:, 0],

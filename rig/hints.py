@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Bone
@@ -16,6 +17,7 @@ from .channels import Place, rotation_property, to_rotation
 
 _TWIST = re.compile(r"twist|(?<![a-z])roll(?![a-z])", re.IGNORECASE)
 _SAMPLES = 48
+_BENT = np.radians(3)
 
 
 def is_twist_bone(name: str) -> bool:
@@ -66,3 +68,10 @@ def _toe(last_joint: Bone, tip: Bone) -> Array | None:
     else:
         return None
     return np.array(direction @ last_joint.matrix_local.to_3x3(), float)
+
+
+def bend_hints(joints: list[Place], tip: Place) -> Hints:
+    """An animal's elbow bends away from its toes, so a limb that is bent at rest is taken at its word."""
+    hints, heads = limb_hints(joints, tip), [place.owner.bone.head_local for place in dict.fromkeys([*joints, tip])]
+    bent = len(heads) > 2 and (heads[1] - heads[0]).angle(heads[2] - heads[1], 0) > _BENT
+    return replace(hints, toe=lambda: None) if bent else hints

@@ -11,12 +11,12 @@ import numpy as np
 from ..solvers.affine import IDENTITY, Affine
 from ..solvers.clearing import clear_chain
 from ..solvers.obstacles import Obstacle
-from ..solvers.timeline import change
+from ..solvers.rotations import change
 from ..solvers.vectors import Array, apply, cross, norm, unit, widen
 from .channels import Place
+from .motion import Motion
 from .physique import link_of
 from .reaching import Aim, Reach, Reacher, state_chain
-from .sampling import Motion
 
 _JUMP = 0.6  # radians from one frame to the next, beyond the motion that there was before
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -12,7 +10,9 @@ from ..solvers import rotations
 from ..solvers.vectors import multiply, transpose
 from .channels import Basis, rotation_values
 from .keys import KeyWriter
-from .sampling import Sampler, Wanted
+from .motion import Wanted
+from .progress import Steps
+from .sampling import Sampler
 from .tracks import Track
 from .wiring import Wiring, uses_nla
 
@@ -34,7 +34,7 @@ def is_combined(ob: Object) -> bool:
     )
 
 
-def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> Generator[float, None, None]:
+def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> Steps[None]:
     """Write keys that make Blender play `tracks`. Yields the share done."""
     if not tracks or not is_combined(writer.ob):
         for index, track in enumerate(tracks):

@@ -82,7 +82,7 @@ def fit_body(
     ], drop
 
 
-def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: float, loop: bool = False) -> Array:
+def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: float) -> Array:
     """Key each leg to its goal. Returns (L, F): how far each ankle still is from it."""
     placed = {
         goal.leg.control: (goal.control_move or goal.move) @ goal.start[goal.leg.control]
@@ -116,7 +116,7 @@ def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: flo
         puppet.put(placed)
     puppet.ask(goal.leg.chain[-1] for goal in steered)
     ends = {id(goal): puppet.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
-    ends |= {id(goal): _solve(puppet, figure, goal, loop) for goal in goals if not goal.leg.control}
+    ends |= {id(goal): _solve(puppet, figure, goal) for goal in goals if not goal.leg.control}
     # A control rig's foot may give way in its swing.
     return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
 
@@ -137,14 +137,14 @@ def leg_limb(puppet: Puppet, figure: Figure, leg: LegRig) -> Limb:
     )
 
 
-def _solve(puppet: Puppet, figure: Figure, goal: FootGoal, loop: bool) -> Array:
+def _solve(puppet: Puppet, figure: Figure, goal: FootGoal) -> Array:
     leg, limb = goal.leg, leg_limb(puppet, figure, goal.leg)
     places = [figure.place(bone) for bone in leg.chain]
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
     hip = limb.space.inverted().origin
     pole = None if goal.pole_side is None else hip + goal.pole_side * figure.build.size
     reacher = Reacher(Options(tolerance=1.2e-5 * figure.build.size), goal.hints or limb_hints(places, places[-1]))
-    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), Ends(loop=loop)).limb
+    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), Ends()).limb
     for joint, bone in enumerate(leg.chain):
         puppet.set(bone, rotation=posed.rotations[:, :, joint])
     return posed.tip.origin

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 from bpy.types import Scene
 from mathutils import Matrix
 
@@ -11,22 +10,23 @@ from ..solvers.chain import Options
 from ..solvers.limits import Limit
 from ..solvers.rotations import nearest_rotation
 from ..solvers.vectors import Array, apply
-from .body import bend_hints
 from .bone_settings import read_limit
 from .channels import PoseSnapshot
 from .figure import Figure, LegRig
+from .hints import bend_hints
 from .kinematics import BoneRest
 from .limb import Limb
+from .motion import Motion, Wanted
 from .posing import PoseEdit
 from .reaching import Aim, Reacher
-from .sampling import Motion, Wanted, read_evaluated
+from .sampling import read_evaluated
 from .stage import current_frame, layer_of
 from .stand_in import stance_of
 from .wiring import parent_of
 
 
 def _matrix(affine: Affine) -> Matrix:
-    return Matrix(np.block([[affine.linear[..., 0], affine.origin], [np.eye(4)[3:]]]).tolist())
+    return Matrix(affine.matrix().tolist())
 
 
 class Marionette:

@@ -11,11 +11,12 @@ from bpy.types import Object, PoseBone
 from ..solvers.chain import Options
 from ..solvers.rotations import nearest_rotation
 from .body import Body, End, Stance, Trunk
-from .chain_plan import MOST_BONES, check_free_to_turn, plan_chain
+from .chain_plan import plan_chain
 from .channels import Place
+from .checks import MOST_BONES, check_free_to_turn
+from .motion import Wanted
 from .physique import foot_above, hips_above, limb_above
 from .reaching import Aim
-from .sampling import Wanted
 from .wiring import Wiring
 
 

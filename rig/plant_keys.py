@@ -9,10 +9,9 @@ from ..errors import SurefootError
 from ..solvers.vectors import Array, smoothstep
 from . import versions
 from .clips import clip_range
+from .curves import CurveReader
 from .keys import KeyWriter
-from .results import cropped, faded
-from .sampling import CurveReader
-from .tracks import Track
+from .tracks import Track, cropped, faded
 
 
 def eased_range(rig: Object, frames: Array) -> Array:

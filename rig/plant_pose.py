@@ -17,8 +17,8 @@ from .clip_feet import leg_bones, world_of
 from .contacts import Held
 from .figure import Figure, LegRig, ends_foot, poles_of
 from .legwork import FootGoal, fit_body, hips_of, pose_legs
+from .motion import Motion
 from .puppet import Puppet, top_bones
-from .sampling import Motion
 from .wiring import Wiring
 
 
@@ -64,88 +64,88 @@ def plant_clip(
     puppet: Puppet, figure: Figure, motion: Motion, contacts: dict[int, list[Held]], placing: Placing
 ) -> Planted:
     """Plant the legs that `contacts` has. The body moves only if that is all of them."""
-    first, count, whole = int(motion.frames[0]), len(motion.frames), len(contacts) == len(figure.legs)
+    whole, fps, size = len(contacts) == len(figure.legs), placing.fps, figure.build.size
     start = {bone: world_of(figure, motion, bone) for ob, bone in motion.matrices if ob == figure.rig}
-    locks, held, goals, stretches = {}, {}, [], []
+    locks, held, goals = {}, {}, []
     for index, own in contacts.items():
-        own = [
-            contact
-            for contact in own
-            if contact.end >= first and contact.start < first + count and contact.start <= contact.end
-        ]
-        if placing.lurches:
-            _soften_roll(figure.legs[index], start, placing.fps)
-        _steady_toe(puppet, figure.legs[index], start, [c for c in own if not c.slides], placing.fps)
-        touches = [
-            Touch(
-                (placing.carry @ start[c.bone]).carry(c.point),
-                max(c.start - first, 0),
-                min(c.end - first, count - 1),
-                c.slides,
-                place,
-            )
-            for place, c in enumerate(own)
-        ]
-        lock = locks[index] = lock_foot(_clip(figure, index, start, placing), touches, placing.terrain, placing.fps)
-        held[index] = [
-            replace(own[touch.source], start=first + touch.start, end=first + touch.end) for touch in lock.held
-        ]
-        leg = figure.legs[index]
-        goal = FootGoal(
-            leg, start, lock.move @ placing.carry, footing(lock.swing), np.sin(np.pi * lock.swing), np.zeros(1)
-        )
-        # A knee may straighten only part of the way that it has left, as it snaps near the end.
-        span = norm(start[leg.chain[-1]].carry(leg.point) - start[leg.chain[0]].origin)
-        joints = np.stack([*(start[bone].origin for bone in leg.chain), start[leg.chain[-1]].carry(leg.point)], 1)
-        length = norm(np.diff(joints, axis=1)).sum(0)
-        stretches.append((span, length))
-        if placing.lurches and joints.shape[1] - (not leg.point.any()) == 3:  # a keyed knee may wander while straight
-            side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
-            goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
-        # Where the foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
-        moved = norm(flat(goal.ankle - (placing.carry @ start[leg.chain[-1]]).carry(leg.point))) / figure.build.size
-        safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps)
-        reach = np.minimum(span + 0.6 * (length - span), length * (1 - (0.04 if placing.lurches else 0.015) * safe))
-        goals.append(replace(goal, reach=reach, free=goal.free * (0.1 + 7 * safe)))
+        locks[index], held[index] = _lock(puppet, figure, index, start, own, placing)
+        goals.append(_foot_goal(figure.legs[index], start, locks[index], placing, size))
+
     if whole:
         _carry_body(puppet, figure, start, np.array([lock.ground for lock in locks.values()]), placing)
-    goals, drop = fit_body(puppet, figure, goals, (0.32 if placing.lurches else 0.25) * placing.fps, lower=whole)
-    hips = hips_of(puppet, goals)
-    for place, (lock, (was, length)) in enumerate(zip(locks.values(), stretches, strict=True)):
-        # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
-        folded = np.maximum(
-            smooth(2 * (was - norm(goals[place].ankle - hips[:, place])), 0.2 * placing.fps) * placing.lurches,
-            0.7 * drop,
-        )
-        folded *= smooth(1 - smoothstep(was / length, 0.75, 0.95), 0.15 * placing.fps)
-        goals[place] = goals[place].shifted(-Z * folded * lock.room / (np.hypot(folded, 1.1 * lock.room) + 1e-30))
-    for place, (goal, (was, length)) in enumerate(zip(goals, stretches, strict=True)):
-        reach = calm_reach(norm(goal.ankle - hips[:, place]), was, length, 0.12 * placing.fps)
-        goals[place] = goal = replace(goal, reach=reach, free=1e-3 * goal.free)
-        if goal.pole_side is not None:  # the knee's side swings with the leg
-            old = (
-                placing.carry.linear,
-                start[goal.leg.chain[-1]].carry(goal.leg.point) - start[goal.leg.chain[0]].origin,
-            )
-            goals[place] = replace(goal, pole_side=apply(arc(apply(*old), goal.ankle - hips[:, place]), goal.pole_side))
-    goals, _ = fit_body(puppet, figure, goals, 0.15 * placing.fps, lower=whole)
+    goals, drop = fit_body(puppet, figure, goals, (0.32 if placing.lurches else 0.25) * fps, lower=whole)
+    hips = hips_of(puppet, goals).swapaxes(0, 1)
+    goals = [_eased_knee(*leg, drop, placing) for leg in zip(goals, locks.values(), hips, strict=True)]
+    goals, _ = fit_body(puppet, figure, goals, 0.15 * fps, lower=whole)
     if whole and (followers := carried_bones(figure)):
         along = puppet.world(figure.body.bone) @ start[figure.body.bone].inverted()
         puppet.put({bone: along @ start[bone] for bone in followers})
-    gaps, wanted = pose_legs(puppet, figure, goals, 0.25 * placing.fps), list(goals)
+
+    gaps, wanted = pose_legs(puppet, figure, goals, 0.25 * fps), list(goals)
     for _ in range(3):
         # Under keyed, uneven scale a foot changes shape as it turns, which moves its contact points.
-        misses = [_miss(puppet, goal, own, first) for goal, own in zip(wanted, held.values(), strict=True)]
-        if max(norm(miss).max() for miss in misses) < 2e-4 * figure.build.size or gaps.max() > 0.01 * figure.build.size:
+        misses = [_miss(puppet, goal, own) for goal, own in zip(wanted, held.values(), strict=True)]
+        if max(norm(miss).max() for miss in misses) < 2e-4 * size or gaps.max() > 0.01 * size:
             break
         goals = [goal.shifted(miss) for goal, miss in zip(goals, misses, strict=True)]
-        gaps = pose_legs(puppet, figure, goals, 0.25 * placing.fps)
+        gaps = pose_legs(puppet, figure, goals, 0.25 * fps)
     return Planted(held, locks, gaps)
 
 
-def _miss(puppet: Puppet, goal: FootGoal, contacts: list[Held], first: int) -> Array:
+def _lock(
+    puppet: Puppet, figure: Figure, index: int, start: dict[str, Affine], contacts: list[Held], placing: Placing
+) -> tuple[Locked, list[Held]]:
+    """One foot's lock, and its contacts as they then hold. Its bones in `start` are steadied."""
+    leg, first, last = figure.legs[index], int(puppet.frames[0]), int(puppet.frames[-1])
+    own = [held for held in contacts if max(held.start, first) <= min(held.end, last)]
+    if placing.lurches:
+        _soften_roll(leg, start, placing.fps)
+    _steady_toe(puppet, leg, start, [held for held in own if not held.slides], placing.fps)
+    touches = []
+    for place, held in enumerate(own):
+        track = (placing.carry @ start[held.bone]).carry(held.point)
+        touches.append(Touch(track, max(held.start, first) - first, min(held.end, last) - first, held.slides, place))
+    lock = lock_foot(_clip(figure, index, start, placing), touches, placing.terrain, placing.fps)
+    return lock, [replace(own[touch.source], start=first + touch.start, end=first + touch.end) for touch in lock.held]
+
+
+def _stretch(leg: LegRig, start: dict[str, Affine]) -> tuple[Array, Array, Array]:
+    """In the clip: the joints (3, K, F) from hip to ankle, the distance between those two, and the length (F,)."""
+    joints = np.stack([*(start[bone].origin for bone in leg.chain), start[leg.chain[-1]].carry(leg.point)], 1)
+    return joints, norm(joints[:, -1] - joints[:, 0]), norm(np.diff(joints, axis=1)).sum(0)
+
+
+def _foot_goal(leg: LegRig, start: dict[str, Affine], lock: Locked, placing: Placing, size: float) -> FootGoal:
+    joints, span, length = _stretch(leg, start)
+    goal = FootGoal(leg, start, lock.move @ placing.carry, footing(lock.swing), np.sin(np.pi * lock.swing), span)
+    if placing.lurches and joints.shape[1] - (not leg.point.any()) == 3:  # a keyed knee may wander while straight
+        side = knee_side(joints[:, 0], joints[:, 1], joints[:, -1], 0.4 * placing.fps)
+        goal = replace(goal, pole_side=None if side is None else apply(placing.carry.linear, side))
+    # Where the foot has moved far, there is no pose to be true to, and the knee keeps a safe bend.
+    moved = norm(flat(goal.ankle - placing.carry.carry(joints[:, -1]))) / size
+    safe = smooth(smoothstep(moved, 0.02, 0.07), 0.2 * placing.fps)
+    # A knee may straighten only part of the way that it has left, as it snaps near the end.
+    reach = np.minimum(span + 0.6 * (length - span), length * (1 - (0.04 if placing.lurches else 0.015) * safe))
+    return replace(goal, reach=reach, free=goal.free * (0.1 + 7 * safe))
+
+
+def _eased_knee(goal: FootGoal, lock: Locked, hip: Array, drop: Array, placing: Placing) -> FootGoal:
+    """The goal for a `hip` (3, F) that has come down by `drop` (F,), such that the knee takes no jolt."""
+    (joints, was, length), fps = _stretch(goal.leg, goal.start), placing.fps
+    # A foot that swings high comes down with the body, or its knee would fold further than in the clip.
+    folded = np.maximum(smooth(2 * (was - norm(goal.ankle - hip)), 0.2 * fps) * placing.lurches, 0.7 * drop)
+    folded *= smooth(1 - smoothstep(was / length, 0.75, 0.95), 0.15 * fps)
+    goal = goal.shifted(-Z * folded * lock.room / (np.hypot(folded, 1.1 * lock.room) + 1e-30))
+    goal = replace(goal, reach=calm_reach(norm(goal.ankle - hip), was, length, 0.12 * fps), free=1e-3 * goal.free)
+    if goal.pole_side is None:
+        return goal
+    swing = arc(apply(placing.carry.linear, joints[:, -1] - joints[:, 0]), goal.ankle - hip)
+    return replace(goal, pole_side=apply(swing, goal.pole_side))
+
+
+def _miss(puppet: Puppet, goal: FootGoal, contacts: list[Held]) -> Array:
     """(3, F): from where each contact's point is to where it should be."""
-    miss = np.zeros((3, len(puppet.frames)))
+    miss, first = np.zeros((3, len(puppet.frames))), int(puppet.frames[0])
     for held in [] if goal.leg.control else contacts:
         during = slice(held.start - first, held.end - first + 1)
         was, now = (
@@ -162,9 +162,9 @@ def _soften_roll(leg: LegRig, start: dict[str, Affine], fps: float) -> None:
         foot, rotation = start[leg.foot], nearest_rotation(start[leg.foot].linear)
         turn = multiply(from_quaternion(smooth(same_sign(to_quaternion(rotation)), 0.16 * fps)), transpose(rotation))
         for bone in [leg.foot, *leg.toes]:
-            start[bone] = Affine(turn, foot.origin - apply(turn, foot.origin)) @ start[bone]
+            start[bone] = Affine.about(turn, foot.origin) @ start[bone]
         if leg.control:
-            start[leg.control] = Affine(turn, foot.origin - apply(turn, foot.origin)) @ start[leg.control]
+            start[leg.control] = Affine.about(turn, foot.origin) @ start[leg.control]
 
 
 def _steady_toe(puppet: Puppet, leg: LegRig, start: dict[str, Affine], contacts: list[Held], fps: float) -> None:
@@ -179,7 +179,7 @@ def _steady_toe(puppet: Puppet, leg: LegRig, start: dict[str, Affine], contacts:
     middle = int(np.clip(sum(longest) // 2, 0, len(puppet.frames) - 1))
     turn = steady_toe(apply(frame, unapply(frame[..., [middle]], Z)), bearing, fps)
     puppet.turn(keyed, start[toe].linear, turn)
-    about_joint = Affine(turn, start[toe].origin - apply(turn, start[toe].origin))
+    about_joint = Affine.about(turn, start[toe].origin)
     for bone in [toe, *(child.name for child in puppet.rig.data.bones[toe].children_recursive if child.name in start)]:
         start[bone] = about_joint @ start[bone]
 
@@ -219,5 +219,5 @@ def _carry_body(puppet: Puppet, figure: Figure, start: dict[str, Affine], ground
         ahead = (hips * figure.build.hips[0, :, None]).sum(1)
         heading = yawed(np.arctan2(ahead[1], ahead[0]))
         turn, middle = multiply(multiply(heading, tilt), transpose(heading)), hips.mean(1)
-        placed = Affine(turn, middle - apply(turn, middle)) @ placed
+        placed = Affine.about(turn, middle) @ placed
     puppet.put({body: placed}, rotate=placing.travels or not figure.build.is_biped)

@@ -6,7 +6,8 @@ from typing import Any
 
 from bpy.types import Context, PropertyGroup
 
-from .properties import angle, choice, collection, length, pointer, switch, text, unique_name, whole
+from .lists import keep_name_unique
+from .properties import angle, choice, collection, length, pointer, switch, text, whole
 from .upkeep import remember_bone
 
 SHAPES = (
@@ -29,13 +30,6 @@ def _remember_bones(group: Any, _context: Context) -> None:
     remember_bone(getattr(group, "target", None), getattr(group, "subtarget", ""))
 
 
-def _keep_name_unique(item: PropertyGroup, _context: Context) -> None:
-    siblings = item.id_data.path_resolve(item.path_from_id().rpartition("[")[0])
-    name = unique_name(item.name or "Unnamed", [other.name for other in siblings if other != item])
-    if name != item.name:
-        item.name = name
-
-
 def _live_switched(settings: PropertyGroup, _context: Context) -> None:
     for scene in settings.id_data.users_scene if settings.use_live else ():
         scene.render.use_lock_interface = True  # without it, posing during a render can crash Blender
@@ -45,7 +39,7 @@ def _live_switched(settings: PropertyGroup, _context: Context) -> None:
 
 
 class KeepOutSettings(PropertyGroup):
-    name: text("Name", "The obstacle's name in lists and reports", update=_keep_name_unique)
+    name: text("Name", "The obstacle's name in lists and reports", update=keep_name_unique)
     enabled: switch("Enabled", "Keep the chain out of this obstacle", True)
     shape: choice("Shape", "What the chain keeps out of", SHAPES)
     target: pointer("Object", "The object that carries the obstacle")
@@ -55,7 +49,7 @@ class KeepOutSettings(PropertyGroup):
 
 
 class HoldSettings(PropertyGroup):
-    name: text("Name", "The hold's name in lists and reports", update=_keep_name_unique)
+    name: text("Name", "The hold's name in lists and reports", update=keep_name_unique)
     enabled: switch("Enabled", "Include this hold when baking holds", True)
     bone: text("Bone", "The hand, foot or other bone that is held", update=_remember_bones)
     use_tail: switch("At Tail", "Hold the bone's tail. Off: its head, as for a hand or foot")

@@ -63,8 +63,3 @@ def collection(label: str, tooltip: str, kind: type) -> Any:
     return props.CollectionProperty(
         type=kind, name=label, description=tooltip, override=OVERRIDABLE | {"USE_INSERTION"}
     )
-
-
-def unique_name(wanted: str, taken: Sequence[str]) -> str:
-    names = (f"{wanted}.{number:03}" if number else wanted for number in range(len(taken) + 1))
-    return next(name for name in names if name not in taken)

@@ -12,21 +12,13 @@ from ..solvers.affine import IDENTITY, Affine
 from ..solvers.rotations import nearest_rotation, to_quaternion
 from ..solvers.vectors import Array, apply, inverse, multiply, transpose, unapply, widen
 from .channels import Basis, Place
+from .curves import CurveReader
 from .keys import KeyWriter
 from .kinematics import BoneRest
-from .sampling import CurveReader, Motion, Sampler, Wanted
+from .motion import Wanted
+from .sampling import read_now
 from .tracks import Track
 from .wiring import Wiring, parent_of
-
-
-def read_now(scene: Scene, wanted: Wanted, frames: Array, wiring: Wiring) -> Motion:
-    with Sampler(scene, wanted, wiring) as sampler:
-        steps = sampler.read(frames)
-        try:
-            while True:
-                next(steps)
-        except StopIteration as end:
-            return end.value
 
 
 class Puppet(CurveReader):

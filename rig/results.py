@@ -1,25 +1,17 @@
-"""The actions that Walk and Plant make: where they play, what they start from, and how they join other keys."""
+"""The actions that Walk and Plant make: where they play, and what they start from."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
 
-from ..solvers.rotations import to_quaternion
-from ..solvers.vectors import Array, dot, unit, widen
 from . import records, versions
-from .channels import Basis, Place
 from .keys import check_writable
-from .tracks import Track
-
-
-def active_action(rig: Object) -> Action | None:
-    return rig.animation_data.action if rig.animation_data else None
+from .versions import active_action
 
 
 def made_by(action: Action | None) -> str:
@@ -80,24 +72,3 @@ def beneath_layers(rig: Object, job: str) -> Iterator[None]:
         strip.frame_start_ui = strip.action_frame_start + offset
         versions.assign_action(data, above, slot)
         data.action_blend_type, data.action_influence, data.action_extrapolation = mix
-
-
-def faded(track: Track, old: Basis, share: Array) -> Track:
-    """The track mixed into what was there: all old where `share` (F,) is 0, all new where it is 1."""
-    count = len(track.frames)
-    if track.name != "rotation":
-        return replace(track, values=widen(getattr(old, track.name), count) * (1 - share) + track.values * share)
-    before = widen(to_quaternion(old.rotation), count)
-    return replace(
-        track, values=unit(before * np.copysign(1 - share, dot(before, track.values)) + track.values * share)
-    )
-
-
-def cropped(track: Track, window: slice, first: float) -> Track:
-    """Those frames of a track, moved to start on frame `first`."""
-    values = track.values[:, window]
-    return replace(track, frames=first + np.arange(values.shape[1], dtype=float), values=values)
-
-
-def still_track(place: Place, name: str, values: Any, frame: float) -> Track:
-    return Track(place, name, np.array([frame], float), np.array(values, float).reshape(-1, 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -11,9 +12,9 @@ from bpy.types import Object, PoseBone
 from ..errors import SurefootError
 from ..solvers.affine import IDENTITY, Affine
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.outlines import capsule, grid
+from ..solvers.outlines import arc_points, capsule, grid
 from ..solvers.rotations import about
-from ..solvers.vectors import Array, across, apply, dot, norm, unit
+from ..solvers.vectors import Array, X, Z, across, apply, dot, norm, unit
 from . import versions
 from .chain_plan import ChainPlan, plan_chain
 from .channels import Place
@@ -67,7 +68,7 @@ def joints_of(rig: Object) -> list[tuple[PoseBone, bool]]:
     return [(bone, False) for bone in bones] + [(bone, True) for bone in ends]
 
 
-def sketch_rig(rig: Object, posing: bool, grabbing: bool = False) -> Sketch:
+def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0) -> Sketch:
     """The overlays that the armature's settings ask for. Limits and pins need `posing`; `grabbing` adds its joints.
 
     Whatever is set up wrongly is left out: the panel and the jobs say why.
@@ -84,11 +85,26 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False) -> Sketch:
         if (settings.show_limits == "ALL" or versions.is_selected(bone)) and is_shown(bone):
             with suppress(SurefootError):
                 _sketch_limit(sketch, LimitShape(bone))
+    if settings.plant.show_contacts:
+        _sketch_contacts(sketch, rig, frame)
     for index, chain in enumerate(settings.chains):
         if chain.enabled:
             with suppress(SurefootError):
                 _sketch_chain(sketch, plan_chain(rig, index), index == settings.active_chain)
     return sketch
+
+
+def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:
+    """A ring round each point of a foot that is held on `frame`."""
+    action = versions.active_action(rig)
+    for leg in rig.surefoot.legs if action else ():
+        hip: Any = rig.pose.bones.get(leg.root)
+        for contact in leg.contacts if hip else ():
+            holds = contact.frame_start <= frame <= contact.frame_end and contact.action == action
+            if holds and contact.bone in rig.pose.bones:
+                point = _frame(Place(rig, contact.bone)).carry(np.array(contact.point, float)[:, None])
+                radius = 0.09 * norm(point - joint_point(hip, False))
+                sketch.line("sliding" if contact.slides else "held", point + arc_points(Z, X * radius))
 
 
 def _sketch_limit(sketch: Sketch, shape: LimitShape) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import SurefootError
 from ..solvers.vectors import Array, determinant
 from .channels import Place
-from .sampling import Motion
+from .motion import Motion
 
 _FLAT = "has a scale of zero. Give it, and its parents, a scale other than zero"
 

@@ -13,7 +13,8 @@ from mathutils import Matrix, Quaternion
 
 from ..solvers.vectors import Array
 from .channels import Place
-from .sampling import Wanted, read_evaluated
+from .motion import Wanted
+from .sampling import read_evaluated
 from .stage import as_it_stands, current_frame
 
 # Rigify's switches, at the values that make its limbs follow their IK controls without stretching.
@@ -39,8 +40,7 @@ def world_now(scene: Scene, place: Place) -> Array:
     """(4, 4), as the scene stands."""
     with as_it_stands(scene, [place]) as layer:
         layer.update()
-        now = read_evaluated(Wanted({place}), layer.depsgraph, current_frame(scene)).world(place)
-    return np.block([[now.linear[..., 0], now.origin], [np.eye(4)[3:]]])
+        return read_evaluated(Wanted({place}), layer.depsgraph, current_frame(scene)).world(place).matrix()
 
 
 class StandIn:

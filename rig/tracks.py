@@ -1,14 +1,16 @@
-"""New keys for one property, and how rotations join the keys on either side without a spin."""
+"""New keys for one property, and how they join the keys that are there."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ..solvers.vectors import Array
+from ..solvers.rotations import to_quaternion
+from ..solvers.vectors import Array, dot, unit, widen
 from . import keytable
-from .channels import Place, rotation_property, rotation_values
+from .channels import Basis, Place, rotation_property, rotation_values
 
 _GUARD = 1 / 16  # frames
 
@@ -67,3 +69,24 @@ def spelled_out(track: Track, tables: list[Array], still: Array) -> Track:
             interpolation = np.full(len(frames), interpolation)
             interpolation[-2] = keytable.CONSTANT
     return Track(track.place, track.property_name, frames, values, interpolation)
+
+
+def faded(track: Track, old: Basis, share: Array) -> Track:
+    """The track mixed into what was there: all old where `share` (F,) is 0, all new where it is 1."""
+    count = len(track.frames)
+    if track.name != "rotation":
+        return replace(track, values=widen(getattr(old, track.name), count) * (1 - share) + track.values * share)
+    before = widen(to_quaternion(old.rotation), count)
+    return replace(
+        track, values=unit(before * np.copysign(1 - share, dot(before, track.values)) + track.values * share)
+    )
+
+
+def cropped(track: Track, window: slice, first: float) -> Track:
+    """Those frames of a track, moved to start on frame `first`."""
+    values = track.values[:, window]
+    return replace(track, frames=first + np.arange(values.shape[1], dtype=float), values=values)
+
+
+def still_track(place: Place, name: str, values: Any, frame: float) -> Track:
+    return Track(place, name, np.array([frame], float), np.array(values, float).reshape(-1, 1))

@@ -87,3 +87,7 @@ def is_selected(bone: PoseBone) -> bool:
 
 def select(bone: PoseBone, state: bool = True) -> None:
     _selectable(bone).select = state
+
+
+def active_action(ob: Object) -> Action | None:
+    return ob.animation_data.action if ob.animation_data else None

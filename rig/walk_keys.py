@@ -13,13 +13,14 @@ from ..solvers.rotations import to_quaternion
 from ..solvers.vectors import Array, smoothstep
 from . import records, versions
 from .channels import Basis, Place, make_basis
+from .curves import CurveReader
 from .figure import Figure
 from .keys import KeyWriter
 from .puppet import Puppet
-from .results import active_action, cropped, faded, made_by, mark, still_track, was_edited
-from .sampling import CurveReader
+from .results import made_by, mark, was_edited
 from .stand_in import stance_of, switches_of
-from .tracks import Track
+from .tracks import Track, cropped, faded, still_track
+from .versions import active_action
 from .wiring import split_path
 
 _ALL = (-np.inf, np.inf)
@@ -129,7 +130,7 @@ class WalkKeys:
         self.action.surefoot.is_shot = self.is_shot
         if writer.kept_edits:
             self.notes.append(
-                f"Kept {writer.kept_edits} keys that were edited by hand. Turn off Keep Edited Keys to replace them"
+                f"Kept {writer.kept_edits} keys that were edited by hand. Turn off Keep Edits to replace them"
             )
 
     def _carrying(self) -> set[str]:

@@ -17,7 +17,7 @@ from ..solvers.affine import Affine
 from ..solvers.chain import Hints
 from ..solvers.rotations import arc, from_vector, nearest_rotation
 from ..solvers.vectors import Array, X, Z, across, apply, dot, multiply, norm, unapply, unit
-from .chain_plan import bone_path
+from .checks import bone_path
 from .figure import Figure, poles_of
 from .hints import is_twist_bone
 from .legwork import FootGoal, bend_toes, fit_body, hips_of, pose_legs
@@ -155,12 +155,9 @@ def _swing(
             puppet.turn(bone, (figure.to_creature @ figure.stance[bone]).linear, rotation)
         return {}
 
-    def about_joint(rotation: Array, joint: Array) -> Affine:
-        return Affine(rotation, joint - apply(rotation, joint))
-
-    chest = about_joint(from_vector(walk.manner.chest), joints[:, :1] * [[1], [0], [1]])
-    shoulder = carried @ figure.to_creature.inverted() @ chest @ about_joint(upper, joints[:, :1])
-    hand = shoulder @ about_joint(lower, joints[:, 1:2])
+    chest = Affine.about(from_vector(walk.manner.chest), joints[:, :1] * [[1], [0], [1]])
+    shoulder = carried @ figure.to_creature.inverted() @ chest @ Affine.about(upper, joints[:, :1])
+    hand = shoulder @ Affine.about(lower, joints[:, 1:2])
     poles = {pole: shoulder @ figure.to_creature @ figure.stance[pole] for pole in poles_of(figure.rig, path, Wiring())}
     return poles | {arm.control: hand @ figure.to_creature @ figure.stance[arm.control]}
 

@@ -26,6 +26,15 @@ class Affine:
         matrices = matrices.reshape(4, 4, -1)
         return Affine(matrices[:3, :3], matrices[:3, 3])
 
+    @staticmethod
+    def about(turn: Array, pivot: Array) -> Affine:
+        """The rotations `turn` (3, 3, B) about the points `pivot` (3, B)."""
+        return Affine(turn, pivot - apply(turn, pivot))
+
+    def matrix(self) -> Array:
+        """The first of the batch, as (4, 4)."""
+        return np.block([[self.linear[..., 0], self.origin[:, :1]], [np.eye(4)[3:]]])
+
     def __matmul__(self, other: Affine) -> Affine:
         return Affine(multiply(self.linear, other.linear), self.carry(other.origin))
 

@@ -12,8 +12,7 @@ from .finish import ITERATIONS
 from .obstacles import Obstacle
 from .prepare import limb_of, prepare
 from .problem import Problem
-from .rotations import about
-from .timeline import change
+from .rotations import about, change
 from .tree import take
 from .vectors import Array, multiply, unapply, unit
 

@@ -209,3 +209,8 @@ def wrap(angle: Array) -> Array:
     """The same angle, within half a turn of zero."""
     wrapped: Array = angle - 2 * np.pi * np.rint(angle / (2 * np.pi))
     return wrapped
+
+
+def change(a: Array, b: Array) -> Array:
+    """(B,): how far apart two poses are: the root of the summed squares of the joints' angles."""
+    return norm(distance(a, b))

@@ -7,20 +7,19 @@ solution on until it can fade into the other's, and last by coming back from the
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from .chain import Options, Solver
-from .finish import alternatives, may_improve, restart, shortfall
-from .methods import Attempt, attempt, is_exact
+from .finish import alternatives
+from .methods import Attempt, is_exact
 from .problem import Problem
-from .rotations import distance, from_quaternion, from_vector, same_sign, to_quaternion, to_vector
+from .rotations import change, distance, from_quaternion, from_vector, same_sign, to_quaternion, to_vector
+from .runs import SolvedRun
 from .tree import take
 from .vectors import Array, multiply, norm, smoothstep, spans, transpose
 
-_SLACK = np.array([[0.05], [0.3], [0.5]])  # extra gap, angle and pole angle that an unmet frame may take on
-_RESTART_EVERY = 12
 _BLOCK = 6  # frames carried from one pose
 _BACK_OFF = 0.04  # radians a frame
 _BRISK, _POP = 2.0, 2.5  # times a usual step: what is bridged, and what is carried over, rather than smoothed
@@ -37,20 +36,11 @@ class Ends:
     loop: bool = False
 
 
-def change(a: Array, b: Array) -> Array:
-    """(B,): how far apart two poses are: the root of the summed squares of the joints' angles."""
-    return norm(distance(a, b))
-
-
-class Timeline:
-    """The turns (3, 3, J, F) of a run of frames. Step f leads from frame f to frame f + 1."""
+class Timeline(SolvedRun):
+    """Step f leads from frame f to frame f + 1."""
 
     def __init__(self, problem: Problem, first_pass: Attempt, options: Options) -> None:
-        self.problem = problem.without_pulls()
-        self.turns, self.errors, self.finished = first_pass.turns, first_pass.errors, first_pass.finished
-        self.borrows_finish = options.use_finish and options.solver in (Solver.CCD, Solver.FABRIK)
-        self.options = replace(options, solver=Solver.DLS) if self.borrows_finish else options
-        self.count = problem.count
+        super().__init__(problem, first_pass, options)
         self.pinned = np.zeros(self.count, bool)
         self.work = _WORK * self.count + 200
         goal = problem.goals[0]
@@ -83,53 +73,6 @@ class Timeline:
         frames = np.array([frame])
         self._accept(frames, self._solve(frames, self.problem.bounds.clamp(turns)))
         self.pinned[frame] = True
-
-    def _solve(self, frames: Array, seeds: Array) -> Attempt:
-        return attempt(take(self.problem, frames), seeds, self.options)
-
-    def _as_good(self, frames: Array, errors: Array) -> Array:
-        """Whether poses meet all that the present ones meet, and miss the rest by little more."""
-        tolerances, now = self.problem.tolerances[:, frames] * [[1], [1], [10]], self.errors[:, frames]
-        return np.asarray((errors <= np.where(now <= tolerances, tolerances, now + _SLACK)).all(0))
-
-    def _accept(self, frames: Array, result: Attempt) -> None:
-        self.turns[..., frames], self.errors[:, frames] = result.turns, result.errors
-        self.finished[frames] |= result.finished | self.borrows_finish
-
-    def _rescue(self) -> None:
-        """Start the frames that fall short from their neighbours; restart a few of the rest, and spread those."""
-        self._spread(~may_improve(self.problem, self.errors))
-        stuck = spans(may_improve(self.problem, self.errors))
-        if not stuck:
-            return
-        probes = np.concatenate(
-            [np.linspace(a, b - 1, -((a + 1 - b) // _RESTART_EVERY) + 1, dtype=int) for a, b in stuck]
-        )
-        part = take(self.problem, probes)
-        turns = restart(part, self.turns[..., probes], (8, 24) if len(probes) < 40 else (8,))
-        fresh: Array = np.zeros(self.count, bool)
-        fresh[probes] = change(turns, self.turns[..., probes]) > 0
-        self.turns[..., probes], self.errors[:, probes] = turns, part.errors(turns)
-        self._spread(fresh)
-
-    def _spread(self, fresh: Array) -> None:
-        """Try the poses of the `fresh` (F,) frames on nearby frames that fall short, for as long as that helps."""
-        for reach in (1, 2, 4, 2, 1) * 3:
-            improved = np.zeros(self.count, bool)
-            for direction in (reach, -reach):
-                sources = np.flatnonzero(fresh)
-                sources = sources[(sources + direction >= 0) & (sources + direction < self.count)]
-                sources = sources[may_improve(self.problem, self.errors)[sources + direction]]
-                if len(sources):
-                    frames = sources + direction
-                    result, part = self._solve(frames, self.turns[..., sources]), take(self.problem, frames)
-                    old, new = shortfall(part, self.errors[:, frames]), shortfall(part, result.errors)
-                    better = np.flatnonzero((new < old - 2e-3) | (new == 0))
-                    self._accept(frames[better], take(result, better))
-                    improved[frames[better]] = True
-            if reach == 1 and not improved.any():
-                break
-            fresh = fresh | improved
 
     def _drop_strays(self) -> None:
         """Solve again, from between its neighbours, each lone frame that lies far from both."""

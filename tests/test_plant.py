@@ -10,8 +10,8 @@ from surefoot import api
 from surefoot.api.planting import plant_steps
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped, crawler, quadruped
-from surefoot.panels.contact_overlay import rings
 from surefoot.rig import keytable, versions
+from surefoot.rig.sketch import sketch_rig
 
 SIZES = {biped: 0.9, quadruped: 0.55, crawler: 1.0}
 
@@ -192,7 +192,9 @@ def test_contacts_can_be_retimed_removed_added_and_let_slide():
     api.add_contact(rig, leg=0, frame_start=gone[0], frame_end=gone[1])
     api.plant(rig)
     assert travel(*gone) < 0.003
-    assert [slides for _, slides in rings(rig, slid[0] + 4)] == [True]
+    assert {role: len(rings) for role, rings in sketch_rig(rig, False, frame=slid[0] + 4).lines.items()} == {
+        "sliding": 1
+    }
     api.plant(rig, find_again=True)
     assert keys(rig) == first
 

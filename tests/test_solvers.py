@@ -14,9 +14,9 @@ from surefoot.solvers.anatomy import read_anatomy
 from surefoot.solvers.chain import Chain, Options, Solver
 from surefoot.solvers.limits import FIXED, FREE, Bounds, Limit
 from surefoot.solvers.prepare import prepare
-from surefoot.solvers.rotations import about, distance, from_swing_twist
+from surefoot.solvers.rotations import about, change, distance, from_swing_twist
 from surefoot.solvers.solve import solve_chain, solve_tree
-from surefoot.solvers.timeline import Ends, change
+from surefoot.solvers.timeline import Ends
 from surefoot.solvers.tree import Goal, Tree, take
 from surefoot.solvers.vectors import X, Y, Z, apply, identity, multiply, norm, transpose, widen
 
