@@ -3,6 +3,8 @@
 Nothing is imported up here, so that `solvers` can be used without Blender.
 """
 
+__version__ = "1.0.0"
+
 
 def register() -> None:
     from . import registration

@@ -1,8 +1,10 @@
 """Adds Surefoot to Blender, and takes it out again."""
 
+from typing import Any
+
 import bpy
 
-from . import api, operators, panels
+from . import api, cli, operators, panels
 from .api import live
 from .operators import drag_tool
 from .operators.presets import SUREFOOT_OT_walk_preset
@@ -11,6 +13,7 @@ from .rig import settings
 
 _CLASSES = (*settings.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
 _ATTACHED = (settings, drag_tool, live, overlay)
+_commands: list[object] = []
 
 
 def register() -> None:
@@ -18,10 +21,13 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for module in _ATTACHED:
         module.attach()
+    add_command: Any = bpy.utils.register_cli_command
+    _commands.append(add_command("surefoot", cli.in_blender))
     settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
 
 
 def unregister() -> None:
+    bpy.utils.unregister_cli_command(_commands.pop())
     for module in reversed(_ATTACHED):
         module.detach()
     for cls in reversed(_CLASSES):

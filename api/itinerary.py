@@ -18,6 +18,7 @@ from ..rig.motion import Wanted
 from ..rig.sampling import read_now
 from ..rig.soundness import check_sound
 from ..rig.splines import polylines
+from ..rig.stage import scene_fps
 from ..rig.stand_in import world_now
 from ..rig.wiring import Wiring
 from ..solvers.affine import Affine
@@ -42,10 +43,6 @@ class Itinerary:
     first: int
     end: int | None = None
     period: int = 0
-
-
-def scene_fps(scene: Scene) -> float:
-    return scene.render.fps / scene.render.fps_base
 
 
 def life_size(scene: Scene, rig: Object, size: float) -> float:

@@ -20,11 +20,12 @@ from ..rig.ground import ground_name, read_terrain
 from ..rig.keys import KeyWriter
 from ..rig.motion import Motion
 from ..rig.plant_pose import Placing
+from ..rig.stage import scene_fps
 from ..rig.tracks import Track
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, identity, norm
 from .frames import check_size
-from .itinerary import life_size, read_track, scene_fps
+from .itinerary import life_size, read_track
 
 
 @dataclass(frozen=True)

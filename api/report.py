@@ -59,6 +59,10 @@ def count_text(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def names_text(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(map(repr, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
+
+
 def frames_text(frames: Sequence[int], step: int = 1, most: int = 6) -> str:
     """Such as "frames 3-9, 14"."""
     runs = np.split(np.array(frames), np.flatnonzero(np.diff(frames) > step) + 1)

@@ -84,7 +84,8 @@ def skin(rig: Object, limbs: Sequence[Limb], colour: Colour) -> Object:
         colour,
     )
     for index, limb in enumerate(fleshed):
-        body.vertex_groups.new(name=limb.name).add(range(index * size, (index + 1) * size), 1, "REPLACE")
+        group = body.vertex_groups.get(limb.name) or body.vertex_groups.new(name=limb.name)
+        group.add(range(index * size, (index + 1) * size), 1, "REPLACE")
     body.data.shade_smooth()
     body.parent = rig
     body.modifiers.new("Armature", "ARMATURE").object = rig

@@ -6,7 +6,7 @@ import hashlib
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import FCurve, Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.signals import smooth_ends
@@ -36,10 +36,14 @@ def clip_range(rig: Object) -> tuple[float, float]:
     return first, last
 
 
+def repeats(curves: list[FCurve]) -> bool:
+    return any(modifier.type == "CYCLES" and not modifier.mute for curve in curves for modifier in curve.modifiers)
+
+
 def played_frames(scene: Scene, rig: Object) -> Array:
     """The clip's whole frames. Curves that repeat play through the scene's range."""
     first, last = clip_range(rig)
-    if any(m.type == "CYCLES" and not m.mute for curve in versions.active_curves(rig) for m in curve.modifiers):
+    if repeats(versions.active_curves(rig)):
         first, last = scene.frame_start, scene.frame_end
     frames = np.arange(np.ceil(first - 0.01), np.floor(last + 0.01) + 1)
     if len(frames) < 4:

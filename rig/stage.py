@@ -110,3 +110,7 @@ def _meshes_off(scene: Scene, needed: set[Object]) -> Iterator[None]:
             ob.hide_viewport = False
         for ob, selected in costly.items():
             ob.select_set(selected, view_layer=layer)
+
+
+def scene_fps(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base

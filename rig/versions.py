@@ -20,6 +20,12 @@ def channels(action: Action | None, slot: Any) -> Any:
     return action.layers[0].strips[0].channelbag(slot)
 
 
+def all_curves(action: Action) -> list[FCurve]:
+    """The curves of every slot."""
+    owners = [channels(action, slot) for slot in action.slots] if HAS_SLOTS else [action]
+    return [curve for owner in owners if owner for curve in owner.fcurves]
+
+
 def slot_of(user: Any) -> Any:
     """The slot that animation data or an NLA strip plays."""
     return getattr(user, "action_slot", None)

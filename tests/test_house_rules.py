@@ -7,11 +7,12 @@ from pathlib import Path
 import bpy
 import pytest
 
+import surefoot
 from surefoot import api, operators
 from surefoot.rig import settings
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["errors", "solvers", "locomotion", "rig", "examples", "api", "operators", "panels"]
+LAYERS = ["errors", "solvers", "locomotion", "rig", "examples", "api", "files", "cli", "operators", "panels"]
 HOST = {"bpy", "mathutils", "gpu", "gpu_extras", "bpy_extras", "blf"}
 
 
@@ -30,7 +31,7 @@ def test_imports_point_one_way(layer):
         depth = len(path.relative_to(ROOT).parts)
         for level, name in imports(path):
             assert name != "surefoot", path
-            assert level < depth or LAYERS.index(name) < LAYERS.index(layer), path
+            assert level < depth or name == "__version__" or LAYERS.index(name) < LAYERS.index(layer), path
             assert level or name not in HOST or LAYERS.index(layer) >= LAYERS.index("rig"), path
 
 
@@ -54,6 +55,6 @@ def test_the_package_lists_every_folder_and_has_the_manifests_version():
     project, manifest = (
         tomllib.loads((ROOT / name).read_text()) for name in ("pyproject.toml", "blender_manifest.toml")
     )
-    assert project["project"]["version"] == manifest["version"]
+    assert project["project"]["version"] == manifest["version"] == surefoot.__version__
     folders = {f"surefoot.{path.parent.name}" for path in ROOT.glob("[!.]*/__init__.py")}
     assert set(project["tool"]["setuptools"]["packages"]) == folders | {"surefoot"}

@@ -1,0 +1,219 @@
+"""The commands and their options."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import __version__
+from ..errors import SurefootError
+from ..files.formats import FORMATS, LISTED
+from . import values
+
+EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot")
+SOLVERS = ("auto", "ccd", "fabrik", "two-bone", "dls")
+GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
+
+_EXIT_CODES = "Exit codes: 0 success, 1 a missed threshold, 2 bad input, 3 a crash or time-out."
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SurefootError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def parse(words: Sequence[str], program: str) -> Namespace:
+    parser = build_parser(program)
+    options, strays = parser.parse_known_args(words or ["--help"])
+    # Files may stand before, between and after the options.
+    unknown = [word for word in strays if word.startswith("-") or options.command == "demo"]
+    if unknown:
+        raise SurefootError(f"{options.command} takes no {unknown[0]}. See `{program} {options.command} --help`.")
+    options.inputs += strays
+    return options
+
+
+def build_parser(program: str = "surefoot") -> ArgumentParser:
+    about = "Inverse kinematics, walks and planted feet for armatures, with no window."
+    parser = _Parser(prog=program, description=about, epilog=_EXIT_CODES, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"surefoot {__version__}")
+    parser.set_defaults(inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, groups in (
+        ("demo", "build an example, bake it and save it", [_demo]),
+        ("inspect", "list armatures, clips, legs and chains", [_input, _inspect]),
+        ("bake", "key IK chains over a range of frames", [_input, _bake, _output, _thresholds]),
+        ("walk", "make a skeleton walk", [_input, _walk, _output, _feet_thresholds]),
+        ("plant", "fix a clip's feet to the ground", [_input, _plant, _output, _feet_thresholds]),
+        ("check", "measure how far a clip's feet slide, sink and float", [_input, _check, _feet_thresholds]),
+    ):
+        # An abbreviation stops working when an option is added, so only the demo, which always took them, does.
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=_EXIT_CODES,
+            allow_abbrev=name == "demo",
+        )
+        for add in (*groups, _reporting):
+            add(command)
+    return parser
+
+
+def _adder(command: ArgumentParser, title: str) -> Any:
+    return command.add_argument_group(title).add_argument
+
+
+def _choice(choices: Sequence[str]) -> dict[str, Any]:
+    return {"choices": choices, "type": values.keyword}
+
+
+def _preview(add: Any) -> None:
+    about = "render a strip of frames (.png) or a short film (.mp4); default: NAME_preview.png"
+    add("--preview", nargs="?", const="", metavar="FILE", help=about)
+
+
+def _ground(add: Any) -> None:
+    add("--ground", metavar="FILE|NAME", help="a file of terrain, or an object or collection in the input")
+
+
+def _stance(add: Any) -> None:
+    add("--stance", type=values.frame, metavar="FRAME", help="take the clip's pose on this frame as the standing one")
+
+
+def _route(add: Any, purpose: str) -> None:
+    kinds = 'a curve in the input, a .blend with one curve, or points such as "0,0 0,-5"'
+    add("--path", metavar="NAME|FILE|POINTS", help=f"{purpose}: {kinds}")
+
+
+def _set(add: Any, owner: str) -> None:
+    about = f"any setting of {owner}, such as those in its panel; repeatable"
+    add("--set", action="append", default=[], type=values.setting, metavar="NAME=VALUE", help=about)
+
+
+def _demo(command: ArgumentParser) -> None:
+    add = _adder(command, "demo")
+    add("-o", "--output", default="surefoot_demo.blend", metavar="FILE", help="default: surefoot_demo.blend")
+    add("--example", default="crawler", help="default: crawler", **_choice(EXAMPLES))
+    _preview(add)
+
+
+def _input(command: ArgumentParser) -> None:
+    command.add_argument("inputs", nargs="+", metavar="FILE", help=f"{LISTED} files, or folders of them")
+    add = _adder(command, "input")
+    add("--armature", metavar="NAME", help="which armature, if there are several")
+    add("--action", metavar="NAME", help="which clip, if there are several")
+    add("--up", choices=("X", "Y", "Z"), type=str.upper, help="the axis that points up in the file")
+    add("--scale", type=values.positive, default=1.0, metavar="FACTOR", help="scale the input, as to suit the ground")
+    add("--fps", type=values.rate, metavar="RATE", help="the clip's true frame rate, if the file's is wrong")
+
+
+def _output(command: ArgumentParser) -> None:
+    add = _adder(command, "output")
+    add("-o", "--output", metavar="PATH", help="a file, a folder, or a pattern with {name}; default: beside the input")
+    add("--format", help="of outputs that -o does not name; default: the input's", **_choice(FORMATS))
+    add("--overwrite", action="store_true", help="allow an output to replace its input; with no -o, do so")
+    add("--name", metavar="NAME", help="name the result, and keep its source as a clip of its own")
+    add("--only-result", action="store_true", help="leave the input's other clips out of a glTF or FBX")
+    add("--keep-ground", action="store_true", help="put the --ground file's meshes into a glTF or FBX too")
+    _preview(add)
+
+
+def _inspect(command: ArgumentParser) -> None:
+    _stance(_adder(command, "inspect"))
+
+
+def _bake(command: ArgumentParser) -> None:
+    add = _adder(command, "bake")
+    add("--chain", action="append", metavar="NAME", help="bake only this stored chain; repeatable")
+    add(
+        "--reach",
+        action="append",
+        default=[],
+        nargs=3,
+        metavar=("ROOT", "TIP", "TARGET"),
+        help="bake the bones from ROOT to TIP, reaching for an object or bone; repeatable",
+    )
+    add(
+        "--pole",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("TIP", "POLE"),
+        help="an object or bone to bend towards",
+    )
+    add("--solver", help="for the chains that are baked", **_choice(SOLVERS))
+    _set(add, "those chains")
+    add("--holds", action="store_true", help="bake the stored holds, not the chains")
+    add("--start", type=values.frame, metavar="FRAME", help="default: the scene's, or the clip's")
+    add("--end", type=values.frame, metavar="FRAME", help="default: the scene's, or the clip's")
+    add("--step", type=values.frame, default=1, metavar="FRAMES", help="from one key to the next")
+    add("--loop", action="store_true", help="end on the first frame's pose")
+    add("--reduce", type=values.length, metavar="LENGTH", help="drop keys while no joint moves further than this")
+
+
+def _walk(command: ArgumentParser) -> None:
+    group = command.add_argument_group(
+        "walk", "With no way to go, given or stored, it walks 8 leg lengths straight on."
+    )
+    way, add = group.add_mutually_exclusive_group().add_argument, group.add_argument
+    _route(way, "walk along")
+    way("--leader", metavar="NAME", help="go along with this animated object")
+    way("--distance", type=values.positive, metavar="LENGTH", help="walk this far straight on")
+    way("--cycle", help="make one looping cycle", **_choice(("in-place", "root-motion")))
+    _ground(add)
+    add("--gait", **_choice(GAITS), help="default: chosen by speed")
+    add("--speed", type=values.positive, help="in scene units a second; default: natural for the body")
+    add("--travel", help="what is keyed to carry the creature along", **_choice(("object", "root", "hips")))
+    _stance(add)
+    _set(add, "the walk")
+
+
+def _plant(command: ArgumentParser) -> None:
+    add = _adder(command, "plant")
+    _ground(add)
+    _route(add, "repeat the clip along")
+    add("--arrive", type=values.frame, metavar="FRAME", help="reach the path's end on this frame")
+    add("--start", type=values.frame, metavar="FRAME", help="change nothing before this frame")
+    add("--end", type=values.frame, metavar="FRAME", help="change nothing after this frame")
+    _stance(add)
+    _set(add, "Plant Feet")
+
+
+def _check(command: ArgumentParser) -> None:
+    add = _adder(command, "check")
+    _ground(add)
+    _stance(add)
+    _preview(add)
+
+
+def _strict(add: Any) -> None:
+    add("--strict", action="store_true", help="count any warning as a missed threshold")
+
+
+def _thresholds(command: ArgumentParser) -> None:
+    add = _adder(command, "thresholds")
+    add("--max-gap", type=values.length, metavar="LENGTH", help="from a tip to its target: 0.01 scene units, or 5mm")
+    _strict(add)
+
+
+def _feet_thresholds(command: ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "thresholds", "Each is in scene units (0.01), metric (5mm) or of a leg (1%)."
+    ).add_argument
+    for name, about in (
+        ("slide", "slide while down"),
+        ("penetration", "sink into the ground"),
+        ("float", "hover while down"),
+    ):
+        add(f"--max-{name}", type=values.threshold, metavar="LENGTH", help=f"how far a foot may {about}")
+    _strict(add)
+
+
+def _reporting(command: ArgumentParser) -> None:
+    add = _adder(command, "reporting")
+    add("--json", action="store_true", help="print the report as JSON, alone on standard output")
+    add("-q", "--quiet", action="store_true", help="print only errors and missed thresholds")
+    add("-v", "--verbose", action="store_true", help="show what Blender prints, on standard error")
+    add("--timeout", type=values.positive, default=3600.0, metavar="SECONDS", help="give a file up after this long")

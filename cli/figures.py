@@ -1,0 +1,50 @@
+"""A job's report as plain data, and held to the thresholds."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from .. import api
+from ..api.footing import Footing
+from ..api.report import length_text
+from ..files.document import Document
+from .settings import world_length
+
+_MOST_FAULTS = 20
+_FEET = ("slide", "penetration", "float")
+
+
+def figures_of(report: api.Report) -> dict[str, Any]:
+    """Lengths are in scene units, and angles in radians."""
+    figures: dict[str, Any] = {}
+    for name, value in vars(report).items():
+        if isinstance(value, Footing):
+            worst = {f"worst_{kind}": getattr(value, f"worst_{kind}") for kind in _FEET}
+            faults = [asdict(fault) for fault in value.faults if fault.amount > 1e-3 * value.leg_length]
+            sizes = {"leg_length": value.leg_length, "contacts": value.contacts}
+            figures[name] = sizes | worst | {"faults": faults[:_MOST_FAULTS]}
+        elif name not in ("summary", "warnings", "action", "chains"):
+            figures[name] = value
+    return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})
+
+
+def missed_thresholds(document: Document, report: Any, warnings: list[str], options: Namespace) -> list[str]:
+    measured = []  # each threshold's name, the worst amount, where that is, and the length that a % is of
+    if hasattr(report, "footing"):
+        footing = report.footing
+        for kind in _FEET:
+            worst = [fault for fault in footing.faults if fault.kind == kind.upper()][:1]
+            measured += [(kind, f.amount, f"'{f.leg}' on frame {f.frame}", footing.leg_length) for f in worst]
+    measured += [("gap", chain.worst_gap, f"chain '{chain.name}'", 0.0) for chain in report.chains]
+    if isinstance(report, api.HoldReport):
+        measured.append(("gap", report.worst_gap, "a hold", 0.0))
+    missed = []
+    for kind, amount, where, leg in measured:
+        given = getattr(options, f"max_{kind}", None)
+        if given and not amount <= world_length(document, given, leg):
+            share = f", {amount / leg:.2%} of a leg" if leg else ""
+            found = f"{length_text(document.scene, amount)}{share}"
+            missed.append(f"Missed --max-{kind} {given[0]:g}{given[1]}: {found}, at {where}")
+    return missed + [f"Missed --strict: {warning}" for warning in warnings if getattr(options, "strict", False)]

@@ -1,0 +1,93 @@
+"""The `inspect` command: what a file holds, as data and as text."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from bpy.types import Object
+
+from ..api.creature import figure_of
+from ..api.report import count_text, names_text
+from ..errors import SurefootError
+from ..files.clips import Clip, playing_part, whole_frames
+from ..files.document import Document
+from ..rig.skin import belongings
+from ..rig.stage import scene_fps
+from .outcomes import Outcome
+from .settings import set_stance
+
+
+def inspect(document: Document, options: Namespace) -> Outcome:
+    scene, warnings = document.scene, list(document.warnings)
+    rigs = [document.choose_armature(options.armature)] if options.armature else document.armatures
+    armatures = [_armature(document, rig, options, warnings) for rig in rigs]
+    skins = {ob for rig in document.armatures for ob in belongings(rig)}
+    others = {
+        name: sorted(ob.name for ob in scene.objects if ob.type == kind and ob not in skins and ob.visible_get())
+        for name, kind in (("meshes", "MESH"), ("curves", "CURVE"), ("empties", "EMPTY"))
+    }
+    if len(document.up) > 1:
+        warnings.append("Its motion does not show which way is up. Give --up Y or --up Z")
+    details = {"format": document.format, "up": document.up[0] or None, "fps": scene_fps(scene)}
+    details |= {"frame_start": scene.frame_start, "frame_end": scene.frame_end, "armatures": armatures} | others
+    lines = [
+        f"{count_text(len(armatures), 'armature')}, {scene_fps(scene):.5g} fps"
+        + f", {document.up[0]} up" * bool(document.up[0])
+    ]
+    lines += [line for armature in armatures for line in _lines(armature)]
+    lines += [f"  Other {name}: {names_text(names)}" for name, names in others.items() if names]
+    return Outcome(summary="\n".join(lines), warnings=warnings, details=details)
+
+
+def _armature(document: Document, rig: Object, options: Namespace, warnings: list[str]) -> dict[str, Any]:
+    clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), rig.surefoot, None
+    try:
+        warnings += set_stance(document, rig, clip, options.stance)
+        with figure_of(rig) as (_, figure, doubts):
+            size = figure.build.size
+        warnings += doubts
+    except SurefootError as error:
+        warnings.append(str(error).rstrip("."))
+    chains = [
+        {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "solver")}
+        | {
+            "target": getattr(chain.trace or chain.target, "name", None),
+            "pole": getattr(chain.pole_target, "name", None),
+        }
+        for chain in settings.chains
+    ]
+    return {
+        "name": rig.name,
+        "bones": rig.pose.bones.keys(),
+        "clips": [_clip(document, rig, own) for own in document.clips_of(rig)],
+        "leg_length": size,
+        "legs": [
+            {name: getattr(leg, name) or None for name in ("root", "foot", "toe", "control")} for leg in settings.legs
+        ],
+        "chains": chains,
+    }
+
+
+def _clip(document: Document, rig: Object, clip: Clip) -> dict[str, Any]:
+    fps = document.rate_of(clip)
+    first, last = whole_frames(*(end * fps / scene_fps(document.scene) for end in clip.span))
+    active = document.format == "blend" and clip.parts[rig] == playing_part(rig)
+    return {"name": clip.name, "frame_start": first, "frame_end": last, "fps": fps, "active": active}
+
+
+def _lines(armature: dict[str, Any]) -> list[str]:
+    size = f", legs {armature['leg_length']:.3g} long" if armature["leg_length"] else ""
+    lines = [f"  Armature '{armature['name']}': {count_text(len(armature['bones']), 'bone')}{size}"]
+    for clip in armature["clips"]:
+        frames = f"frames {clip['frame_start']}-{clip['frame_end']} at {clip['fps']:.5g} fps"
+        lines.append(f"    Clip '{clip['name']}': {frames}{', active' * clip['active']}")
+    for leg in armature["legs"]:
+        lines.append(
+            f"    Leg '{leg['root']}' to '{leg['foot']}'" + f", moved by '{leg['control']}'" * bool(leg["control"])
+        )
+    for chain in armature["chains"]:
+        goal = f"reaching for '{chain['target']}'" if chain["target"] else "with no target"
+        off = "" if chain["enabled"] else ", disabled"
+        lines.append(f"    Chain '{chain['name']}': '{chain['root']}' to '{chain['tip']}', {goal}{off}")
+    return lines

@@ -1,0 +1,190 @@
+"""Puts the command line's options into an armature's settings."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bpy.types import Collection, Object
+
+from .. import api
+from ..api.creature import figure_of
+from ..errors import SurefootError
+from ..files import scenery
+from ..files.clips import Clip
+from ..files.document import Document
+from ..files.upright import standing_frame
+from ..rig.chain_plan import chain_index
+from ..rig.checks import bone_path
+from ..rig.selection import pick_chains
+from ..solvers.vectors import X
+from . import values
+
+_STRAIGHT_ON = 8  # leg lengths
+_SWITCHES = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+
+
+def identifier(keyword: str) -> str:
+    """Blender's spelling of an option's value."""
+    return keyword.upper().replace("-", "_")
+
+
+def world_length(document: Document, length: tuple[float, str], leg: float = 0.0) -> float:
+    amount, unit = length
+    if unit == "%":
+        return amount * leg / 100
+    return amount * values.METRES[unit] / document.scene.unit_settings.scale_length if unit else amount
+
+
+def apply_settings(group: Any, pairs: list[tuple[str, str]]) -> None:
+    """Each pair is a property's name, and its value as a word."""
+    kinds = ("BOOLEAN", "INT", "FLOAT", "ENUM")
+    known = {p.identifier: p for p in group.bl_rna.properties if p.type in kinds and not p.is_hidden}
+    for name, word in pairs:
+        prop = known.get(name.replace("-", "_"))
+        if prop is None:
+            raise SurefootError(f"There is no setting '{name}'. Give --set one of: {', '.join(sorted(known))}.")
+        setattr(group, prop.identifier, _value(prop, word))
+
+
+def _value(prop: Any, word: str) -> Any:
+    if prop.type in ("BOOLEAN", "ENUM"):
+        choices = _SWITCHES if prop.type == "BOOLEAN" else {values.keyword(k): k for k in prop.enum_items.keys()}  # noqa: SIM118
+        if values.keyword(word) in choices:
+            return choices[values.keyword(word)]
+        wanted = "on or off" if prop.type == "BOOLEAN" else f"one of {', '.join(choices)}"
+    else:
+        try:
+            number = int(word) if prop.type == "INT" else float(word)
+        except ValueError:
+            number = np.nan
+        if prop.hard_min <= np.float32(number) <= prop.hard_max:
+            return number
+        ends = [
+            f"{word} {end:g}" for word, end in (("from", prop.hard_min), ("up to", prop.hard_max)) if abs(end) < 1e9
+        ]
+        wanted = " ".join(["a whole number" if prop.type == "INT" else "a number", *ends])
+    raise SurefootError(f"'{word}' will not do for {prop.identifier}. Give {wanted}.")
+
+
+def set_stance(document: Document, rig: Object, clip: Clip | None, frame: int | None) -> list[str]:
+    """Many captures have a rest pose that lies or is folded up. They get a stance unasked, and a note of it."""
+    if frame is not None:
+        if clip is None:
+            raise SurefootError(f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.")
+        _stand_as_on(document, rig, frame)
+    elif clip is not None and not (rig.surefoot.legs or rig.surefoot.body.stance or _stands(rig)):
+        frame = standing_frame(document.scene, rig, clip.frames)
+        if frame is not None:
+            _stand_as_on(document, rig, frame)
+            if _stands(rig):
+                return [f"The rest pose does not stand, so frame {frame} was taken as the stance; see --stance"]
+            api.set_stance(rig, rest=True)
+    return []
+
+
+def _stand_as_on(document: Document, rig: Object, frame: int) -> None:
+    scene, now = document.scene, document.scene.frame_current
+    scene.frame_set(frame)
+    api.set_stance(rig)
+    scene.frame_set(now)
+
+
+def _stands(rig: Object) -> bool:
+    """Whether the stance shows legs, and a biped's hips above its feet. What was found is forgotten."""
+    try:
+        with figure_of(rig) as (_, figure, _):
+            build = figure.build
+    except SurefootError:
+        return False
+    rig.surefoot.legs.clear()
+    return not build.is_biped or build.hips[2].mean() > 0.4 * build.size
+
+
+def set_ground(document: Document, settings: Any, word: str | None) -> None:
+    if word:
+        from_file = values.names_a_file(word) and word not in document.scene.objects
+        ground = scenery.ground_from(document, Path(word)) if from_file else scenery.named_ground(document, word)
+        settings.ground, settings.ground_collection = (
+            (None, ground) if isinstance(ground, Collection) else (ground, None)
+        )
+
+
+def find_path(document: Document, word: str) -> Object:
+    if points := values.points(word):
+        return scenery.path_through(document, points)
+    if values.names_a_file(word):
+        return scenery.path_from(document, Path(word))
+    if "," in word and word not in document.scene.objects:
+        raise SurefootError(f"'{word}' is no path. Give two points or more, such as --path \"0,0 0,-5\".")
+    return scenery.named_object(document, word, "--path", ("CURVE",))
+
+
+def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
+    settings = rig.surefoot.walk
+    if options.path or options.leader or options.distance or options.cycle:
+        settings.path, settings.leader, settings.cycle = None, None, identifier(options.cycle or "none")
+    given = [(name, str(getattr(options, name))) for name in ("gait", "speed", "travel") if getattr(options, name)]
+    apply_settings(settings, given + options.set)
+    set_ground(document, settings, options.ground)
+    if options.path:
+        settings.path = find_path(document, options.path)
+    elif options.leader:
+        settings.leader = scenery.named_object(document, options.leader, "--leader")
+    elif not (settings.path or settings.leader or settings.cycle != "NONE"):
+        with figure_of(rig) as (_, figure, doubts):
+            distance = options.distance or _STRAIGHT_ON * figure.build.size
+            ends = figure.to_creature.inverted().carry(X * [0, distance])
+        ends[2] = np.maximum(ends[2], 0)  # a skeleton whose hips rest at the origin still walks on the floor
+        settings.path = scenery.path_through(document, ends.T.tolist())
+        document.warnings += doubts
+
+
+def set_up_plant(document: Document, rig: Object, clip: Clip, options: Namespace) -> None:
+    settings = rig.surefoot.plant
+    set_ground(document, settings, options.ground)
+    if options.path:
+        settings.path = find_path(document, options.path)
+    if options.arrive is not None:
+        if not settings.path:
+            raise SurefootError("--arrive is for a clip that follows a path. Give --path too.")
+        settings.use_arrive, settings.frame_arrive = True, options.arrive
+    if options.start is not None or options.end is not None:
+        settings.use_range = True
+        settings.frame_start = (
+            min(clip.frames[0], document.scene.frame_start) if options.start is None else options.start
+        )
+        settings.frame_end = values.LAST_FRAME if options.end is None else options.end
+    apply_settings(settings, options.set)
+
+
+def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[str]:
+    """Returns the names of the chains to bake."""
+    chains, names = rig.surefoot.chains, list(options.chain or ())
+    for root, tip, target in options.reach:
+        bone_path(rig, root, tip, "--reach")
+        chain, (pick,) = chains.add(), pick_chains(rig, [root, tip])
+        chain.root, chain.tip, chain.use_tail = root, pick.tip, pick.use_tail
+        chain.name = tip
+        chain.target, chain.subtarget = _guide(document, rig, target, "--reach")
+        names.append(chain.name)
+    names = names or [chain.name for chain in chains if chain.enabled]
+    if not names:
+        raise SurefootError(f"'{rig.name}' has no enabled chain. Give one with --reach ROOT TIP TARGET.")
+    baked = [chains[chain_index(rig, name)] for name in names]
+    for tip, pole in options.pole:
+        ending = [chain for chain in baked if tip in (chain.tip, chain.name)]
+        if not ending:
+            raise SurefootError(f"No chain ends on '{tip}'. Give --pole one of: {', '.join(map(repr, names))}.")
+        ending[-1].pole_target, ending[-1].pole_subtarget = _guide(document, rig, pole, "--pole")
+    for chain in baked:
+        apply_settings(chain, [("solver", options.solver)] * bool(options.solver) + options.set)
+    return names
+
+
+def _guide(document: Document, rig: Object, name: str, flag: str) -> tuple[Object, str]:
+    if name in rig.pose.bones:
+        return rig, name
+    return scenery.named_object(document, name, flag), ""

@@ -1,0 +1,104 @@
+"""Pairs each input with the files that will be written for it, and refuses plans that would destroy one."""
+
+from __future__ import annotations
+
+import glob
+import os
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import SurefootError
+from ..files.formats import FORMATS, LISTED, PREVIEWS, check_file, format_of
+from .values import names_a_file
+
+_ENDINGS = {"bake": "_baked", "walk": "_walk", "plant": "_planted"}
+
+
+@dataclass(frozen=True)
+class Task:
+    input: Path | None
+    output: Path | None
+    preview: Path | None
+
+
+def plan_tasks(options: Namespace) -> list[Task]:
+    scenery = [Path(word) for word in (options.ground, options.path) if word and names_a_file(word)]
+    for path in scenery:
+        check_file(path)
+    if options.command == "demo":
+        output = Path(options.output)
+        tasks = [Task(None, output, _preview(options, output))]
+    else:
+        inputs = {identity(path): path for word in options.inputs for path in _expand(word)}
+        outputs = [(path, _output(options, path)) for path in inputs.values()]
+        tasks = [Task(path, output, _preview(options, output or path, path)) for path, output in outputs]
+    _check_places(tasks, scenery, options.overwrite)
+    return tasks
+
+
+def identity(path: Path) -> object:
+    """Alike for all spellings of one file, and all links to it."""
+    try:
+        found = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return (found.st_dev, found.st_ino) if found.st_ino else os.path.normcase(os.path.realpath(path))
+
+
+def _expand(word: str) -> list[Path]:
+    """A folder stands for the files in it. Windows leaves wildcards to the program."""
+    if os.path.isdir(word):
+        names = glob.glob(os.path.join(glob.escape(word), "*"))
+        found = sorted(Path(name) for name in names if format_of(Path(name)) in FORMATS)
+        if not found:
+            raise SurefootError(f"The folder '{word}' holds no {LISTED} file. Name the files.")
+        return found
+    return [Path(name) for name in ([] if os.path.exists(word) else sorted(glob.glob(word))) or [word]]
+
+
+def _output(options: Namespace, source: Path) -> Path | None:
+    if options.command not in _ENDINGS:
+        return None
+    suffix, given = f".{options.format}" if options.format else source.suffix, options.output
+    if given is None:
+        return source.parent / f"{source.stem}{'' if options.overwrite else _ENDINGS[options.command]}{suffix}"
+    path = Path(given.replace("{name}", source.stem))
+    if given.endswith(("/", os.sep)) or os.path.isdir(path) or not Path(given).suffix:
+        return path / f"{source.stem}{suffix}"
+    if format_of(path) not in FORMATS:
+        raise SurefootError(f"Surefoot does not write '{given}'. Name a {LISTED} file, or end a folder with /.")
+    if options.format not in (None, format_of(path)):
+        raise SurefootError(f"'{given}' is not a .{options.format} file. Leave out --format, or name a folder.")
+    return path
+
+
+def _preview(options: Namespace, beside: Path, source: Path | None = None) -> Path | None:
+    given = options.preview
+    if given is None:
+        return None
+    path = Path(given.replace("{name}", (source or beside).stem)) if given else beside.parent
+    if not given or given.endswith(("/", os.sep)) or os.path.isdir(path):
+        return path / f"{beside.stem}_preview.png"
+    if format_of(path) not in PREVIEWS:
+        raise SurefootError(f"A preview cannot be '{given}'. Name a .png or an .mp4, or put --preview last.")
+    return path
+
+
+def _check_places(tasks: list[Task], scenery: list[Path], overwrite: bool) -> None:
+    read = {
+        identity(path): path for path in (*scenery, *(task.input for task in tasks)) if path and os.path.exists(path)
+    }
+    written: dict[object, Task] = {}
+    planned = [(task, path) for task in tasks for path in (task.output, task.preview) if path]
+    for task, path in planned:
+        place = identity(path)
+        own = task.input is not None and place == identity(task.input)
+        if place in read and not (own and overwrite):
+            remedy = "Add --overwrite, or name another output" if own else "Name another output"
+            raise SurefootError(f"Writing '{path}' would replace the input '{read[place]}'. {remedy}.")
+        if (other := written.setdefault(place, task)) is not task:
+            raise SurefootError(
+                f"'{other.input}' and '{task.input}' would both be written to '{path}'. "
+                "Name a folder, put {name} in the path, or run them apart."
+            )

@@ -1,0 +1,106 @@
+"""Checks a BVH file and restates it in the one layout that Blender's importer reads without fail."""
+
+from __future__ import annotations
+
+import codecs
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import SurefootError
+
+_HEADER = re.compile(r"MOTION\s+Frames\s*:?\s*(\S+)\s+Frame\s*Time\s*:?\s*(\S+)[^\n]*", re.IGNORECASE)
+_PART = re.compile(
+    r"\s*(?:(?P<joint>(?:ROOT|JOINT)[ \t]+(?P<name>[^\n{]*[^\s{])|End\s+Site)\s*\{"
+    r"\s*OFFSET(?P<offset>(?:\s+[^\s{}]+){3})"
+    r"(?:\s*CHANNELS\s+(?P<count>\d+)(?P<channels>(?:\s+[XYZ](?:position|rotation))*))?|\})",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"^[ \t]*(#|//).*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class CleanBvh:
+    """`frame_time` is in seconds. `warnings` are for the user."""
+
+    text: str
+    frame_time: float
+    warnings: list[str]
+
+
+def decoded(content: bytes) -> str:
+    """Text in UTF-8, UTF-16 or Windows' own encoding, without a byte-order mark, and with plain line ends."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", "replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    return re.sub(r"\r+\n?", "\n", text).replace("\xa0", " ").rstrip("\x1a\x00")
+
+
+def clean_bvh(path: Path) -> CleanBvh:
+    text = _COMMENT.sub("", decoded(path.read_bytes()))
+    header = _HEADER.search(text)
+    if header is None:
+        raise SurefootError(f"'{path}' is cut off before its MOTION, Frames and Frame Time. Export or copy it again.")
+    lines, channels = _skeleton(path, text[: header.start()].rstrip())
+    declared, frame_time = _numbers(path, header.groups(), _line_of(text, header.end()))
+    if not 1e-4 <= frame_time <= 1:
+        raise SurefootError(f"'{path}' has a Frame Time of {frame_time:g}. Make it the seconds from frame to frame.")
+
+    numbered = enumerate(text[header.end() :].split("\n"), _line_of(text, header.end()))
+    rows = [(number, line.split()) for number, line in numbered if line.strip()]
+    whole = len(rows) - bool(rows and len(rows[-1][1]) < channels)
+    for number, row in rows[:whole]:
+        if len(row) != channels:
+            raise SurefootError(
+                f"'{path}' has {len(row)} values on line {number}, for {channels} channels. Export it again."
+            )
+        _numbers(path, row, number)
+    if whole < max(declared, len(rows), 1):
+        raise SurefootError(f"'{path}' is cut off after {whole} of its {declared:g} frames. Export or copy it again.")
+    warnings = [f"The file says {declared:g} frames but holds {whole}; all were read"] if whole > declared else []
+    lines += ["MOTION", f"Frames: {whole}", f"Frame Time: {frame_time}", *(" ".join(row) for _, row in rows), ""]
+    return CleanBvh("\n".join(lines), frame_time, warnings)
+
+
+def _skeleton(path: Path, text: str) -> tuple[list[str], int]:
+    """The lines of the HIERARCHY, and how many channels it has."""
+    start = re.search("HIERARCHY", text, re.IGNORECASE)
+    lines, place, depth, channels = ["HIERARCHY"], start.end() if start else 0, 0, 0
+    while place < len(text):
+        part = _PART.match(text, place)
+        names = (part["channels"] or "").split() if part else []
+        if part is None or len(names) != int(part["count"] or 0) or not (depth or part["name"]):
+            line = _line_of(text, len(text) - len(text[place:].lstrip()))
+            raise SurefootError(f"'{path}' has a joint that makes no sense at line {line}. Export it again.")
+        if part["joint"]:
+            offset = _numbers(path, part["offset"].split(), _line_of(text, part.end("offset")))
+            lines.append(f"{'JOINT' if depth else 'ROOT'} {part['name']}" if part["name"] else "End Site")
+            lines += ["{", f"OFFSET {' '.join(map(str, offset))}"]
+            lines += [f"CHANNELS {len(names)} {' '.join(names)}"] if part["name"] else []
+        else:
+            lines.append("}")
+        place, depth, channels = part.end(), depth + (1 if part["joint"] else -1), channels + len(names)
+    if depth or not channels:
+        raise SurefootError(f"'{path}' has a HIERARCHY that is empty or never closed. Export it again.")
+    return lines, channels
+
+
+def _line_of(text: str, place: int) -> int:
+    return text.count("\n", 0, place) + 1
+
+
+def _numbers(path: Path, words: list[str] | tuple[str, ...], line: int) -> list[float]:
+    numbers = []
+    for word in words:
+        try:
+            numbers.append(float(word))
+        except ValueError:
+            numbers.append(math.nan)
+        if not abs(numbers[-1]) < 1e30:
+            raise SurefootError(f"'{path}' has '{word[:20]}' on line {line}. Make it a number, with a decimal point.")
+    return numbers

@@ -1,0 +1,164 @@
+"""A file that is open as the scene: its armatures, clips, frame rate and up axis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ..errors import SurefootError
+from ..rig.stage import scene_fps
+from . import importing, timing, upright
+from .bvh_text import clean_bvh
+from .clips import (
+    Clip,
+    animated,
+    clip_choices,
+    find_clip,
+    play,
+    playing_part,
+    stored_clips,
+    take_fbx_clips,
+    take_gltf_clips,
+)
+from .formats import check_file, format_of
+
+_FINE = 240  # frames a second at which a glTF is imported, before its own rate is known
+_POSE = 3  # frames; a clip that is shorter is only a pose
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`up` is the axis that points up in the file, and `fps` the clips' true rate; each is found if left out."""
+
+    up: str = ""
+    scale: float = 1.0
+    fps: float = 0.0
+
+
+class Document:
+    """`up` lists the axes that may be up in the file; the first was used, and an FBX names its own.
+
+    `helpers` are no part of the model."""
+
+    def __init__(self, path: Path | None, reading: Reading) -> None:
+        """With no path it is an empty .blend."""
+        self.path, self.format = path, format_of(path) if path else "blend"
+        self.warnings, self.helpers = list[str](), set[Object]()
+        self.up, self._imported, self._rates = [reading.up or "Z"], list[Clip](), dict[str, float]()
+        importing.empty_scene()
+        if path is None:
+            return
+        check_file(path)
+        if self.format == "blend":
+            importing.open_blend(path)
+            self._turn(upright.TO_Z_UP[self.up[0]], reading.scale)
+        else:
+            {"bvh": self._read_bvh, "fbx": self._read_fbx}.get(self.format, self._read_gltf)(reading)
+        if reading.fps and not self._rates:
+            timing.set_fps(self.scene, reading.fps)
+        if self._imported:
+            self._set_clock(self._imported[0])
+
+    @property
+    def scene(self) -> Scene:
+        return bpy.context.scene
+
+    @property
+    def armatures(self) -> list[Object]:
+        return sorted((ob for ob in self.scene.objects if ob.type == "ARMATURE"), key=lambda ob: ob.name)
+
+    def _turn(self, turn: Matrix, scale: float) -> None:
+        matrix = turn @ Matrix.Scale(scale, 4)
+        if not np.allclose(np.array(matrix), np.eye(4), atol=1e-6):
+            upright.turn_scene(self.scene, matrix)
+
+    def _read_bvh(self, reading: Reading) -> None:
+        clean = clean_bvh(self.path)
+        importing.import_bvh(self.path, clean.text, reading.scale)
+        timing.set_fps(self.scene, timing.usual_rate(1 / clean.frame_time))
+        (rig,) = self.armatures
+        self._imported, self.warnings = [Clip(rig.name, {rig: playing_part(rig)})], clean.warnings
+        self.up = [reading.up] if reading.up else upright.up_axes(self.scene, rig, self._imported[0].frames)
+        rig.data.transform(upright.TO_Z_UP[self.up[0]])
+
+    def _read_fbx(self, reading: Reading) -> None:
+        importing.import_model(self.path, reading.up)
+        self._imported, self.up = take_fbx_clips(), [reading.up]
+        base = self.scene.render.fps_base
+        if abs(base - 1) > 1e-6:  # the importer places keys as if 29.97 frames a second were 30
+            timing.retime(timing.every_curve(), 1 / base, 1 - 1 / base)
+        timing.set_fps(self.scene, timing.usual_rate(scene_fps(self.scene)))
+        self._turn(Matrix(), reading.scale)
+
+    def _read_gltf(self, reading: Reading) -> None:
+        timing.set_fps(self.scene, _FINE)
+        importing.import_model(self.path)
+        self._imported, self.up = take_gltf_clips(), [reading.up or "Y"]
+        self._rates = {clip.name: reading.fps or timing.rate_of(clip, _FINE) for clip in self._imported}
+        if not self._imported:
+            timing.set_fps(self.scene, 24)
+        self._turn(upright.TO_Z_UP[self.up[0]] @ upright.TO_Z_UP["Y"].inverted(), reading.scale)
+
+    def _set_clock(self, clip: Clip) -> None:
+        """Give an imported scene the clip's rate and range."""
+        scene, rate = self.scene, self.rate_of(clip)
+        if abs(rate / scene_fps(scene) - 1) > 1e-6:
+            timing.retime(timing.every_curve(), rate / scene_fps(scene))
+            timing.set_fps(scene, rate)
+        for own in self._imported:
+            timing.align(own)
+        scene.frame_start, scene.frame_end = clip.frames
+        scene.frame_set(scene.frame_start)
+
+    def rate_of(self, clip: Clip) -> float:
+        return self._rates.get(clip.name) or scene_fps(self.scene)
+
+    def clips_of(self, rig: Object) -> list[Clip]:
+        return stored_clips(rig) if self.format == "blend" else [clip for clip in self._imported if rig in clip.parts]
+
+    def all_clips(self, rig: Object) -> list[Clip]:
+        """The armature's clips and, in an imported file, those that move only other things."""
+        return stored_clips(rig) if self.format == "blend" else self._imported
+
+    def choose_armature(self, name: str | None) -> Object:
+        if len(self.up) > 1:
+            raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.")
+        found = [rig for rig in self.armatures if name in (None, rig.name)]
+        if len(found) == 1:
+            return found[0]
+        if not self.armatures:
+            raise SurefootError("It has no armature. Surefoot works on bones, so export it with its skeleton.")
+        fault = f"It has no armature '{name}'" if name else f"It has {len(found)} armatures"
+        raise SurefootError(f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.")
+
+    def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> Clip | None:
+        """Play the named clip, else the one that a .blend was saved with, else the only one.
+
+        Of several, the first is taken unless the caller `must_decide`.
+        """
+        clips = self.clips_of(rig)
+        if name:
+            chosen = [find_clip(rig, clips, name)]
+        else:
+            saved = [clip for clip in clips if self.format == "blend" and clip.parts[rig] == playing_part(rig)]
+            chosen = saved or [clip for clip in clips if clip.span[1] - clip.span[0] >= _POSE] or clips
+            if self.format == "blend" and not saved and not must_decide:
+                return None
+        if len(chosen) > 1 and must_decide:
+            raise SurefootError(f"'{rig.name}' has {len(chosen)} clips. {clip_choices(chosen)}.")
+        if not chosen:
+            return None
+        owners: list[Any] = [rig] if self.format == "blend" else animated()
+        for owner in owners:
+            if part := playing_part(owner):
+                part.action.use_fake_user |= part != chosen[0].parts.get(owner)  # or saving would drop it
+        play(chosen[0], owners)
+        if self.format != "blend":
+            self._set_clock(chosen[0])
+        return chosen[0]

@@ -1,0 +1,65 @@
+"""Calls Blender's importers, and turns their failures into refusals."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..errors import SurefootError
+from .formats import format_of
+
+
+def last_words(error: Exception) -> str:
+    """An operator's error holds a whole traceback. This is its cause alone."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
+    return re.sub(r"^(\w*Error: )+", "", lines[-1]).rstrip(".") if lines else type(error).__name__
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, OSError) as error:
+        newer = f"damaged, or from a Blender newer than {bpy.app.version_string}"
+        advice = f"It may be {newer}" if format_of(path) == "blend" else "Export it again"
+        raise SurefootError(f"'{path}' cannot be read by Blender: {last_words(error)}. {advice}.") from error
+
+
+def empty_scene() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def open_blend(path: Path) -> None:
+    """Scripts in the file, and drivers that need Python, do not run."""
+    with reading(path):
+        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
+        for ob in bpy.context.view_layer.objects:
+            if ob.mode == "EDIT":
+                with bpy.context.temp_override(active_object=ob, object=ob):
+                    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def import_model(path: Path, up: str = "") -> None:
+    """Add a glTF or FBX file to the scene. `up` overrules the axis that an FBX names."""
+    with reading(path):
+        if format_of(path) == "fbx":
+            axes: Any = {"axis_up": up, "axis_forward": "Y" if up == "Z" else "-Z"} if up else {}
+            bpy.ops.import_scene.fbx(filepath=str(path.absolute()), use_manual_orientation=bool(up), **axes)
+        else:
+            bpy.ops.import_scene.gltf(filepath=str(path.absolute()), disable_bone_shape=True)
+
+
+def import_bvh(path: Path, text: str, scale: float) -> None:
+    """Add the skeleton that `text` describes, in the file's own axes and named after `path`."""
+    with reading(path), tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "clip.bvh"
+        copy.write_text(text, encoding="utf-8")
+        bpy.ops.import_anim.bvh(filepath=str(copy), axis_forward="Y", axis_up="Z", global_scale=scale)
+    rig, name = bpy.context.object, path.stem.encode(errors="replace").decode()
+    rig.name = rig.data.name = rig.animation_data.action.name = name

@@ -1,0 +1,102 @@
+"""Grounds and paths for a job: things in the open file, or brought in from another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+
+from ..api.report import names_text
+from ..errors import SurefootError
+from ..examples import grounds
+from ..rig.stage import scene_fps
+from . import importing, timing
+from .document import Document
+from .formats import check_file, format_of
+
+_SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY")
+
+
+def named_object(document: Document, name: str, flag: str, types: Sequence[str] = ()) -> Object:
+    fitting = [ob for ob in document.scene.objects if not types or ob.type in types]
+    for ob in fitting:
+        if ob.name == name:
+            return ob
+    remedy = f"Pick one of: {names_text(sorted(ob.name for ob in fitting))}" if fitting else "Name a file instead"
+    raise SurefootError(f"It has nothing named '{name}' that will do for {flag}. {remedy}.")
+
+
+def named_ground(document: Document, name: str) -> Object | Collection:
+    if name not in document.scene.objects and name in bpy.data.collections:
+        return bpy.data.collections[name]
+    return named_object(document, name, "--ground", _SURFACES)
+
+
+def ground_from(document: Document, path: Path) -> Collection:
+    """All that a file shows, less its characters, in a collection of its own."""
+    objects = [ob for ob in _bring(document, path) if ob.type in _SURFACES and not ob.find_armature()]
+    if not any(ob.type != "EMPTY" or ob.instance_collection for ob in objects):
+        raise SurefootError(f"'{path}' has no mesh to stand on. Give the file of the terrain.")
+    return _gather(document, path.stem, objects)
+
+
+def path_from(document: Document, path: Path) -> Object:
+    curves = [ob for ob in _bring(document, path) if ob.type == "CURVE"]
+    if len(curves) != 1:
+        found = f"the curves {', '.join(repr(ob.name) for ob in curves)}" if curves else "no curve"
+        raise SurefootError(f"'{path}' has {found}. Give a .blend with one curve, or points such as \"0,0 0,-5\".")
+    _gather(document, path.stem, curves)
+    return curves[0]
+
+
+def path_through(document: Document, points: Sequence[Sequence[float]]) -> Object:
+    curve = grounds.path(points)
+    document.helpers.add(curve)
+    return curve
+
+
+def _gather(document: Document, name: str, objects: list[Object]) -> Collection:
+    collection = bpy.data.collections.new(name.encode(errors="replace").decode())
+    document.scene.collection.children.link(collection)
+    for ob in objects:
+        collection.objects.link(ob)
+    document.helpers.update(objects)
+    return collection
+
+
+def _bring(document: Document, path: Path) -> list[Object]:
+    """The visible objects of another file, in no collection of the open scene."""
+    check_file(path)
+    if format_of(path) == "bvh" or path.samefile(document.path):
+        raise SurefootError(f"'{path}' holds a clip. Give another file, or the name of an object in the input.")
+    if format_of(path) == "blend":
+        return _append(path)
+    scene, known, collections = document.scene, set(bpy.data.objects), set(bpy.data.collections)
+    layer, fps = bpy.context.view_layer, scene_fps(scene)
+    active, layer.active_layer_collection = layer.objects.active, layer.layer_collection
+    importing.import_model(path)
+    timing.set_fps(scene, fps)  # an FBX brings its own
+    added = [ob for ob in bpy.data.objects if ob not in known]
+    visible = [ob for ob in added if ob.visible_get()]
+    for ob in added:
+        for home in ob.users_collection:
+            home.objects.unlink(ob)
+    bpy.data.batch_remove(set(bpy.data.collections) - collections)
+    layer.objects.active = active
+    return visible
+
+
+def _append(path: Path) -> list[Object]:
+    libraries: Any = bpy.data.libraries
+    with importing.reading(path), libraries.load(str(path.absolute())) as (stored, taken):
+        taken.scenes = stored.scenes[:1]
+    if not any(taken.scenes):
+        raise SurefootError(f"'{path}' has no scene. Save the terrain or path in an ordinary .blend.")
+    layer = taken.scenes[0].view_layers[0]
+    layer.update()
+    objects = [ob for ob in layer.objects if ob.visible_get(view_layer=layer)]
+    bpy.data.scenes.remove(taken.scenes[0])
+    return objects

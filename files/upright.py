@@ -1,0 +1,77 @@
+"""Which way is up for a skeleton, and the pose that it stands in. Limbs hang down, whatever the creature."""
+
+from __future__ import annotations
+
+from math import cos, radians
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ..rig.channels import Place
+from ..rig.motion import Wanted
+from ..rig.sampling import read_now
+from ..rig.wiring import Wiring
+from ..solvers.vectors import Array, norm, widen
+
+# Each takes a file's own axes to Blender's.
+TO_Z_UP = {
+    "X": Matrix.Rotation(radians(-90), 4, "Y"),
+    "Y": Matrix.Rotation(radians(90), 4, "X"),
+    "Z": Matrix.Identity(4),
+}
+_SAMPLES = 60
+_HANGS = 0.08  # of the skeleton's length: the least by which its links, summed, point down
+
+
+def joints_in_world(scene: Scene, rig: Object, frames: Array) -> Array:
+    """(3, bones, F)."""
+    places = [Place(rig, name) for name in rig.pose.bones.keys()]  # noqa: SIM118
+    motion = read_now(scene, Wanted(set(places)), frames, Wiring())
+    return np.stack([widen(motion.world(place).origin, len(frames)) for place in places], 1)
+
+
+def _samples(span: tuple[int, int]) -> Array:
+    return np.unique(np.rint(np.linspace(*span, _SAMPLES)))
+
+
+def _hang(rig: Object, joints: Array) -> Array:
+    """(3, F): the sum of the links between `joints` (3, bones, F), as a share of their length.
+
+    A root's own links do not count, as it may stay behind on the floor.
+    """
+    bones = rig.pose.bones
+    pairs = [(index, bones.find(bone.parent.name)) for index, bone in enumerate(bones) if bone.parent]
+    pairs = [(index, parent) for index, parent in pairs if bones[parent].parent]
+    links = joints[:, [index for index, _ in pairs]] - joints[:, [parent for _, parent in pairs]]
+    return links.sum(1) / np.maximum(norm(links).sum(0), 1e-30)
+
+
+def up_axes(scene: Scene, rig: Object, span: tuple[int, int]) -> list[str]:
+    """Those of Y and Z that may be up, going by the motion on the frames `span`."""
+    joints = joints_in_world(scene, rig, _samples(span))
+    hang, size = -_hang(rig, joints).mean(1), np.ptp(joints, axis=1).max()
+    wander = np.ptp(joints.min(1), axis=1) / max(size, 1e-30)
+    axes = [axis for axis in (1, 2) if hang[axis] > max(_HANGS, hang[1:].max() / 3)] or [1, 2]
+    level = [axis for axis in axes if wander[axis] < 0.5] if wander[axes].max() > 1 else axes
+    return ["XYZ"[axis] for axis in level or axes]
+
+
+def standing_frame(scene: Scene, rig: Object, span: tuple[int, int]) -> int | None:
+    """The frame of `span` on which the limbs hang straightest. None if the clip does not show them hanging."""
+    frames = _samples(span)
+    hang = _hang(rig, joints_in_world(scene, rig, frames))
+    usual = np.median(hang, 1)
+    stands = -usual[2] > max(_HANGS, cos(radians(45)) * np.linalg.norm(usual))
+    return int(frames[hang[2].argmin()]) if stands else None
+
+
+def turn_scene(scene: Scene, matrix: Matrix) -> None:
+    """Hang all objects from a new empty with this matrix, which leaves their own keys as they are."""
+    space = bpy.data.objects.new("Upright", None)
+    space.matrix_world = matrix
+    for ob in scene.objects:
+        if ob.parent is None:
+            ob.parent = space
+    scene.collection.objects.link(space)
