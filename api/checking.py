@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.signals import flat, smooth
+from ..locomotion.terrain import Terrain
 from ..rig.checks import check_armature
+from ..rig.clip_feet import ClipFeet, find_contacts, true_contacts
 from ..rig.contacts import Held, stored_contacts
 from ..rig.figure import Figure
+from ..rig.motion import Motion
 from ..rig.results import made_by
+from ..rig.stage import scene_fps
 from ..rig.versions import active_action
-from ..solvers.vectors import Z
+from ..solvers.vectors import Array, Z
 from .creature import figure_of
 from .footing import Footing, measure_footing
+from .itinerary import life_size
 from .placing import clip_frames, ground_under, read_feet
 from .report import Report, count_text, length_text
 
@@ -35,19 +41,33 @@ def check_feet(rig: Object) -> FeetReport:
         stored = [stored_contacts(leg.settings, action) for leg in figure.legs]
         check_contacts(figure, stored)
         motion, feet = read_feet(scene, figure, clip_frames(scene, figure), [c.bone for own in stored for c in own])
-        if not any(stored) and not any(feet.contacts):
-            raise no_contacts(rig)
         settings, stances = rig.surefoot.plant, feet.stances
         if made_by(action) == "WALK" and not (settings.ground or settings.ground_collection):
             settings = rig.surefoot.walk
         route = flat(feet.hips) + Z * stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
         terrain, floor = ground_under(scene, figure, settings, route, motion.frames)
-        contacts, drift = (stored, 0.0) if any(stored) else (feet.contacts, -stances.drift)
+        contacts, drift = stored, np.zeros((3, 1))
+        if not any(stored):
+            if settings.ground or settings.ground_collection:
+                feet = max(feet, _on_terrain(scene, figure, motion, terrain, floor), key=lambda f: f.stances.down.sum())
+            contacts, drift = true_contacts(figure, motion, feet), -feet.stances.drift
+        if not any(contacts):
+            raise no_contacts(rig)
         footing = measure_footing(figure, motion, contacts, terrain, floor, drift)
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
     rig.surefoot.plant.last_result = summary
     return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
+
+
+def _on_terrain(scene: Scene, figure: Figure, motion: Motion, terrain: Terrain, floor: Array) -> ClipFeet:
+    """The feet of a clip that already goes up and down with the ground."""
+
+    def ground(points: Array) -> Array:
+        heights = terrain.height(points, floor)
+        return np.where(np.isnan(heights), floor, heights)
+
+    return find_contacts(figure, motion, scene_fps(scene), life_size(scene, figure.rig, figure.build.size), ground)
 
 
 def needs_action(rig: Object) -> Action:

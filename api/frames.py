@@ -10,7 +10,7 @@ from ..solvers.vectors import Array
 
 MOST_FRAMES = 500_000
 MOST_BONE_FRAMES = 10_000_000
-_LAST_FRAME = 1_048_574  # Blender's own
+LAST_FRAME = 1_048_574  # Blender's own
 _BONE_FRAMES_AT_ONCE = 40_000
 _FRAMES_AT_ONCE = 2_500
 
@@ -18,8 +18,8 @@ _FRAMES_AT_ONCE = 2_500
 def frame_range(scene: Scene, rig: Object, start: int | None, end: int | None, step: int = 1) -> Array:
     """Every `step`-th frame from `start`, and `end` itself. Both default to the scene's."""
     start, end = scene.frame_start if start is None else start, scene.frame_end if end is None else end
-    if not all(abs(number) <= _LAST_FRAME and number == int(number) for number in (start, end, step)):
-        raise SurefootError(f"'{rig.name}': give the range and step as whole frames within ±{_LAST_FRAME:,}.")
+    if not all(abs(number) <= LAST_FRAME and number == int(number) for number in (start, end, step)):
+        raise SurefootError(f"'{rig.name}': give the range and step as whole frames within ±{LAST_FRAME:,}.")
     if end < start:
         raise SurefootError(f"'{rig.name}': the range ends on frame {end}, before it starts on {start}. Swap them.")
     if step < 1:

@@ -19,12 +19,12 @@ from ..rig.figure import Figure
 from ..rig.ground import ground_name, read_terrain
 from ..rig.keys import KeyWriter
 from ..rig.motion import Motion
-from ..rig.plant_pose import Placing
+from ..rig.plant_foot import Placing
 from ..rig.stage import scene_fps
 from ..rig.tracks import Track
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, identity, norm
-from .frames import check_size
+from .frames import LAST_FRAME, check_size
 from .itinerary import life_size, read_track
 
 
@@ -122,7 +122,7 @@ def _repeat(
                 f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. Give it longer."
             )
         rate, arrival = (arrival - first) / (settings.frame_arrive - first), settings.frame_arrive
-    elif arrival < scene.frame_end:
+    elif arrival < scene.frame_end < LAST_FRAME:  # a range with no end asks for the whole path
         notes.append(f"The path ends on frame {int(arrival)}, and so does the action")
     frames = np.arange(
         first, max(int(arrival) if settings.use_arrive else min(int(arrival), scene.frame_end), first + 4) + 1.0

@@ -97,6 +97,7 @@ def _demo(command: ArgumentParser) -> None:
     add("-o", "--output", default="surefoot_demo.blend", metavar="FILE", help="default: surefoot_demo.blend")
     add("--example", default="crawler", help="default: crawler", **_choice(EXAMPLES))
     _preview(add)
+    command.set_defaults(name=None, only_result=False, keep_ground=True, deform_only=False)
 
 
 def _input(command: ArgumentParser) -> None:
@@ -116,6 +117,7 @@ def _output(command: ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="allow an output to replace its input; with no -o, do so")
     add("--name", metavar="NAME", help="name the result, and keep its source as a clip of its own")
     add("--only-result", action="store_true", help="leave the input's other clips out of a glTF or FBX")
+    add("--deform-only", action="store_true", help="leave a control rig's other bones out of a glTF or FBX")
     add("--keep-ground", action="store_true", help="put the --ground file's meshes into a glTF or FBX too")
     _preview(add)
 

@@ -76,8 +76,13 @@ def _check_not_needed(replaced: list[str]) -> None:
     needed = [block for block in (*bpy.data.libraries, *bpy.data.images) if block.filepath]
     needed_places = {identity(Path(bpy.path.abspath(block.filepath, library=block.library))) for block in needed}
     for path in replaced:
-        if Path(path).exists() and identity(Path(path)) in needed_places:
+        if identity(Path(path)) in needed_places:
             raise SurefootError(f"Writing '{path}' would replace a file that the input uses. Name another output.")
+
+
+def _rename(outcome: Outcome, action: str, clip: str) -> None:
+    """Speak of the clip by the name that it has in the file, not by its action's."""
+    outcome.summary, outcome.details["clip"] = outcome.summary.replace(f"'{action}'", f"'{clip}'", 1), clip
 
 
 class _Job:
@@ -129,7 +134,7 @@ class _Job:
             scene.frame_end = values.LAST_FRAME
         report = api.plant(self.rig, progress=progress)
         if self.rig.surefoot.plant.path:
-            last = self._frames()[1]
+            last = Clip("", {self.rig: playing_part(self.rig)}).frames[1]
             scene.frame_end = max(end, last) if self.document.format == "blend" else last
         return report
 
@@ -162,25 +167,30 @@ class _Job:
     def outcome(self) -> Outcome:
         report, (first, last) = self.report, self.frames
         warnings = [*self.document.warnings, *report.warnings, *[_SCRIPTS_OFF] * bpy.app.autoexec_fail]
-        clip = self.clip.name if self.options.command == "check" else report.action
-        details = {"armature": self.rig.name, "clip": clip, "fps": scene_fps(self.document.scene)}
+        details = {"armature": self.rig.name, "clip": None, "fps": scene_fps(self.document.scene)}
         details |= figures_of(report) | {"frame_start": first, "frame_end": last}
-        return Outcome(summary=str(replace(report, warnings=())), warnings=warnings, details=details)
+        outcome = Outcome(summary=str(replace(report, warnings=())), warnings=warnings, details=details)
+        _rename(outcome, report.action, self.clip.name if self.options.command == "check" else report.action)
+        return outcome
 
     def write(self, path: Path, outcome: Outcome) -> None:
-        given, kind, helpers = vars(self.options), format_of(path), self.document.helpers
-        action, replaced = bpy.data.actions[self.report.action], None if given.get("name") else self.source
-        others = [
-            clip for clip in self.clips if clip.name != (replaced and replaced.name) and not given.get("only_result")
-        ]
-        others = [clip for clip in others if clip.name != given.get("name")]
-        name = given.get("name") or unique_name(replaced.name if replaced else action.name, [c.name for c in others])
-        if kind == "blend":
-            action.name = given.get("name") or action.name
+        document, options, action = self.document, self.options, bpy.data.actions[self.report.action]
+        name = options.name or (self.source.name if self.source else "")
+        others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
+        name = name or unique_name(action.name, [clip.name for clip in others])
+        if format_of(path) == "blend":
+            action.name = options.name or action.name
             name = action.name
-        if given.get("keep_ground") or self.options.command == "demo":
-            helpers = helpers - self.ground()
-        up = self.document.up[0] if self.document.format == "bvh" else "Y"
-        outcome.warnings += export(Result(self.rig, name, self.frames, others, self.still, helpers, up), path)
-        outcome.summary = outcome.summary.replace(f"'{self.report.action}'", f"'{name}'", 1)
-        outcome.details["clip"] = name
+        result = Result(
+            rig=self.rig,
+            name=name,
+            frames=self.frames,
+            others=others,
+            still=self.still,
+            helpers=document.helpers - (self.ground() if options.keep_ground else set()),
+            up=document.up[0] if document.format == "bvh" else "Y",
+            deform_only=options.deform_only,
+            custom_properties=document.format != "blend",
+        )
+        outcome.warnings += export(result, path)
+        _rename(outcome, self.report.action, name)

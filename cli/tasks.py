@@ -39,11 +39,12 @@ def plan_tasks(options: Namespace) -> list[Task]:
 
 def identity(path: Path) -> object:
     """Alike for all spellings of one file, and all links to it."""
+    real = os.path.normcase(os.path.realpath(path))  # first, as "missing/../file" is a file that exists
     try:
-        found = path.stat()
+        found = os.stat(real)
     except OSError:
-        return os.path.normcase(os.path.realpath(path))
-    return (found.st_dev, found.st_ino) if found.st_ino else os.path.normcase(os.path.realpath(path))
+        return real
+    return (found.st_dev, found.st_ino) if found.st_ino else real
 
 
 def _expand(word: str) -> list[Path]:

@@ -88,7 +88,8 @@ def take_fbx_clips() -> list[Clip]:
     """The importer names each action "owner|take|layer"."""
     clips: dict[str, Clip] = {}
     owners = sorted(animated(), key=lambda owner: -len(owner.name))
-    for action in bpy.data.actions:
+    playing = {owner.animation_data.action for owner in owners}
+    for action in sorted(bpy.data.actions, key=lambda action: action not in playing):
         fitting = [owner for owner in owners if action.name.startswith(f"{owner.name}|")]
         for owner in (fitting or [owner for owner in owners if owner.animation_data.action == action])[:1]:
             name = _LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
@@ -98,7 +99,7 @@ def take_fbx_clips() -> list[Clip]:
 
 
 def stored_clips(rig: Object) -> list[Clip]:
-    """In a .blend: the action that the armature plays, and all others that key its bones and no strange ones."""
+    """In a .blend: the action that the armature plays, and all others that key its bones and few others."""
     playing, clips = playing_part(rig), []
     for action in bpy.data.actions:
         parts = [Part(action, handle) for handle in _handles(action)]
@@ -113,7 +114,7 @@ def _handles(action: Action) -> list[int]:
 
 def _fits(part: Part, rig: Object) -> bool:
     bones = {split_path(curve.data_path)[0] for curve in part.curves} - {""}
-    return 2 * sum(bone in rig.pose.bones for bone in bones) > len(bones)
+    return sum(bone in rig.pose.bones for bone in bones) > 0.85 * len(bones)
 
 
 def find_clip(rig: Object, clips: list[Clip], wanted: str) -> Clip:

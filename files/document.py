@@ -57,6 +57,10 @@ class Document:
         check_file(path)
         if self.format == "blend":
             importing.open_blend(path)
+            if bpy.data.version[:2] > bpy.app.version[:2]:
+                self.warnings.append(
+                    f"The file is from a Blender newer than {bpy.app.version_string}, which may lose data"
+                )
             self._turn(upright.TO_Z_UP[self.up[0]], reading.scale)
         else:
             {"bvh": self._read_bvh, "fbx": self._read_fbx}.get(self.format, self._read_gltf)(reading)
@@ -86,6 +90,7 @@ class Document:
         self._imported, self.warnings = [Clip(rig.name, {rig: playing_part(rig)})], clean.warnings
         self.up = [reading.up] if reading.up else upright.up_axes(self.scene, rig, self._imported[0].frames)
         rig.data.transform(upright.TO_Z_UP[self.up[0]])
+        rig.data.update_tag()
 
     def _read_fbx(self, reading: Reading) -> None:
         importing.import_model(self.path, reading.up)
@@ -150,6 +155,8 @@ class Document:
             chosen = saved or [clip for clip in clips if clip.span[1] - clip.span[0] >= _POSE] or clips
             if self.format == "blend" and not saved and not must_decide:
                 return None
+            if self.format == "blend" and not saved and clips and len(self.armatures) > 1:  # it may be another's
+                raise SurefootError(f"'{rig.name}' plays no clip. {clip_choices(clips)}.")
         if len(chosen) > 1 and must_decide:
             raise SurefootError(f"'{rig.name}' has {len(chosen)} clips. {clip_choices(chosen)}.")
         if not chosen:

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ..api.report import names_text
 from ..errors import SurefootError
 from ..rig.channels import PoseSnapshot
 from ..rig.skin import belongings
@@ -34,6 +35,8 @@ class Result:
     still: PoseSnapshot
     helpers: set[Object]
     up: str = "Y"
+    deform_only: bool = False
+    custom_properties: bool = False
 
 
 def export(result: Result, path: Path) -> list[str]:
@@ -49,11 +52,26 @@ def export(result: Result, path: Path) -> list[str]:
         ranges = [result.frames, *(clip.frames for clip in result.others)]
         takes.complete(result.rig, clips, result.still)
         _keep_only_model(scene, result)
-        return (_write_fbx if kind == "fbx" else _write_gltf)(scene, result.rig, path, clips, ranges)
+        _drop_settings(result.rig)
+        shaped = [ob.name for ob in _modified(scene) if ob.data.shape_keys]
+        warnings = [f"The modifiers of {names_text(shaped)} were applied, which drops shape keys"] if shaped else []
+        return warnings + (_write_fbx if kind == "fbx" else _write_gltf)(scene, result, path, clips, ranges)
     except RuntimeError as error:
         raise SurefootError(
             f"Blender could not write the result: {last_words(error)}. Try another place or format."
         ) from error
+
+
+def _drop_settings(rig: Object) -> None:
+    """Before Blender 5, Surefoot's settings count as custom properties."""
+    for owner in (*bpy.data.objects, *bpy.data.actions, *rig.pose.bones):
+        owner.property_unset("surefoot")
+
+
+def _modified(scene: Scene) -> list[Object]:
+    """The meshes whose shape comes partly from a modifier, such as a Mirror."""
+    meshes = [ob for ob in scene.objects if ob.type == "MESH"]
+    return [ob for ob in meshes if any(m.type != "ARMATURE" and m.show_viewport for m in ob.modifiers)]
 
 
 def _keep_only_model(scene: Scene, result: Result) -> None:
@@ -77,7 +95,9 @@ def _keep_only_model(scene: Scene, result: Result) -> None:
     bpy.context.view_layer.update()
 
 
-def _write_gltf(scene: Scene, rig: Object, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]) -> list[str]:
+def _write_gltf(
+    scene: Scene, result: Result, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]
+) -> list[str]:
     takes.clear_tracks()
     for clip, frames in zip(clips, ranges, strict=True):
         for owner, part in clip.parts.items():
@@ -93,23 +113,37 @@ def _write_gltf(scene: Scene, rig: Object, path: Path, clips: list[Clip], ranges
         export_animation_mode="NLA_TRACKS",
         export_reset_pose_bones=False,
         export_optimize_animation_keep_anim_object=True,
-        export_extras=False,
+        export_extras=result.custom_properties,
+        export_apply=bool(_modified(scene)),
+        export_def_bones=result.deform_only,
         export_cameras=True,
         export_lights=True,
     )
     return ["glTF has no time before frame 0, so the clip was moved to start there"] if ranges[0][0] < 0 else []
 
 
-def _write_fbx(scene: Scene, rig: Object, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]) -> list[str]:
+def _write_fbx(scene: Scene, result: Result, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]) -> list[str]:
     """Blender reads an FBX's time 0 as frame 1. A lone take can start later; one of several starts there."""
-    options: Any = {"filepath": str(path), "add_leaf_bones": False, "path_mode": "COPY", "embed_textures": True}
-    options |= {"bake_anim_use_all_actions": False, "bake_anim_simplify_factor": 0, "use_mesh_modifiers": False}
+    rig = result.rig
+    options: Any = {
+        "filepath": str(path),
+        "use_armature_deform_only": result.deform_only,
+        "add_leaf_bones": False,
+        "path_mode": "COPY",
+        "embed_textures": True,
+    }
+    options |= {
+        "bake_anim_use_all_actions": False,
+        "bake_anim_simplify_factor": 0,
+        "use_custom_props": result.custom_properties,
+    }
     first, last = ranges[0]
     if len(clips) == 1:
         shift = min(first, 1)
         timing.retime(timing.every_curve(), 1, -shift)
         scene.name, scene.frame_start, scene.frame_end = clips[0].name, first - shift, last - shift
-        bpy.ops.export_scene.fbx(bake_anim_use_nla_strips=False, **options)
+        with takes.at_rest_on(scene, rig, first - shift - 1):
+            bpy.ops.export_scene.fbx(bake_anim_use_nla_strips=False, **options)
     else:
         takes.clear_tracks()
         strips = {
@@ -117,7 +151,7 @@ def _write_fbx(scene: Scene, rig: Object, path: Path, clips: list[Clip], ranges:
             for clip, frames in zip(clips, ranges, strict=True)
             if rig in clip.parts
         }
-        with takes.others_following(rig, strips):
+        with takes.others_following(rig, strips), takes.at_rest_on(scene, rig, min(ranges)[0] - 1):
             bpy.ops.export_scene.fbx(**options)
     moved = first < 1 or (first > 1 and len(clips) > 1)
     return [f"In the FBX the clip starts at time 0, which Blender reads as frame 1, not {first}"] if moved else []

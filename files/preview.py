@@ -17,7 +17,9 @@ from ..errors import SurefootError
 from ..locomotion.signals import flat, smooth_ends
 from ..rig.channels import Place
 from ..rig.keys import KeyWriter
+from ..rig.skin import belongings
 from ..rig.stage import scene_fps
+from ..rig.surfaces import world_triangles
 from ..rig.tracks import Track
 from ..solvers.vectors import Array, Z, apply, norm
 from .formats import format_of
@@ -70,15 +72,27 @@ def _follow(stage: Scene, rig: Object, joints: Array, frames: Array, size: float
     camera.data.sensor_fit, camera.data.angle_y = "VERTICAL", 0.45
     camera.data.clip_start, camera.data.clip_end = 0.05 * size, 200 * size
     reach = np.percentile(norm(joints - middle[:, None]).max(0), 90) + 0.14 * size
+    reach = max(reach, min(_skin_reach(rig), 1.5 * size))
     with KeyWriter(camera, recorded=False) as writer:
         place = middle - Z * 0.02 * size + np.array(away)[:, None] * reach / np.tan(0.45 / 2)
         writer.write(Track(Place(camera), "location", frames, place))
+
+
+def _skin_reach(rig: Object) -> float:
+    """How far the skin goes from its own middle; a snout or tail may lie well beyond the last joint."""
+    points = world_triangles(bpy.context.evaluated_depsgraph_get(), belongings(rig))[0].T
+    return 0.55 * float(np.linalg.norm(np.ptp(points, axis=1))) if points.size else 0.0
 
 
 def _label_frames(stage: Scene) -> None:
     render = stage.render
     for name in (prop.identifier for prop in render.bl_rna.properties if prop.identifier.startswith("use_stamp")):
         setattr(render, name, name in ("use_stamp", "use_stamp_frame", "use_stamp_labels"))
+
+
+def _render(stage: Scene, **options: Any) -> None:
+    with bpy.context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
+        bpy.ops.render.render(**options)
 
 
 def _strip(stage: Scene, frames: Array, path: Path, progress: Callable[[float], object]) -> None:
@@ -90,7 +104,7 @@ def _strip(stage: Scene, frames: Array, path: Path, progress: Callable[[float], 
         for index, share in enumerate(shares.tolist()):
             progress(share)
             stage.frame_current, stage.render.filepath = int(frames[int(share * len(frames))]), f"{folder}/{index}.png"
-            bpy.ops.render.render(write_still=True, scene=stage.name)
+            _render(stage, write_still=True)
             pixels = np.empty((height, width, 4), np.float32)
             bpy.data.images.load(stage.render.filepath).pixels.foreach_get(pixels.ravel())
             tiles.append(pixels)
@@ -116,6 +130,6 @@ def _film(stage: Scene, frames: Array, step: int, path: Path, progress: Callable
 
     bpy.app.handlers.render_post.append(rendered)
     try:
-        bpy.ops.render.render(animation=True, scene=stage.name)
+        _render(stage, animation=True)
     finally:
         bpy.app.handlers.render_post.remove(rendered)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
@@ -81,7 +81,15 @@ def add_track(owner: Any, name: str, part: Part, frames: tuple[int, int], mute: 
 
 
 @contextmanager
-def others_following(rig: Object, clips: dict[Any, Clip]) -> Iterator[None]:
+def _before_each_frame(handler: Callable[..., None]) -> Iterator[None]:
+    bpy.app.handlers.frame_change_pre.append(handler)
+    try:
+        yield
+    finally:
+        bpy.app.handlers.frame_change_pre.remove(handler)
+
+
+def others_following(rig: Object, clips: dict[Any, Clip]) -> AbstractContextManager[None]:
     """While the FBX exporter plays one of the armature's strips, the rest of that strip's clip plays too."""
     others = {owner for clip in clips.values() for owner in clip.parts} - {rig}
 
@@ -91,8 +99,17 @@ def others_following(rig: Object, clips: dict[Any, Clip]) -> Iterator[None]:
             if playing_part(owner) != clip.parts.get(owner):
                 versions.assign_action(owner.animation_data, *clip.parts.get(owner, (None, 0)))
 
-    bpy.app.handlers.frame_change_pre.append(follow)
-    try:
-        yield
-    finally:
-        bpy.app.handlers.frame_change_pre.remove(follow)
+    return _before_each_frame(follow)
+
+
+def at_rest_on(scene: Scene, rig: Object, frame: int) -> AbstractContextManager[None]:
+    """Go to a frame outside the clips, and show the rest pose there: an FBX with no skin takes that for its own."""
+
+    def switch(*_: object) -> None:
+        wanted = "REST" if scene.frame_current == frame else "POSE"
+        if rig.data.pose_position != wanted:
+            rig.data.pose_position = wanted
+
+    rig.data.pose_position = "REST"
+    scene.frame_set(frame)
+    return _before_each_frame(switch)

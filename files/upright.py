@@ -22,6 +22,7 @@ TO_Z_UP = {
     "Z": Matrix.Identity(4),
 }
 _SAMPLES = 60
+_FOOT_JOINTS = 6
 _HANGS = 0.08  # of the skeleton's length: the least by which its links, summed, point down
 
 
@@ -59,12 +60,14 @@ def up_axes(scene: Scene, rig: Object, span: tuple[int, int]) -> list[str]:
 
 
 def standing_frame(scene: Scene, rig: Object, span: tuple[int, int]) -> int | None:
-    """The frame of `span` on which the limbs hang straightest. None if the clip does not show them hanging."""
+    """The frame of `span` with the straightest limbs and flattest feet. None if the limbs do not hang in it."""
     frames = _samples(span)
-    hang = _hang(rig, joints_in_world(scene, rig, frames))
+    joints = joints_in_world(scene, rig, frames)
+    hang, heights = _hang(rig, joints), np.sort(joints[2], 0)
+    raised = (heights[:_FOOT_JOINTS] - heights[0]).mean(0) / np.maximum(heights[-1] - heights[0], 1e-30)
     usual = np.median(hang, 1)
     stands = -usual[2] > max(_HANGS, cos(radians(45)) * np.linalg.norm(usual))
-    return int(frames[hang[2].argmin()]) if stands else None
+    return int(frames[(hang[2] + 10 * raised).argmin()]) if stands else None
 
 
 def turn_scene(scene: Scene, matrix: Matrix) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from bpy.types import Scene
 
 from ..locomotion.clips import stray_first_frame
 from ..locomotion.contacts import Stances, find_stances, usual_cycle
+from ..locomotion.stillness import find_pivots
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, apply, inverse, spans, widen
 from .contacts import Held
@@ -18,6 +20,7 @@ from .sampling import read_now
 from .soundness import check_sound
 from .wiring import Wiring
 
+Ground = Callable[[Array], Array]  # the height of the ground under points (3, ..., F)
 _CYCLE = (0.22, 3.2)  # seconds that a stride may take, for a leg of 0.9 m
 
 
@@ -52,28 +55,38 @@ def without_stray_pose(scene: Scene, figure: Figure, frames: Array) -> Array:
 
 @dataclass(frozen=True)
 class ClipFeet:
-    """`hips` (3, F) is the middle of the hips. `fps` is the frame rate that the clip's steps suggest."""
+    """`hips` (3, F) is the middle of the hips. `fps` is the frame rate that the clip's steps suggest.
+
+    `soles` are each leg's heel and ball, as a bone and a point of it, and `heights` (L, 2, F) theirs.
+    """
 
     stances: Stances
     contacts: list[list[Held]]
     hips: Array
     fps: float
+    soles: list[list[tuple[str, Array]]]
+    heights: Array
 
 
-def find_contacts(figure: Figure, motion: Motion, fps: float, life_size: float) -> ClipFeet:
+def find_contacts(
+    figure: Figure, motion: Motion, fps: float, life_size: float, ground: Ground | None = None
+) -> ClipFeet:
+    """The clip is taken to stand on a plane or, if that is given, on the `ground`."""
     size = figure.build.size
     hips = np.mean([world_of(figure, motion, leg.chain[0]).origin for leg in figure.legs], 0)
     points = [sole_points(figure, index) for index in range(len(figure.legs))]
     worlds = [[world_of(figure, motion, bone) for bone, _ in own] for own in points]
 
     def tracks() -> Array:
-        return np.stack(
+        markers = np.stack(
             [
                 np.stack([w.carry(p) for w, (_, p) in zip(*pair, strict=True)], 1)
                 for pair in zip(worlds, points, strict=True)
             ],
             1,
         )
+        markers[2] -= ground(markers) if ground else 0
+        return markers
 
     stances = find_stances(tracks(), hips, size, fps)
     seconds = usual_cycle(stances.down) / fps / np.sqrt(life_size / 0.9)
@@ -99,7 +112,21 @@ def find_contacts(figure: Figure, motion: Motion, fps: float, life_size: float) 
         contacts.append(
             [Held(*point, first + start, first + stop - 1) for point, flags in parts for start, stop in spans(flags)]
         )
-    return ClipFeet(stances, contacts, hips, fps)
+    return ClipFeet(stances, contacts, hips, fps, points, markers[2])
+
+
+def true_contacts(figure: Figure, motion: Motion, feet: ClipFeet) -> list[list[Held]]:
+    """The found contacts, but where a foot is locked, the very points and frames on which it is."""
+    first, size, contacts = int(motion.frames[0]), figure.build.size, []
+    for found, sole, down, heights in zip(feet.contacts, feet.soles, feet.stances.down, feet.heights, strict=True):
+        worlds = [world_of(figure, motion, bone) for bone, _ in sole]
+        bones, own = [Affine(world.linear, world.origin - feet.stances.drift) for world in worlds], []
+        for stance in spans(down.any(0)):
+            pivots = find_pivots(bones, [point for _, point in sole], heights, stance, size)
+            locked = [Held(sole[p.marker][0], p.point, first + p.start, first + p.end) for p in pivots]
+            own += locked or [held for held in found if stance[0] <= held.start - first < stance[1]]
+        contacts.append(own)
+    return contacts
 
 
 def sole_points(figure: Figure, index: int) -> list[tuple[str, Array]]:

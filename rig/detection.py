@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from bpy.utils import flip_name
 from ..errors import SurefootError
 from ..locomotion.finding import Found, find_creature
 from ..locomotion.skeleton import Skeleton
+from ..solvers.affine import Affine
 from ..solvers.vectors import Array
 from .controls import Controls
 from .hints import tail_meets_child
 from .lists import unique_name
 from .selection import is_end_marker
+from .skin import far_end, skin_points
 from .stand_in import StandIn, stand_in
 
 
@@ -57,6 +60,17 @@ def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
     )
 
 
+def _ended_by_skin(rig: Object, copy: StandIn, skeleton: Skeleton) -> Skeleton:
+    """glTF and FBX lose a last bone's tail, which on an insect is a third of the leg. Its skin shows where it was."""
+    ends = {skeleton.names[bone]: bone for bone in skeleton.leaves if not skeleton.markers[bone]}
+    tails, true_tails = skeleton.tails.copy(), skeleton.true_tails.copy()
+    for name, points in skin_points(rig, set(ends), np.inf).items() if ends else ():
+        if (tip := far_end(rig.data.bones[name], points)) is not None:
+            tails[:, ends[name]] = Affine.of(copy.stance[copy.index[name]]).carry(tip)[:, 0]
+            true_tails[ends[name]] = True
+    return replace(skeleton, tails=tails, true_tails=true_tails)
+
+
 def _parents(bones: list[Bone]) -> dict[str, str]:
     """Each bone's nearest ancestor among them. Rigify hangs deforming bones from their "ORG-" twins."""
     above: dict[str, str] = {bone.name: "" for bone in bones}
@@ -89,6 +103,13 @@ def detect(scene: Scene, rig: Object) -> list[str]:
             raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
         skeleton = read_skeleton(rig, copy)
         found = find_creature(skeleton)
+        if found is None or any(
+            not skeleton.children[leg.foot] and not skeleton.markers[leg.foot] for leg in found.legs
+        ):
+            skinned = _ended_by_skin(rig, copy, skeleton)
+            more = find_creature(skinned)
+            if more is not None and len(more.legs) > max(len(found.legs) if found else 0, 4):
+                skeleton, found = skinned, more
         if found is None:
             raise SurefootError(
                 f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add them in the Creature panel."

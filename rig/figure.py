@@ -17,7 +17,7 @@ from .channels import Place
 from .checks import bone_path, check_free_to_turn
 from .detection import has_true_tail
 from .selection import is_end_marker
-from .skin import skin_points
+from .skin import far_end, skin_points
 from .stand_in import stand_in
 from .upkeep import creature_references, remember_bone
 from .wiring import Wiring
@@ -97,6 +97,9 @@ def read_figure(scene: Scene, rig: Object) -> Figure:
     feet = {name for leg in settings.legs for name in _foot_bones(rig, leg)}
     skin = skin_points(rig, feet, 0.8 * size / float(np.cbrt(abs(np.linalg.det(copy.world[:3, :3])))))
 
+    chains = [
+        _to_skin_tip(rig, leg, chain, skin, stance, size) for leg, chain in zip(settings.legs, chains, strict=True)
+    ]
     read = [
         _read_leg(rig, leg, *found, stance, level, skin, size, wiring)
         for leg, found in zip(settings.legs, chains, strict=True)
@@ -153,6 +156,24 @@ def _chain(rig: Object, leg: Any, stance: dict[str, Affine]) -> tuple[list[str],
             f"Leg '{leg.name or leg.root}' has no knee between '{leg.root}' and '{leg.foot}'. Pick a higher Root."
         )
     return chain, point, loose
+
+
+def _to_skin_tip(
+    rig: Object,
+    leg: Any,
+    found: tuple[list[str], Array, bool],
+    skin: dict[str, Array],
+    stance: dict[str, Affine],
+    size: float,
+) -> tuple[list[str], Array, bool]:
+    """glTF and FBX lose a last bone's tail. A pointed leg whose skin plainly ends elsewhere ends there."""
+    (chain, point, loose), foot = found, rig.data.bones[leg.foot]
+    if not leg.pointed or leg.control or loose or foot.children or is_end_marker(foot) or leg.foot not in skin:
+        return found
+    tip = far_end(foot, skin[leg.foot])
+    if tip is None or not norm(stance[leg.foot].carry(tip) - stance[chain[-1]].carry(point))[0] > 0.1 * size:
+        return found
+    return list(dict.fromkeys([*chain, leg.foot])), tip, False
 
 
 def _length(stance: dict[str, Affine], chain: list[str], point: Array) -> float:

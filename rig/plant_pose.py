@@ -7,35 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..locomotion.body import calm_reach, follow_ground, footing, knee_side
-from ..locomotion.locking import Clip, Locked, Touch, lock_foot, steady_toe
+from ..locomotion.locking import Locked
 from ..locomotion.signals import flat, smooth, smooth_ends, yawed
-from ..locomotion.terrain import Terrain
 from ..solvers.affine import Affine
-from ..solvers.rotations import arc, from_quaternion, nearest_rotation, same_sign, to_quaternion
-from ..solvers.vectors import Array, Y, Z, apply, multiply, norm, smoothstep, transpose, unapply
-from .clip_feet import leg_bones, world_of
+from ..solvers.rotations import arc
+from ..solvers.vectors import Array, Z, apply, multiply, norm, smoothstep, transpose
+from .clip_feet import world_of
 from .contacts import Held
-from .figure import Figure, LegRig, ends_foot, poles_of
+from .figure import Figure, LegRig, poles_of
 from .legwork import FootGoal, fit_body, hips_of, pose_legs
 from .motion import Motion
+from .plant_foot import Placing, plant_foot
 from .puppet import Puppet, top_bones
 from .wiring import Wiring
-
-
-@dataclass(frozen=True)
-class Placing:
-    """`carry` takes the clip to where it is going, with its floor at height 0; `turning` (F,) is its yaw.
-
-    `travels`: the carry has travel that the clip lacks. floor (F,): about the ground's height there.
-    """
-
-    carry: Affine
-    turning: Array
-    travels: bool
-    floor: Array
-    terrain: Terrain
-    fps: float
-    lurches: bool
 
 
 @dataclass(frozen=True)
@@ -68,7 +52,7 @@ def plant_clip(
     start = {bone: world_of(figure, motion, bone) for ob, bone in motion.matrices if ob == figure.rig}
     locks, held, goals = {}, {}, []
     for index, own in contacts.items():
-        locks[index], held[index] = _lock(puppet, figure, index, start, own, placing)
+        locks[index], held[index] = plant_foot(puppet, figure, index, start, own, placing)
         goals.append(_foot_goal(figure.legs[index], start, locks[index], placing, size))
 
     if whole:
@@ -90,23 +74,6 @@ def plant_clip(
         goals = [goal.shifted(miss) for goal, miss in zip(goals, misses, strict=True)]
         gaps = pose_legs(puppet, figure, goals, 0.25 * fps)
     return Planted(held, locks, gaps)
-
-
-def _lock(
-    puppet: Puppet, figure: Figure, index: int, start: dict[str, Affine], contacts: list[Held], placing: Placing
-) -> tuple[Locked, list[Held]]:
-    """One foot's lock, and its contacts as they then hold. Its bones in `start` are steadied."""
-    leg, first, last = figure.legs[index], int(puppet.frames[0]), int(puppet.frames[-1])
-    own = [held for held in contacts if max(held.start, first) <= min(held.end, last)]
-    if placing.lurches:
-        _soften_roll(leg, start, placing.fps)
-    _steady_toe(puppet, leg, start, [held for held in own if not held.slides], placing.fps)
-    touches = []
-    for place, held in enumerate(own):
-        track = (placing.carry @ start[held.bone]).carry(held.point)
-        touches.append(Touch(track, max(held.start, first) - first, min(held.end, last) - first, held.slides, place))
-    lock = lock_foot(_clip(figure, index, start, placing), touches, placing.terrain, placing.fps)
-    return lock, [replace(own[touch.source], start=first + touch.start, end=first + touch.end) for touch in lock.held]
 
 
 def _stretch(leg: LegRig, start: dict[str, Affine]) -> tuple[Array, Array, Array]:
@@ -154,51 +121,6 @@ def _miss(puppet: Puppet, goal: FootGoal, contacts: list[Held]) -> Array:
         )
         miss[:, during] = Affine(goal.move.linear[..., during], goal.move.origin[:, during]).carry(was) - now
     return miss
-
-
-def _soften_roll(leg: LegRig, start: dict[str, Affine], fps: float) -> None:
-    """A foot that slaps down while it slides would jolt the knee once it is held."""
-    if not leg.pointed:
-        foot, rotation = start[leg.foot], nearest_rotation(start[leg.foot].linear)
-        turn = multiply(from_quaternion(smooth(same_sign(to_quaternion(rotation)), 0.16 * fps)), transpose(rotation))
-        for bone in [leg.foot, *leg.toes]:
-            start[bone] = Affine.about(turn, foot.origin) @ start[bone]
-        if leg.control:
-            start[leg.control] = Affine.about(turn, foot.origin) @ start[leg.control]
-
-
-def _steady_toe(puppet: Puppet, leg: LegRig, start: dict[str, Affine], contacts: list[Held], fps: float) -> None:
-    """Keep the toe flat while it bears weight: in its keys, and in `start`."""
-    toe, first = leg.settings.toe, int(puppet.frames[0])
-    keyed = leg.settings.toe_control if leg.control else toe
-    bearing = [(held.start - first, held.end - first) for held in contacts if held.bone == toe]
-    if not keyed or not bearing:
-        return
-    frame = nearest_rotation(start[toe].linear)
-    longest = max(bearing, key=lambda span: span[1] - span[0])
-    middle = int(np.clip(sum(longest) // 2, 0, len(puppet.frames) - 1))
-    turn = steady_toe(apply(frame, unapply(frame[..., [middle]], Z)), bearing, fps)
-    puppet.turn(keyed, start[toe].linear, turn)
-    about_joint = Affine.about(turn, start[toe].origin)
-    for bone in [toe, *(child.name for child in puppet.rig.data.bones[toe].children_recursive if child.name in start)]:
-        start[bone] = about_joint @ start[bone]
-
-
-def _clip(figure: Figure, index: int, start: dict[str, Affine], placing: Placing) -> Clip:
-    leg, shape = figure.legs[index], figure.build.legs[index]
-    worlds = {bone: placing.carry @ start[bone] for bone in leg_bones(leg)}
-    foot = worlds[leg.foot]
-    ankle = foot.carry(leg.point) if leg.pointed else foot.origin
-    points = [ankle] + [worlds[bone].origin for bone in leg.toes]
-    toes = [figure.rig.data.bones[bone] for bone in leg.toes if not leg.skinned]
-    points += [worlds[toe.name].carry(Y * toe.length * 0.6) for toe in toes if ends_foot(toe)]
-    if leg.skinned and not leg.pointed:
-        ends = ((leg.foot, shape.sole.heel), (leg.settings.toe or leg.foot, shape.sole.tip))
-        points += [worlds[bone].carry(figure.on_bone(leg, bone, point)) for bone, point in ends]
-    # A foot's left axis stays level as it rolls, so it gives the steadier heading.
-    left = (foot @ (leg.to_print @ figure.stance[leg.foot]).inverted()).linear[:, 1]
-    heading = np.arctan2(-left[0], left[1])
-    return Clip(ankle, np.stack(points, 1), heading, placing.turning, placing.floor, shape.sole, shape.side)
 
 
 def _carry_body(puppet: Puppet, figure: Figure, start: dict[str, Affine], grounds: Array, placing: Placing) -> None:

@@ -1,6 +1,7 @@
 """Rigs built in code, and measurements of what Blender evaluates."""
 
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
+import surefoot
 from surefoot import api
 from surefoot.examples.building import Limb, armature, link, make_active
 from surefoot.rig import keytable, versions
@@ -225,3 +227,15 @@ def real(name):
         versions.assign_action(rig.animation_data, action, action.slots[0].handle if versions.HAS_SLOTS else 0)
         scene.frame_start, scene.frame_end = int(np.ceil(info["first_good_frame"])), int(info["frame_range"][1])
     return rig, info
+
+
+@contextmanager
+def switched_off():
+    """Surefoot is disabled in the block: in the preferences if it is an installed extension."""
+    module = surefoot.__name__
+    installed = module in bpy.context.preferences.addons
+    bpy.ops.preferences.addon_disable(module=module) if installed else surefoot.unregister()
+    try:
+        yield
+    finally:
+        bpy.ops.preferences.addon_enable(module=module) if installed else surefoot.register()

@@ -1,0 +1,309 @@
+"""Bad files, untidy files, crashes and hangs: one line each, nothing lost, and always an exit."""
+
+import json
+import os
+import re
+import signal
+import stat
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import bpy
+import pytest
+from command import furthest, hill_file, joints, load, refusal, report, reports, reset, save, surefoot, walking_biped
+
+from surefoot import cli
+from surefoot.cli import supervisor
+from surefoot.errors import SurefootError
+from surefoot.examples import grounds
+from surefoot.files.bvh_text import clean_bvh
+
+FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and links")
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return save(tmp_path / "clip.bvh", walking_biped(length=2))
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_bad_file_gets_one_line_with_its_cause(kind, tmp_path):
+    rig = walking_biped(length=1)
+    whole, bad = save(tmp_path / f"whole.{kind}", rig).read_bytes(), tmp_path / f"bad.{kind}"
+    other = save(tmp_path / f"other.{'glb' if kind == 'fbx' else 'fbx'}").read_bytes()
+    assert "does not exist" in refusal("plant", bad)
+    for content, cause in (
+        (b"", "is empty"),
+        (whole[:40], "cut off"),
+        (whole[: len(whole) // 2], "cut off"),
+        (whole[:-400], "cut off"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is not a"),
+        (other, "Rename it"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "git lfs pull"),
+    ):
+        bad.write_bytes(content)
+        before, line = contents(tmp_path), refusal("plant", bad, "-o", tmp_path / "new" / "out.glb")
+        assert cause in line and line.count(bad.name) == 1 and contents(tmp_path) == before
+
+
+def test_other_things_that_are_no_clip(tmp_path, clip):
+    (tmp_path / "notes.txt").write_text("walk")
+    (tmp_path / "text.fbx").write_text("; FBX 7.4.0 project file\n")
+    (tmp_path / "list.gltf").write_text('{"a": 1}')
+    (tmp_path / "void").mkdir()
+    save(tmp_path / "parts.gltf"), (tmp_path / "parts.bin").unlink()
+    whole = save(tmp_path / "noise.glb").read_bytes()
+    (tmp_path / "noise.glb").write_bytes(whole[:20] + b"?" * (len(whole) - 20))
+    bpy.ops.wm.save_as_mainfile(filepath=str(packed := tmp_path / "packed.blend"), compress=True, copy=True)
+    report("check", packed)
+    packed.write_bytes(packed.read_bytes()[:-99])
+    hill_file(tmp_path / "hill.glb")
+    for name, cause in (
+        ("notes.txt", "does not read"),
+        ("text.fbx", "ASCII"),
+        ("list.gltf", "not a glTF"),
+        ("void", "holds no"),
+        ("parts.gltf", "needs 'parts.bin'"),
+        ("noise.glb", "cannot be read by Blender"),
+        ("packed.blend", "cut off"),
+        ("hill.glb", "no armature"),
+    ):
+        assert cause in refusal("check", tmp_path / name)
+    assert "'" + str(tmp_path / "none.glb") + "' does not exist" in refusal(
+        "plant", clip, "--ground", tmp_path / "none.glb"
+    )
+    assert "holds a clip" in refusal("plant", tmp_path / "clip.bvh", "--ground", clip)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("dance",),
+        ("plant",),
+        ("plant", "a.bvh", "--groun", "x"),
+        ("check", "a.bvh", "--max-slide", "nan"),
+        ("check", "a.bvh", "--max-slide=-1"),
+        ("walk", "a.bvh", "--speed", "0"),
+        ("walk", "a.bvh", "--distance", "1", "--cycle", "in-place"),
+        ("plant", "a.bvh", "-o", "a.obj"),
+        ("plant", "a.bvh", "-o", "a.glb", "--format", "fbx"),
+        ("plant", "a.bvh", "--preview", "b.bvh"),
+        ("plant", "a.bvh", "b.bvh", "-o", "out.glb"),
+    ],
+    ids=" ".join,
+)
+def test_a_bad_command_line_is_one_line_and_still_json(words):
+    line, ran = refusal(*words), surefoot(*words, "--json")
+    assert "does not exist" not in line and json.loads(ran.out)["error"] in line
+
+
+UNTIDY = {
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "tabs": lambda text: text.replace(" ", "\t").encode(),
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "no last line end": lambda text: text.rstrip().encode(),
+    "blank lines": lambda text: ("\n" + text.replace("\n", " \n\n")).encode(),
+    "braces on the line": lambda text: re.sub(r"\s+\{", " {", text).encode(),
+    "tight header": lambda text: text.replace("Frames: ", "frames:").replace("Frame Time: ", "Frame time:").encode(),
+    "comment": lambda text: ("# made by a tool\n" + text).encode(),
+}
+
+
+def test_untidy_files_and_paths_give_the_result_of_a_clean_one(tmp_path, clip):
+    folder = tmp_path / "Scène à 日本 [1]"
+    folder.mkdir()
+    for name, change in UNTIDY.items():
+        (folder / f"{name} é.BVH").write_bytes(change(clip.read_text()))
+    made = reports("plant", clip, "-o", folder / "résultat", folder)
+    assert len(made) == len(UNTIDY) + 1
+    assert len({Path(entry["output"]).read_bytes() for entry in made}) == 1
+    assert (folder / "résultat" / "BOM é.BVH").exists()
+
+
+@pytest.mark.parametrize("kind", FORMATS[:4])
+def test_upper_case_extensions_and_accents(kind, tmp_path):
+    source = save(tmp_path / f"in.{kind}", walking_biped(length=2))
+    report("plant", source, "-o", tmp_path / f"plain.{kind}")
+    odd, out = source.rename(tmp_path / f"Mä rche.{kind.upper()}"), tmp_path / f"sortie é.{kind.upper()}"
+    report("plant", odd, "-o", out)
+    assert (
+        furthest(joints(load(out.rename(out.with_suffix(f".{kind}")))), joints(load(tmp_path / f"plain.{kind}"))) < 1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (r"Frame Time: .*", "Frame Time: 0", "Frame Time of 0"),
+        (r"Frames: \d+", "Frames: 999", "cut off after"),
+        (r"(Frame Time: .*\n)\S+", r"\g<1>nan", "'nan' on line"),
+        (r"(Frame Time: .*\n)\S+", r"\g<1>0,5", "decimal point"),
+        (r"(Frame Time: .*\n)\S+", r"\1", "values on line"),
+        (r"CHANNELS 3", "CHANNELS 4", "makes no sense at line"),
+        (r"\}\nMOTION", "MOTION", "never closed"),
+    ],
+)
+def test_a_bvh_that_makes_no_sense_says_where(clip, old, new, cause):
+    clip.write_text(re.sub(old, new, clip.read_text(), count=1))
+    with pytest.raises(SurefootError, match=cause):
+        clean_bvh(clip)
+
+
+def test_a_bvh_in_windows_encoding_or_with_too_many_frames_is_read(clip):
+    clip.write_bytes(re.sub(r"Frames: \d+", "Frames: 5", clip.read_text().replace("head", "tête")).encode("cp1252"))
+    found = report("inspect", clip)
+    assert "tête" in found["armatures"][0]["bones"] and found["frame_end"] > 50 and "says 5" in found["warnings"][0]
+
+
+def test_one_bad_file_does_not_stop_the_rest(tmp_path, clip):
+    (tmp_path / "a.bvh").touch()
+    (tmp_path / "z.bvh").write_bytes(clip.read_bytes())
+    ran = surefoot("plant", tmp_path / "*.bvh", "-o", tmp_path / "out" / "{name}.glb", "--json")
+    assert ran.code == 2 and [entry["status"] for entry in json.loads(ran.out)["files"]] == ["bad_input", "ok", "ok"]
+    assert sorted(os.listdir(tmp_path / "out")) == ["clip.glb", "z.glb"]
+    assert re.findall(r"\[[#-]+\] +\d+% (\d)/3", ran.err) == ["1", "2", "3"] and "2 fine, 1 bad" in ran.err
+
+
+@posix
+def test_an_input_is_replaced_only_when_asked(tmp_path, clip):
+    hill = hill_file(tmp_path / "hill.glb")
+    (tmp_path / "link.bvh").symlink_to(clip), os.link(clip, tmp_path / "same.bvh")
+    (tmp_path / "clip_planted.bvh").write_bytes(clip.read_bytes())
+    before = contents(tmp_path)
+    for output in (clip, tmp_path, tmp_path / "x" / ".." / "clip.bvh", tmp_path / "link.bvh", tmp_path / "same.bvh"):
+        assert "--overwrite" in refusal("plant", clip, "-o", output)
+    assert "would replace" in refusal("plant", clip, "--ground", hill, "-o", hill, "--overwrite")
+    assert "would replace" in refusal("plant", clip, tmp_path / "clip_planted.bvh")
+    assert contents(tmp_path) == before
+
+    clip.chmod(0o640)
+    report("plant", tmp_path / "link.bvh", "--ground", hill, "--overwrite")
+    assert clip.read_bytes() != before[clip] and stat.S_IMODE(clip.stat().st_mode) == 0o640
+    assert (tmp_path / "link.bvh").is_symlink() and contents(tmp_path).keys() == before.keys()
+
+
+def test_a_linked_library_is_an_input_too_and_stays_linked(tmp_path):
+    library = hill_file(tmp_path / "library.blend")
+    reset()
+    walking_biped(length=2)
+    with bpy.data.libraries.load(str(library), link=True) as (_, taken):
+        taken.objects = ["Ground"]
+    bpy.context.scene.collection.objects.link(taken.objects[0])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.file.make_paths_relative(), bpy.ops.wm.save_mainfile()
+    assert "a file that the input uses" in refusal("plant", tmp_path / "shot.blend", "-o", library)
+    report("plant", tmp_path / "shot.blend", "--ground", "Ground", "-o", tmp_path / "deep" / "er" / "out.blend")
+    assert len(load(tmp_path / "deep" / "er" / "out.blend").surefoot.plant.ground.data.vertices) > 100
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path, clip):
+    assert "cannot be written" in refusal("plant", clip, "-o", clip / "out.glb")
+
+
+def test_no_embedded_script_runs(tmp_path):
+    rig, flag = walking_biped(length=2), tmp_path / "ran"
+    script = bpy.data.texts.new("rig_ui.py")
+    script.write(f"open({str(flag)!r}, 'w')")
+    script.use_module = True
+    ground = grounds.rough(10)
+    for ob in (rig, ground):
+        ob.driver_add("empty_display_size").driver.expression = f"len(open({str(flag)!r}, 'w').name)"
+    for name in ("in.blend", "hill.blend"):
+        save(tmp_path / name)
+    flag.unlink(missing_ok=True)
+    made = report("plant", tmp_path / "in.blend", "--ground", tmp_path / "hill.blend", "-o", tmp_path / "out.fbx")
+    assert not flag.exists() and any("not run" in warning for warning in made["warnings"])
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "in.blend"), use_scripts=True)
+    assert flag.exists()  # the trap does work
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "hill.blend"), use_scripts=False)
+
+
+@pytest.fixture
+def saboteur(tmp_path, monkeypatch):
+    """Makes the worker run a line of Python, on files named bad.*, just after one of its steps."""
+
+    def sabotage(step, line):
+        command = supervisor.worker_command()
+        script = tmp_path / "saboteur.py"
+        script.write_text(
+            "import os, runpy, time\n"
+            f"worker = runpy.run_path({command[-1]!r})\n"
+            "jobs = worker['_load']('cli.jobs')\n"
+            f"real, opened = jobs.{step}, jobs.carry_out\n"
+            "def carry_out(options, places, tell):\n"
+            "    jobs.bad = os.path.basename(places['input']).startswith('bad')\n"
+            "    return opened(options, places, tell)\n"
+            "def step(*given):\n"
+            "    result = real(*given)\n"
+            f"    if jobs.bad: {line}\n"
+            "    return result\n"
+            f"jobs.{step}, jobs.carry_out = step, carry_out\n"
+            "try: worker['serve']()\n"
+            "finally: os._exit(1)\n"
+        )
+        monkeypatch.setattr(supervisor, "worker_command", lambda: [*command[:-1], str(script)])
+
+    return sabotage
+
+
+@pytest.mark.parametrize(
+    ("step", "line", "code", "cause"),
+    [
+        ("Document", "os._exit(139)", 2, "crashed on reading"),
+        ("export", "os._exit(139)", 3, "crashed while writing"),
+        ("export", "time.sleep(999)", 3, "after 12 s, while writing"),
+        ("export", "1 / 0", 3, "ZeroDivisionError"),
+    ],
+)
+def test_a_crash_or_hang_costs_one_file_and_no_old_output(step, line, code, cause, saboteur, tmp_path, clip):
+    saboteur(step, line)
+    (bad := tmp_path / "bad.bvh").write_bytes(clip.read_bytes())
+    (old := tmp_path / "bad_planted.bvh").write_text("yesterday's")
+    before = contents(tmp_path)
+    first, second = reports("plant", bad, clip, "--timeout", 12 if "sleep" in line else 300, code=code)
+    assert cause in first["error"] and first["output"] is None and second["status"] == "ok"
+    assert contents(tmp_path).keys() - before.keys() == {tmp_path / "clip_planted.bvh"}
+    assert old.read_text() == "yesterday's"
+
+
+@posix
+def test_being_told_to_stop_leaves_nothing_half_written(saboteur, tmp_path, clip):
+    saboteur("export", f"os.kill({os.getpid()}, {int(signal.SIGTERM)}); time.sleep(999)")
+    before = contents(tmp_path) | {(bad := tmp_path / "bad.bvh"): clip.read_bytes()}
+    bad.write_bytes(clip.read_bytes())
+    assert reports("plant", bad, clip, code=130) == [] and contents(tmp_path) == before
+
+
+def program():
+    """The command as a user starts it: Blender's, if this is Blender, else Python's."""
+    if bpy.app.binary_path:
+        return [bpy.app.binary_path, "-c", "surefoot"]
+    loader = "import runpy, sys; runpy.run_path(sys.argv.pop(1))['_load']('__main__')"
+    return [sys.executable, "-c", loader, str(Path(cli.__file__).with_name("worker.py"))]
+
+
+def test_the_real_process_exits_with_its_code_and_prints_json_alone(tmp_path, clip):
+    for words, code in (((clip,), 0), ((clip, "--max-slide", "0"), 1), ((tmp_path / "none.bvh",), 2)):
+        ran = subprocess.run([*program(), "check", *words, "--json"], capture_output=True, timeout=120, check=False)
+        assert ran.returncode == code == json.loads(ran.stdout)["exit_code"]
+
+
+@posix
+def test_a_terminal_gets_a_bar_that_moves(clip):
+    import pty
+
+    screen, terminal = pty.openpty()
+    subprocess.run([*program(), "plant", clip], stdout=subprocess.DEVNULL, stderr=terminal, timeout=120, check=True)
+    time.sleep(0.1)
+    shares = [int(share) for share in re.findall(rb"\r\[[#-]+\] +(\d+)%", os.read(screen, 65536))]
+    os.close(screen), os.close(terminal)
+    assert len(shares) > 3 and shares == sorted(shares)
