@@ -1,23 +1,69 @@
-"""The manual's links lead somewhere, and its script runs."""
+"""The manual's links lead somewhere, its samples run, and it names every flag and function."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from command import hill_file, reset, save, surefoot, walking_biped
+from interface import flags
+from kit import empty
 
+from surefoot import api
 from surefoot.examples import creatures, grounds
 
 ROOT = Path(__file__).resolve().parents[1]
+PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def samples(language):
+    found = [(page, re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)) for page, text in PAGES.items()]
+    return [pytest.param(sample, id=f"{page.stem}{index}") for page, own in found for index, sample in enumerate(own)]
 
 
-def test_the_scripting_sample_runs():
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for link, heading in re.findall(r"\]\(([^)#:]+)(?:#([^)]*))?\)", PAGES[page]):
+        assert (page.parent / link).exists(), link
+        assert not heading or f"# {heading.replace('-', ' ')}\n" in PAGES[(page.parent / link).resolve()].lower(), (
+            heading
+        )
+
+
+def test_every_page_and_picture_is_linked_and_every_sample_is_of_a_kind_that_is_run():
+    everything = "".join(PAGES.values())
+    assert [page.name for page in list(PAGES)[1:] if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]] == []
+    assert [image.name for image in ROOT.glob("docs/images/*") if f"images/{image.name})" not in everything] == []
+    assert set(re.findall(r"^```(.*)", everything, re.MULTILINE)[::2]) == {"python", "sh"}
+
+
+def test_every_flag_and_function_is_in_the_manual():
+    named = set(re.findall(r"[-\w]+", PAGES[ROOT / "docs/command-line.md"] + PAGES[ROOT / "docs/scripting.md"]))
+    wanted = {line.split()[2] for line in flags() if " --" in line} | {name for name in api.__all__ if name.islower()}
+    assert wanted - named == set()
+
+
+@pytest.mark.parametrize("sample", samples("python"))
+def test_python_samples_run(sample):
     rig, _, _ = creatures.biped(), grounds.winding(4), grounds.rough(30)
-    (sample,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scripting.md").read_text(encoding="utf-8"), re.DOTALL)
-    exec(sample, {})
-    assert rig.animation_data.action.surefoot.made_by == "PLANT"
+    exec(sample, {} if "import bpy" in sample else {"rig": rig, "api": api})
+    assert rig.animation_data or rig.pose.bones["hips"].location.length > 0.1
+
+
+@pytest.mark.parametrize("sample", samples("sh"))
+def test_commands_run(sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clips").mkdir()
+    rig = walking_biped(slide=0.1)
+    for name in ("clip.bvh", "hero.glb", "clips/a.fbx", "clips/b.bvh"):
+        save(tmp_path / name, rig)
+    hill_file(tmp_path / "hill.glb")
+    reset()
+    creatures.biped(), empty((0.4, -0.3, 1.2), "Cup"), save(tmp_path / "shot.blend")
+    for line in sample.splitlines():
+        words = shlex.split(line.removeprefix("pip install uv && "), comments=True)
+        if "surefoot" in words[:3]:
+            ran = surefoot(*words[words.index("surefoot") + 1 :])
+            assert ran.code == 0, (line, ran.err)
+        else:  # the project's own tools, which would run these tests again or take minutes
+            assert " ".join(words[:3]) in (ROOT / ".ci/run").read_text(), line

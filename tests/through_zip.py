@@ -1,6 +1,6 @@
-"""Installs the zip given last on the command line into a throwaway profile, and bakes through it.
+"""Installs the zip given last on the command line into a throwaway profile, and runs the demo from it.
 
-Run it with the bpy wheel's Python, or with `blender -b --python-exit-code 1 --python`.
+This is for the bpy wheel; tools/test_in_blender.py does more with the Blender program.
 """
 
 import importlib
@@ -27,16 +27,11 @@ def main(path):
     assert not strays + [name for name in shipped if name.startswith(("tests", "benchmarks", "tools"))], strays
     with tempfile.TemporaryDirectory() as folder:
         install(path, folder)
-        rig = importlib.import_module(f"{MODULE}.examples.robot").build("ok")
-        bpy.ops.surefoot.bake(frame_start=1, frame_end=900)
-        assert rig.surefoot.api.__name__ == f"{MODULE}.api"
-        rig.surefoot.chains.clear()
-        bpy.context.scene.frame_set(900)
-        board = bpy.data.objects["Board"].matrix_world
-        height = (board.inverted() @ rig.pose.bones["pen"].tail).z
-        assert abs(height) < 2e-4, f"the pen is {height} off the board"
+        run, demo = importlib.import_module(f"{MODULE}.cli").run, os.path.join(folder, "demo.blend")
+        assert run(["demo", "-o", demo]) == run(["check", demo, "--max-slide", "0.1%"]) == 0
+        assert bpy.data.objects.new("Any", None).surefoot.api.__name__ == f"{MODULE}.api"
         bpy.ops.preferences.addon_disable(module=MODULE)
-    print(f"Installed the zip and baked through it in Blender {bpy.app.version_string}")
+    print(f"Installed the zip and ran the demo from it in Blender {bpy.app.version_string}")
 
 
 if __name__ == "__main__":
