@@ -23,6 +23,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 import kit  # noqa: E402
 
+from surefoot.panels import overlay  # noqa: E402
 from surefoot.rig.limit_shapes import LimitShape  # noqa: E402
 
 
@@ -240,6 +241,23 @@ def driving_shows_steps_and_bakes_or_cancels(user):
     assert user.rig.surefoot.walk.leader is None and user.rig.animation_data is None
 
 
+def disabling_takes_the_tool_and_the_overlay_away(user):
+    def traces():
+        configs = bpy.context.window_manager.keyconfigs
+        maps = [keymap.name for config in configs for keymap in config.keymaps if "Surefoot" in keymap.name]
+        tools = [tool.idname for tool in bpy.context.workspace.tools if tool.idname.startswith("surefoot")]
+        return maps, tools, list(overlay._handlers)
+
+    assert all(traces())
+    with kit.switched_off():
+        yield from user.point((0, 0, 1))
+        yield
+        assert not any(traces()), traces()
+    yield from user.start()
+    assert len(traces()[2]) == 1
+    yield from a_drag_is_one_undo_step(user)
+
+
 SCENARIOS = (
     a_drag_is_one_undo_step,
     escape_restores,
@@ -249,6 +267,7 @@ SCENARIOS = (
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
     a_live_chain_is_posed_on_the_render_thread,
+    disabling_takes_the_tool_and_the_overlay_away,
 )
 
 

@@ -9,6 +9,7 @@ import surefoot
 from surefoot import api
 from surefoot.examples import creatures, grounds
 from surefoot.examples.building import link
+from surefoot.files.preview import render_preview
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 
@@ -42,6 +43,8 @@ try:
         api.walk(rig)
     render("walkers.png", 78, (7.5, -5.5, 1.9), (0, -2.9, 0.6))
     api.add_example("STAIRS")
-    render("stairs.png", 100, (-7.5, -7.5, 2.6), (0, -3.7, 1.25))
+    rig = bpy.context.object
+    frames = (45, 140)  # on the flight
+    render_preview(rig, {rig.surefoot.plant.ground}, frames, IMAGES / "preview.png", lambda _done: None)
 finally:
     surefoot.unregister()
