@@ -239,10 +239,7 @@ def detach() -> None:
     if bpy.app.background:
         return
     bpy.utils.unregister_tool(DragTool)
-    # Blender would leave the tool picked, and keep the working copy of its keymap.
+    # Blender would leave the tool picked.
     for tool in (tool for workspace in bpy.data.workspaces for tool in workspace.tools):
         if tool.idname == DragTool.bl_idname:
-            tool.setup("builtin.select_box", keymap="3D View Tool: Select Box")
-    keymaps = bpy.context.window_manager.keyconfigs.user.keymaps
-    for keymap in [keymap for keymap in keymaps if keymap.name.endswith(DragTool.bl_label)]:
-        keymaps.remove(keymap)
+            tool.idname = "builtin.select_box"

@@ -18,5 +18,5 @@ class SUREFOOT_OT_walk_preset(AddPresetBase, Operator):
 
     preset_menu = "SUREFOOT_PT_walk_presets"
     preset_subdir = PRESET_FOLDER
-    preset_defines = ["walk = bpy.context.object.surefoot.walk"]
-    preset_values = [f"walk.{name}" for name in _SAVED]
+    # Whole paths: before Blender 5, `preset_defines` fails in builds on Python 3.13.
+    preset_values = [f"bpy.context.object.surefoot.walk.{name}" for name in _SAVED]

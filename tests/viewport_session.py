@@ -244,6 +244,7 @@ def driving_shows_steps_and_bakes_or_cancels(user):
 def disabling_takes_the_tool_and_the_overlay_away(user):
     def traces():
         configs = bpy.context.window_manager.keyconfigs
+        configs = configs.default, configs.addon  # Blender keeps its merged copy until it quits
         maps = [keymap.name for config in configs for keymap in config.keymaps if "Surefoot" in keymap.name]
         tools = [tool.idname for tool in bpy.context.workspace.tools if tool.idname.startswith("surefoot")]
         return maps, tools, list(overlay._handlers)
