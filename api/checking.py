@@ -20,7 +20,7 @@ from ..rig.stage import scene_fps
 from ..rig.versions import active_action
 from ..solvers.vectors import Array, Z
 from .creature import figure_of
-from .footing import Footing, measure_footing
+from .footing import Footing, ground_warnings, measure_footing
 from .itinerary import life_size
 from .placing import clip_frames, ground_under, read_feet
 from .report import Report, count_text, length_text
@@ -54,6 +54,7 @@ def check_feet(rig: Object) -> FeetReport:
         if not any(contacts):
             raise no_contacts(rig)
         footing = measure_footing(figure, motion, contacts, terrain, floor, drift)
+    warnings += ground_warnings(rig.name, list(footing.groundless), [])
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
     rig.surefoot.plant.last_result = summary

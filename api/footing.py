@@ -29,11 +29,15 @@ class Fault:
 
 @dataclass(frozen=True)
 class Footing:
-    """`faults` has a slide for every contact, and whatever floats or sinks by more than a trace; worst first."""
+    """`faults` has a slide for every contact, and whatever floats or sinks by more than a trace; worst first.
+
+    `groundless` are frames on which a foot is down with no ground anywhere near.
+    """
 
     leg_length: float = 0.0
     contacts: int = 0
     faults: tuple[Fault, ...] = ()
+    groundless: tuple[int, ...] = ()
 
     def _worst(self, kind: str) -> float:
         return max((fault.amount for fault in self.faults if fault.kind == kind), default=0.0)
@@ -83,6 +87,7 @@ def measure_footing(
 ) -> Footing:
     """`floor` (F,) is about the ground's height. `drift` (3, F) is the travel that an in-place clip leaves out."""
     faults, size, frames = [], figure.build.size, motion.frames.astype(int)
+    groundless = set()
     for index, (leg, own) in enumerate(zip(figure.legs, contacts, strict=True)):
         worlds = {bone: motion.world(figure.place(bone)) for bone in {held.bone for held in own}}
         for held in own:
@@ -98,7 +103,9 @@ def measure_footing(
             faults.append(Fault("SLIDE", leg.name, float(slide.max()), int(frames[during][slide.argmax()])))
             lowest = int(track[2].argmin())
             gap = track[2, lowest] - terrain.height(track[:, [lowest]], floor[during][[lowest]])[0]
-            if gap > 2e-3 * size:
+            if np.isnan(gap):
+                groundless.add(int(frames[during][lowest]))
+            elif gap > 2e-3 * size:
                 faults.append(Fault("FLOAT", leg.name, float(gap), int(frames[during][lowest])))
         points = low_points(figure, index, motion)
         depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.3 * size
@@ -107,7 +114,8 @@ def measure_footing(
         for start, stop in spans(deepest > 2e-3 * size):
             worst = start + int(deepest[start:stop].argmax())
             faults.append(Fault("PENETRATION", leg.name, float(deepest[worst]), int(frames[worst])))
-    return Footing(size, sum(map(len, contacts)), tuple(sorted(faults, key=lambda fault: -fault.amount)))
+    faults.sort(key=lambda fault: -fault.amount)
+    return Footing(size, sum(map(len, contacts)), tuple(faults), tuple(sorted(groundless)))
 
 
 def ground_warnings(name: str, missing: list[int], steep: list[int]) -> list[str]:

@@ -17,7 +17,8 @@ from ..rig.clips import digest
 from ..rig.contacts import Held, store_contacts, stored_contacts
 from ..rig.curves import CurveReader
 from ..rig.figure import Figure
-from ..rig.keys import KeyWriter
+from ..rig.keys import KeyWriter, check_writable
+from ..rig.layering import hides_strips, playing_strips
 from ..rig.plant_keys import eased_range, write_planted
 from ..rig.plant_pose import Planted, bones_to_read, plant_clip
 from ..rig.progress import Steps, run
@@ -54,6 +55,12 @@ def plant_steps(rig: Object, find_again: bool = False) -> Steps[PlantReport]:
     again = made_by(current[0]) == "PLANT"
     if again and current[0].surefoot.source is None:
         raise SurefootError(f"The clip that '{current[0].name}' was planted from is gone. Pick the clip to plant.")
+    check_writable(rig)
+    if not again and playing_strips(rig) and not hides_strips(rig):
+        raise SurefootError(
+            f"'{current[0].name}' is a layer over the NLA strips of '{rig.name}', not a whole clip. "
+            "Mix them with Bake Action, or mute the strips."
+        )
     source = (current[0].surefoot.source, current[0].surefoot.source_slot) if again else current
     with figure_of(rig) as (scene, figure, warnings):
         chosen = [index for index, leg in enumerate(figure.legs) if leg.settings.enabled]
@@ -98,6 +105,8 @@ def plant_steps(rig: Object, find_again: bool = False) -> Steps[PlantReport]:
     list_findings(scene, rig, after)
     unreached = tuple(frames[(planted.gaps > 1e-3 * figure.build.size).any(0) & (share > 0)].astype(int).tolist())
     warnings += layout.notes + _warnings(rig, planted, int(frames[0]), unreached)
+    if after.worst_slide > 0.01 * after.leg_length and not unreached:
+        warnings.append(f"The feet of '{rig.name}' still slide: an NLA strip or a constraint overrules their keys")
     settings.last_result = f"Before: {before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
     return PlantReport(summary.replace("\n", ". "), (), tuple(warnings), action.name, after, before, unreached)

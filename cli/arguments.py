@@ -38,7 +38,9 @@ def build_parser(program: str = "surefoot") -> ArgumentParser:
     about = "Inverse kinematics, walks and planted feet for armatures, with no window."
     parser = _Parser(prog=program, description=about, epilog=_EXIT_CODES, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"surefoot {__version__}")
-    parser.set_defaults(inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None)
+    parser.set_defaults(
+        inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None, name=None
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, groups in (
         ("demo", "build an example, bake it and save it", [_demo]),
@@ -97,7 +99,7 @@ def _demo(command: ArgumentParser) -> None:
     add("-o", "--output", default="surefoot_demo.blend", metavar="FILE", help="default: surefoot_demo.blend")
     add("--example", default="crawler", help="default: crawler", **_choice(EXAMPLES))
     _preview(add)
-    command.set_defaults(name=None, only_result=False, keep_ground=True, deform_only=False)
+    command.set_defaults(only_result=False, keep_ground=True, deform_only=False)
 
 
 def _input(command: ArgumentParser) -> None:
@@ -107,7 +109,12 @@ def _input(command: ArgumentParser) -> None:
     add("--action", metavar="NAME", help="which clip, if there are several")
     add("--up", choices=("X", "Y", "Z"), type=str.upper, help="the axis that points up in the file")
     add("--scale", type=values.positive, default=1.0, metavar="FACTOR", help="scale the input, as to suit the ground")
-    add("--fps", type=values.rate, metavar="RATE", help="the clip's true frame rate, if the file's is wrong")
+    add(
+        "--fps",
+        type=values.rate,
+        metavar="RATE",
+        help="play the file's frames at this rate; a glTF keeps its timing, and is keyed at it",
+    )
 
 
 def _output(command: ArgumentParser) -> None:

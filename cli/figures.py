@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import api
 from ..api.footing import Footing
-from ..api.report import length_text
+from ..api.report import frames_text, length_text
 from ..files.document import Document
 from .settings import world_length
 
@@ -23,7 +23,7 @@ def figures_of(report: api.Report) -> dict[str, Any]:
         if isinstance(value, Footing):
             worst = {f"worst_{kind}": getattr(value, f"worst_{kind}") for kind in _FEET}
             faults = [asdict(fault) for fault in value.faults if fault.amount > 1e-3 * value.leg_length]
-            sizes = {"leg_length": value.leg_length, "contacts": value.contacts}
+            sizes = {"leg_length": value.leg_length, "contacts": value.contacts, "groundless": value.groundless}
             figures[name] = sizes | worst | {"faults": faults[:_MOST_FAULTS]}
         elif name not in ("summary", "warnings", "action", "chains"):
             figures[name] = value
@@ -41,6 +41,10 @@ def missed_thresholds(document: Document, report: Any, warnings: list[str], opti
     if isinstance(report, api.HoldReport):
         measured.append(("gap", report.worst_gap, "a hold", 0.0))
     missed = []
+    if getattr(options, "max_float", None) and report.footing.groundless:
+        missed.append(
+            f"Missed --max-float: a foot is down with no ground near on {frames_text(report.footing.groundless)}"
+        )
     for kind, amount, where, leg in measured:
         given = getattr(options, f"max_{kind}", None)
         if given and not amount <= world_length(document, given, leg):

@@ -14,6 +14,7 @@ from ..files.clips import Clip, playing_part, whole_frames
 from ..files.document import Document
 from ..rig.skin import belongings
 from ..rig.stage import scene_fps
+from .advice import with_advice
 from .outcomes import Outcome
 from .settings import set_stance
 
@@ -37,7 +38,7 @@ def inspect(document: Document, options: Namespace) -> Outcome:
     ]
     lines += [line for armature in armatures for line in _lines(armature)]
     lines += [f"  Other {name}: {names_text(names)}" for name, names in others.items() if names]
-    return Outcome(summary="\n".join(lines), warnings=warnings, details=details)
+    return Outcome(summary="\n".join(lines), warnings=list(map(with_advice, warnings)), details=details)
 
 
 def _armature(document: Document, rig: Object, options: Namespace, warnings: list[str]) -> dict[str, Any]:

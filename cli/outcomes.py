@@ -31,6 +31,10 @@ class Outcome:
     missed: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
+    def name_clip(self, name: str) -> None:
+        """Speak of the clip by the name that it has in the file, not by its action's."""
+        self.summary, self.details["clip"] = self.summary.replace(f"'{self.details['clip']}'", f"'{name}'", 1), name
+
     def as_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "details"}
         return own | {"status": self.status.name.lower()} | self.details

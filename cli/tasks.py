@@ -32,6 +32,14 @@ def plan_tasks(options: Namespace) -> list[Task]:
     else:
         inputs = {identity(path): path for word in options.inputs for path in _expand(word)}
         outputs = [(path, _output(options, path)) for path in inputs.values()]
+        # What an earlier run left in a folder is no input of this one.
+        results = {
+            identity(output)
+            for path, output in outputs
+            if output and output.stem == f"{path.stem}{_ENDINGS[options.command]}"
+        }
+        results -= {identity(Path(word)) for word in options.inputs}
+        outputs = [(path, output) for path, output in outputs if identity(path) not in results]
         tasks = [Task(path, output, _preview(options, output or path, path)) for path, output in outputs]
     _check_places(tasks, scenery, options.overwrite)
     return tasks

@@ -13,6 +13,7 @@ from bpy.types import Action, FCurve, Object
 from ..errors import SurefootError
 from ..rig import versions
 from ..rig.channels import PoseSnapshot
+from ..rig.results import rewind_travel
 from ..rig.wiring import split_path
 
 _LAYER = re.compile(r"\|(Layer ?\d*|Base ?Layer|Anim ?Layer ?\d*|Base ?Animation)$", re.IGNORECASE)
@@ -47,8 +48,9 @@ class Clip:
 
     @property
     def span(self) -> tuple[float, float]:
-        """From the first key to the last."""
-        ends = [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()]
+        """From the first key to the last, unless an action has a range of its own."""
+        ends = [end for part in self.parts.values() if part.action.use_frame_range for end in part.action.frame_range]
+        ends = ends or [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()]
         return min(ends, default=1.0), max(ends, default=1.0)
 
     @property
@@ -135,6 +137,8 @@ def play(clip: Clip | None, owners: list[Any]) -> None:
     for owner in owners:
         old, new = playing_part(owner), clip.parts.get(owner) if clip else None
         if old != new:
+            if isinstance(owner, Object):
+                rewind_travel(owner)
             for curve in old.curves if old else ():
                 _reset(owner, curve.data_path)
             versions.assign_action(owner.animation_data_create(), *(new or (None, 0)))
@@ -152,6 +156,7 @@ def unplayed_pose(rig: Object) -> PoseSnapshot:
     now, part = PoseSnapshot(rig), playing_part(rig)
     for curve in part.curves if part else ():
         _reset(rig, curve.data_path)
+    rewind_travel(rig)
     unplayed = PoseSnapshot(rig)
     now.restore()
     return unplayed

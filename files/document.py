@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..errors import SurefootError
+from ..rig.layering import playing_strips
 from ..rig.stage import scene_fps
 from . import importing, timing, upright
 from .bvh_text import clean_bvh
@@ -27,6 +28,7 @@ from .clips import (
     take_gltf_clips,
 )
 from .formats import check_file, format_of
+from .mixing import flatten, is_mixed, mute_strips, played_span
 
 _FINE = 240  # frames a second at which a glTF is imported, before its own rate is known
 _POSE = 3  # frames; a clip that is shorter is only a pose
@@ -57,6 +59,7 @@ class Document:
         check_file(path)
         if self.format == "blend":
             importing.open_blend(path)
+            self._find_scene(None)
             if bpy.data.version[:2] > bpy.app.version[:2]:
                 self.warnings.append(
                     f"The file is from a Blender newer than {bpy.app.version_string}, which may lose data"
@@ -128,26 +131,52 @@ class Document:
         return stored_clips(rig) if self.format == "blend" else [clip for clip in self._imported if rig in clip.parts]
 
     def all_clips(self, rig: Object) -> list[Clip]:
-        """The armature's clips and, in an imported file, those that move only other things."""
-        return stored_clips(rig) if self.format == "blend" else self._imported
+        """The armature's clips, and those that move only other things."""
+        if self.format != "blend":
+            return self._imported
+        found: dict[str, Clip] = {}
+        for clip in (clip for armature in (rig, *self.armatures) for clip in stored_clips(armature)):
+            found.setdefault(clip.name, clip)
+        return list(found.values())
+
+    def _find_scene(self, armature: str | None) -> None:
+        """Go to a scene that has the armature, or any armature, if this one has not."""
+        for scene in (self.scene, *bpy.data.scenes):
+            if any(ob.type == "ARMATURE" and armature in (None, ob.name) for ob in scene.objects):
+                if scene != self.scene:
+                    bpy.context.window.scene = scene
+                return
 
     def choose_armature(self, name: str | None) -> Object:
         if len(self.up) > 1:
             raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.")
+        self._find_scene(name)
         found = [rig for rig in self.armatures if name in (None, rig.name)]
         if len(found) == 1:
+            if found[0].data.pose_position == "REST":
+                found[0].data.pose_position = "POSE"
+                self.warnings.append(f"'{found[0].name}' was switched from Rest Position to Pose Position")
             return found[0]
         if not self.armatures:
             raise SurefootError("It has no armature. Surefoot works on bones, so export it with its skeleton.")
         fault = f"It has no armature '{name}'" if name else f"It has {len(found)} armatures"
         raise SurefootError(f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.")
 
+    def mix_down(self, rig: Object) -> Clip:
+        """Make one clip of the NLA strips that the armature plays, and play that."""
+        flatten(self.scene, rig, played_span(rig), f"{playing_strips(rig)[0].name} Mixed")
+        part = playing_part(rig)
+        self.warnings.append(f"The NLA tracks of '{rig.name}' were mixed into '{part.action.name}', and muted")
+        return Clip(part.action.name, {rig: part})
+
     def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> Clip | None:
         """Play the named clip, else the one that a .blend was saved with, else the only one.
 
-        Of several, the first is taken unless the caller `must_decide`.
+        Of several, the first is taken unless the caller `must_decide`. A mix of NLA strips is left as it plays.
         """
         clips = self.clips_of(rig)
+        if not name and is_mixed(rig):
+            return next((clip for clip in clips if clip.parts[rig] == playing_part(rig)), None)
         if name:
             chosen = [find_clip(rig, clips, name)]
         else:
@@ -161,6 +190,9 @@ class Document:
             raise SurefootError(f"'{rig.name}' has {len(chosen)} clips. {clip_choices(chosen)}.")
         if not chosen:
             return None
+        if name and playing_strips(rig) and chosen[0].parts[rig] != playing_part(rig):
+            mute_strips(rig)
+            self.warnings.append(f"The NLA tracks of '{rig.name}' were muted, so that '{chosen[0].name}' plays alone")
         owners: list[Any] = [rig] if self.format == "blend" else animated()
         for owner in owners:
             if part := playing_part(owner):

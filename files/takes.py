@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -11,35 +12,50 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..rig import versions
-from ..rig.channels import Place, PoseSnapshot, transform_properties
-from ..rig.keys import KeyWriter
-from ..rig.motion import Wanted
-from ..rig.sampling import read_now
-from ..rig.tracks import Track
-from ..rig.wiring import Wiring, uses_nla
-from ..solvers.vectors import widen
+from ..rig.channels import PoseSnapshot
+from ..rig.wiring import uses_nla
 from .clips import Clip, Part, animated, playing_part
+from .mixing import flatten
+
+
+@dataclass(frozen=True)
+class Result:
+    """The armature plays it on `frames`, and it is written as the clip `name`, ahead of the `others`.
+
+    `still` is the pose that no clip keys, `helpers` are left out, and `up` is the axis that points up in a BVH.
+    """
+
+    rig: Object
+    name: str
+    frames: tuple[int, int]
+    others: list[Clip]
+    still: PoseSnapshot
+    helpers: set[Object]
+    up: str = "Y"
+    deform_only: bool = False
+    custom_properties: bool = False
 
 
 def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> Clip:
     """What the scene plays now, as one clip. The mix of an object's NLA strips is keyed into an action."""
     for ob in scene.objects:
         if uses_nla(ob):
-            _flatten(scene, ob, np.arange(frames[0], frames[1] + 1.0))
+            flatten(scene, ob, frames)
+        elif ob.constraints and not playing_part(ob):
+            ob.keyframe_insert("scale", frame=frames[0])  # the glTF exporter samples only what has keys
     parts = {owner: playing_part(owner) for owner in animated()}
     return Clip(name, {owner: part for owner, part in parts.items() if part and part.curves})
 
 
-def _flatten(scene: Scene, ob: Object, frames: np.ndarray) -> None:
-    places = [Place(ob), *(Place(ob, bone.name) for bone in (ob.pose.bones if ob.pose else ()))]
-    motion = read_now(scene, Wanted(bases=set(places)), frames, Wiring())
-    ob.animation_data.use_tweak_mode = ob.animation_data.use_nla = False
-    with KeyWriter(ob, "EMPTY", recorded=False) as writer:
-        for place in places:
-            basis = motion.bases[place]
-            parts = basis.location, basis.values, basis.scale
-            for name, values in zip(transform_properties(place.owner), parts, strict=True):
-                writer.write(Track(place, name, frames, widen(values, len(frames))))
+def include(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:
+    """Let the armature stand by in the clips that it has no part in. An FBX's takes are made from its strips."""
+    active = playing_part(rig)
+    for clip in [clip for clip in clips if rig not in clip.parts]:
+        rig.animation_data.action = None
+        still.restore()
+        rig.keyframe_insert("scale", frame=clip.span[0])
+        clip.parts[rig] = playing_part(rig)
+    versions.assign_action(rig.animation_data, *active)
 
 
 def complete(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:
@@ -113,3 +129,9 @@ def at_rest_on(scene: Scene, rig: Object, frame: int) -> AbstractContextManager[
     rig.data.pose_position = "REST"
     scene.frame_set(frame)
     return _before_each_frame(switch)
+
+
+def modified_meshes(scene: Scene) -> list[Object]:
+    """The meshes whose shape comes partly from a modifier, such as a Mirror."""
+    meshes = [ob for ob in scene.objects if ob.type == "MESH"]
+    return [ob for ob in meshes if any(m.type != "ARMATURE" and m.show_viewport for m in ob.modifiers)]

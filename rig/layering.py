@@ -1,6 +1,8 @@
-"""Keys for an action that is combined with the NLA strips below it."""
+"""An action over NLA strips: how it blends with them, and the keys that then give a wanted pose."""
 
 from __future__ import annotations
+
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -8,6 +10,7 @@ from bpy.types import Object, Scene
 from ..errors import SurefootError
 from ..solvers import rotations
 from ..solvers.vectors import multiply, transpose
+from . import versions
 from .channels import Basis, rotation_values
 from .keys import KeyWriter
 from .motion import Wanted
@@ -32,6 +35,21 @@ def is_combined(ob: Object) -> bool:
         f"The action of '{ob.name}' blends with its NLA strips as {data.action_blend_type.title()} at influence "
         f"{data.action_influence:.2g}. Set it to Combine, or to Replace at influence 1."
     )
+
+
+def playing_strips(ob: Object) -> list[Any]:
+    tracks = ob.animation_data.nla_tracks if uses_nla(ob) else ()
+    return [strip for track in tracks if not track.mute for strip in track.strips if not strip.mute]
+
+
+def hides_strips(ob: Object) -> bool:
+    """Whether the active action replaces most of what the strips below it key, rather than being a layer on them."""
+    data, own = ob.animation_data, {curve.data_path for curve in versions.active_curves(ob)}
+    if not own or (data.action_blend_type, data.action_influence) != ("REPLACE", 1) or data.use_tweak_mode:
+        return False
+    owners = [versions.channels(strip.action, versions.slot_of(strip)) for strip in playing_strips(ob)]
+    below = {curve.data_path for owner in owners if owner for curve in owner.fcurves}
+    return data.action_extrapolation != "NOTHING" and 2 * len(below & own) >= len(below)
 
 
 def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> Steps[None]:

@@ -53,6 +53,7 @@ def write_planted(
         if settings.as_layer and share.min() == 1:
             _keep_only(rig, {track.place.path(track.property_name) for track in tracks})
         action = writer.action
+    action.use_frame_range &= not cycle  # the cycle's range is not the path's
     action.surefoot.records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from . import records, versions
+from .channels import transform_properties
 from .keys import check_writable
 from .versions import active_action
 
@@ -34,6 +35,13 @@ def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
     action.surefoot.made_by, action.surefoot.source, action.surefoot.source_slot = job, source, slot
 
 
+def rewind_travel(rig: Object) -> None:
+    """Put the object where a walk or plant sets off, or an action that does not key it would play from midway."""
+    for curve in versions.active_curves(rig) if made_by(active_action(rig)) else ():
+        if curve.data_path in transform_properties(rig) and len(curve.keyframe_points):
+            getattr(rig, curve.data_path)[curve.array_index] = curve.keyframe_points[0].co.y
+
+
 @contextmanager
 def playing(rig: Object, action: Action | None, slot: int) -> Iterator[None]:
     """Within the block the rig plays this action alone. If the block leaves another one active, that stays."""
@@ -43,6 +51,8 @@ def playing(rig: Object, action: Action | None, slot: int) -> Iterator[None]:
         yield
         return
     before = data.action, versions.slot_handle(rig), data.use_nla
+    if data.action != action:
+        rewind_travel(rig)
     versions.assign_action(data, action, slot)
     data.use_nla = False
     try:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import struct
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from kit import play
 from surefoot import api, cli
 from surefoot.examples import creatures, grounds
 from surefoot.examples.building import make_active
+from surefoot.files.clips import stored_clips
 from surefoot.rig import versions
 
 LEG = 0.92  # of the example biped
@@ -136,3 +138,16 @@ def joints(rig, frames=None):
 def furthest(a, b):
     assert a.keys() <= b.keys()
     return max(np.linalg.norm(a[name] - b[name], axis=1).max() for name in a)
+
+
+def gltf_clips(path):
+    """By name: the first and last time in a GLB's animations."""
+    content = path.read_bytes()
+    tree = json.loads(content[20 : 20 + struct.unpack("<I", content[12:16])[0]])
+    times = {clip["name"]: [tree["accessors"][s["input"]] for s in clip["samplers"]] for clip in tree["animations"]}
+    return {name: (min(t["min"][0] for t in own), max(t["max"][0] for t in own)) for name, own in times.items()}
+
+
+def play_clip(rig, word):
+    (clip,) = [clip for clip in stored_clips(rig) if word in clip.name]
+    versions.assign_action(rig.animation_data, *clip.parts[rig])

@@ -1,34 +1,31 @@
 """What goes in comes out: motion, frame rate, range, axes and other clips, as Blender's own importers read them."""
 
-import json
-import struct
-
 import bpy
 import numpy as np
 import pytest
-from command import LEG, add_clip, furthest, hill_file, hills, joints, load, refusal, report, reset, save, walking_biped
+from command import (
+    LEG,
+    add_clip,
+    furthest,
+    gltf_clips,
+    hill_file,
+    hills,
+    joints,
+    load,
+    play_clip,
+    refusal,
+    report,
+    reset,
+    save,
+    walking_biped,
+)
 from kit import RIGS, animate, dist, edit, empty, mixamo, straight
 from mathutils import Matrix
 
 from surefoot import api
 from surefoot.examples import creatures, grounds
-from surefoot.files.clips import stored_clips
-from surefoot.rig import versions
 
 FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
-
-
-def gltf_clips(path):
-    """By name: the first and last time in a GLB's animations."""
-    content = path.read_bytes()
-    tree = json.loads(content[20 : 20 + struct.unpack("<I", content[12:16])[0]])
-    times = {clip["name"]: [tree["accessors"][s["input"]] for s in clip["samplers"]] for clip in tree["animations"]}
-    return {name: (min(t["min"][0] for t in own), max(t["max"][0] for t in own)) for name, own in times.items()}
-
-
-def play_clip(rig, word):
-    (clip,) = [clip for clip in stored_clips(rig) if word in clip.name]
-    versions.assign_action(rig.animation_data, *clip.parts[rig])
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -247,3 +247,17 @@ def test_the_json_has_its_documented_keys(tmp_path):
     }
     figures = {"leg_length", "contacts", "worst_slide", "worst_penetration", "worst_float", "faults"}
     assert whole["files"][0]["footing"].keys() >= figures
+
+
+def test_feet_with_no_ground_under_them_fail_the_check(tmp_path):
+    walking_biped()
+    grounds.landscape(lambda x, y: 0 * x, np.array([-1, 1]), np.array([-0.5, 1]))
+    checked = report("check", save(tmp_path / "in.blend"), "--ground", "Ground", "--max-float", "1%", code=1)
+    assert "no ground" in checked["warnings"][0] and "no ground" in checked["missed"][0]
+
+
+def test_a_bake_leaves_an_action_that_is_not_playing_alone(tmp_path):
+    rig, _ = arm()
+    rig.animation_data_create()
+    add_clip(rig, "Nod", "b1", (1, 12))
+    assert report("bake", save(tmp_path / "in.blend"))["clip"] == "RigAction"

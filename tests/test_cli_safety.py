@@ -12,7 +12,20 @@ from pathlib import Path
 
 import bpy
 import pytest
-from command import furthest, hill_file, joints, load, refusal, report, reports, reset, save, surefoot, walking_biped
+from command import (
+    add_clip,
+    furthest,
+    hill_file,
+    joints,
+    load,
+    refusal,
+    report,
+    reports,
+    reset,
+    save,
+    surefoot,
+    walking_biped,
+)
 
 from surefoot import cli
 from surefoot.cli import supervisor
@@ -307,3 +320,15 @@ def test_a_terminal_gets_a_bar_that_moves(clip):
     shares = [int(share) for share in re.findall(rb"\r\[[#-]+\] +(\d+)%", os.read(screen, 65536))]
     os.close(screen), os.close(terminal)
     assert len(shares) > 3 and shares == sorted(shares)
+
+
+def test_a_folder_can_be_run_again(tmp_path, clip):
+    for _ in range(2):
+        assert report("plant", tmp_path)["output"] == str(tmp_path / "clip_planted.bvh")
+
+
+def test_a_name_that_another_clip_has_is_refused(tmp_path):
+    add_clip(walking_biped(length=1), "Nod", "head", (1, 9))
+    source = save(tmp_path / "in.blend")
+    assert "already has a clip named 'Nod'" in refusal("plant", source, "--name", "Nod")
+    assert "already has a clip named 'Walk'" in refusal("walk", source, "--name", "Walk")

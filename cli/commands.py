@@ -1,0 +1,154 @@
+"""The commands that run a job: each sets the armature up from the options, and makes one `api` call."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+
+import bpy
+from bpy.types import Object
+
+from .. import api
+from ..errors import SurefootError
+from ..files.clips import Clip, animated, unplayed_pose
+from ..files.document import Document
+from ..files.mixing import is_mixed, played_span
+from ..files.takes import Result
+from ..rig.clips import repeats
+from ..rig.ground import ground_objects
+from ..rig.lists import unique_name
+from ..rig.results import made_by
+from ..rig.stage import scene_fps
+from ..rig.versions import active_action, active_curves
+from . import settings, values
+from .advice import with_advice
+from .figures import figures_of
+from .outcomes import Outcome
+
+Progress = Callable[[float], object]
+_DRIVERS_OFF = "The file has drivers that need Python. They were not run, so what they move stood still"
+
+
+def _has_python_drivers() -> bool:
+    drivers = [curve.driver for owner in animated() for curve in owner.animation_data.drivers if not curve.mute]
+    return bpy.app.autoexec_fail and any(d.type == "SCRIPTED" and not d.is_simple_expression for d in drivers)
+
+
+class Job:
+    """A command that has been run on a document. `source` is the clip that the result takes the place of."""
+
+    def __init__(self, document: Document, options: Namespace, progress: Progress) -> None:
+        self.document, self.options = document, options
+        self.source: Clip | None = None
+        if options.command == "demo":
+            self.report = api.add_example(settings.identifier(options.example))
+            self.rig, self.clips = bpy.context.object, list[Clip]()
+            self.still = unplayed_pose(self.rig)
+        else:
+            self.rig = document.choose_armature(options.armature)
+            # A walk needs no clip, and a .blend that plays none is baked into a new action.
+            optional = options.command == "walk" or (options.command == "bake" and document.format == "blend")
+            self.clip = document.choose_clip(self.rig, options.action, must_decide=not optional)
+            self.clips, self.still = document.all_clips(self.rig), unplayed_pose(self.rig)
+            others = [clip.name for clip in self.clips if clip != self.clip or options.command == "walk"]
+            if options.name in others:
+                raise SurefootError(f"It already has a clip named '{options.name}'. Give another --name.")
+            self.report = getattr(self, f"_{options.command}")(progress)
+        self.frames = self._frames()
+
+    def _bake(self, progress: Progress) -> api.Report:
+        document, rig, options, self.source = self.document, self.rig, self.options, self.clip
+        if options.holds:
+            return api.bake_holds(rig, progress=progress)
+        chains = settings.set_up_chains(document, rig, options)
+        return api.bake(
+            rig,
+            chains=chains,
+            frame_start=options.start,
+            frame_end=options.end,
+            frame_step=options.step,
+            loop=options.loop,
+            reduce=settings.world_length(document, options.reduce) if options.reduce else 0.0,
+            new_action=bool(options.name and self.clip),
+            progress=progress,
+        )
+
+    def _walk(self, progress: Progress) -> api.Report:
+        self.document.warnings += settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
+        if self.document.format != "blend" and not self.options.leader:
+            self.document.scene.frame_start = self.document.scene.frame_end = 1
+        settings.set_up_walk(self.document, self.rig, self.options)
+        return api.walk(self.rig, progress=progress)
+
+    def _plant(self, progress: Progress) -> api.Report:
+        self.source, scene = self._clip_on_its_feet(), self.document.scene
+        settings.set_up_plant(self.document, self.rig, self.source, self.options)
+        end = scene.frame_end
+        if self.options.path:  # a path that was given is followed to its end
+            scene.frame_end = values.LAST_FRAME
+        report = api.plant(self.rig, progress=progress)
+        if self.rig.surefoot.plant.path:
+            last = played_span(self.rig)[1]
+            scene.frame_end = max(end, last) if self.document.format == "blend" else last
+        return report
+
+    def _check(self, _: Progress) -> api.Report:
+        self._clip_on_its_feet()
+        settings.set_ground(self.document, self.rig.surefoot.plant, self.options.ground)
+        return api.check_feet(self.rig)
+
+    def _clip_on_its_feet(self) -> Clip:
+        if is_mixed(self.rig) and made_by(active_action(self.rig)) != "PLANT":
+            self.clip = self.document.mix_down(self.rig)
+        if self.clip is None:
+            raise SurefootError(f"'{self.rig.name}' has no clip. Give a file with animation, or use `surefoot walk`.")
+        self.document.warnings += settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
+        return self.clip
+
+    def _frames(self) -> tuple[int, int]:
+        """The result's own, and the scene's where its curves repeat."""
+        scene, walked = self.document.scene, isinstance(self.report, api.WalkReport)
+        if walked and not self.rig.surefoot.walk.use_timing:
+            return self.report.frame_start, self.report.frame_end
+        first, last = played_span(self.rig) or (scene.frame_start, scene.frame_end)
+        if repeats(active_curves(self.rig)):
+            return min(first, scene.frame_start), max(last, scene.frame_end)
+        return first, last
+
+    def ground(self) -> set[Object]:
+        return {
+            ob for group in (self.rig.surefoot.walk, self.rig.surefoot.plant) for ob in ground_objects(self.rig, group)
+        }
+
+    def outcome(self) -> Outcome:
+        report, (first, last) = self.report, self.frames
+        warnings = [*self.document.warnings, *report.warnings, *[_DRIVERS_OFF] * _has_python_drivers()]
+        warnings = [with_advice(warning) for warning in warnings]
+        details = {"armature": self.rig.name, "clip": report.action, "fps": scene_fps(self.document.scene)}
+        details |= figures_of(report) | {"frame_start": first, "frame_end": last}
+        outcome = Outcome(summary=str(replace(report, warnings=())), warnings=warnings, details=details)
+        if self.options.command == "check":
+            outcome.name_clip(self.clip.name)
+        return outcome
+
+    def result(self, kind: str) -> Result:
+        """What to write in a file of this format."""
+        document, options, action = self.document, self.options, bpy.data.actions[self.report.action]
+        name = options.name or (self.source.name if self.source else "")
+        others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
+        name = name or unique_name(action.name, [clip.name for clip in others])
+        if kind == "blend":
+            action.name = options.name or action.name
+            name = action.name
+        return Result(
+            rig=self.rig,
+            name=name,
+            frames=self.frames,
+            others=others,
+            still=self.still,
+            helpers=document.helpers - (self.ground() if options.keep_ground else set()),
+            up=document.up[0] if document.format == "bvh" else "Y",
+            deform_only=options.deform_only,
+            custom_properties=document.format != "blend",
+        )
