@@ -50,10 +50,10 @@ def check_feet(rig: Object) -> FeetReport:
         if not any(stored):
             if settings.ground or settings.ground_collection:
                 feet = max(feet, _on_terrain(scene, figure, motion, terrain, floor), key=lambda f: f.stances.down.sum())
-            contacts, drift = true_contacts(figure, motion, feet), -feet.stances.drift
+            contacts, drift = true_contacts(figure, motion, feet)
         if not any(contacts):
             raise no_contacts(rig)
-        footing = measure_footing(figure, motion, contacts, terrain, floor, drift)
+        footing = measure_footing(figure, motion, contacts, terrain, floor, -drift)
     warnings += ground_warnings(rig.name, list(footing.groundless), [])
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"

@@ -17,7 +17,6 @@ PREVIEWS = ("png", "mp4")
 LISTED = ".blend, .glb, .gltf, .fbx or .bvh"
 
 _ZSTD, _GZIP, _FBX = b"\x28\xb5\x2f\xfd", b"\x1f\x8b", b"Kaydara FBX Binary"
-_ZSTD_INDEX = b"\xb1\xea\x92\x8f"  # Blender ends a compressed file with an index of its parts
 _NAMES = {"blend": "a .blend", "glb": "a GLB", "gltf": "a glTF", "fbx": "an FBX", "bvh": "a BVH"}
 
 
@@ -76,10 +75,8 @@ def _read_at(file: BinaryIO, place: int, count: int) -> bytes:
 
 
 def _blend_is_whole(file: BinaryIO, size: int) -> bool:
-    head, tail = _read_at(file, 0, 4), _read_at(file, size - 64, 64)
-    if head == _ZSTD:
-        return tail.endswith(_ZSTD_INDEX)
-    return head.startswith(_GZIP) or b"ENDB" in tail
+    """Whether a compressed one is whole shows only on opening it."""
+    return _read_at(file, 0, 4).startswith((_ZSTD, _GZIP)) or b"ENDB" in _read_at(file, size - 64, 64)
 
 
 def _glb_is_whole(file: BinaryIO, size: int) -> bool:

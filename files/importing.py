@@ -26,9 +26,10 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError) as error:
-        newer = f"damaged, or from a Blender newer than {bpy.app.version_string}"
-        advice = f"It may be {newer}" if format_of(path) == "blend" else "Export it again"
-        raise SurefootError(f"'{path}' cannot be read by Blender: {last_words(error)}. {advice}.") from error
+        cause = last_words(error).rpartition(f"{path.name}'")[2].strip(" :()")  # Blender's words repeat the path
+        detail = f" ({cause})" if re.search("[a-z]", cause) else ""
+        newer = f", or from a Blender newer than {bpy.app.version_string}" * (format_of(path) == "blend")
+        raise SurefootError(f"'{path}' is cut off or damaged{newer}{detail}. Export or copy it again.") from error
 
 
 def empty_scene() -> None:

@@ -30,6 +30,14 @@ class Pivot:
     end: int
 
 
+def even_drift(markers: Array, down: Array, size: float) -> Array | None:
+    """(3, F): the slide of an in-place clip's floor, if its `markers` (3, N, F) go at one speed while `down` (N, F)."""
+    steps = np.diff(markers)[:, down[:, 1:] & down[:, :-1]]
+    step = np.median(steps, 1, keepdims=True) if steps.size else np.zeros((3, 1))
+    even = steps.size and np.mean(norm(steps - step) < _STILL * size) > 0.3
+    return step * np.arange(markers.shape[-1]) if even else None
+
+
 def find_pivots(
     bones: list[Affine], markers: list[Array], heights: Array, stance: tuple[int, int], size: float
 ) -> list[Pivot]:

@@ -10,7 +10,7 @@ from bpy.types import Scene
 
 from ..locomotion.clips import stray_first_frame
 from ..locomotion.contacts import Stances, find_stances, usual_cycle
-from ..locomotion.stillness import find_pivots
+from ..locomotion.stillness import even_drift, find_pivots
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, apply, inverse, spans, widen
 from .contacts import Held
@@ -115,18 +115,23 @@ def find_contacts(
     return ClipFeet(stances, contacts, hips, fps, points, markers[2])
 
 
-def true_contacts(figure: Figure, motion: Motion, feet: ClipFeet) -> list[list[Held]]:
-    """The found contacts, but where a foot is locked, the very points and frames on which it is."""
+def true_contacts(figure: Figure, motion: Motion, feet: ClipFeet) -> tuple[list[list[Held]], Array]:
+    """The found contacts, but where a foot is locked, the very points and frames on which it is; and the drift."""
+    drift, down = feet.stances.drift, feet.stances.down
+    if feet.stances.in_place:
+        markers = np.stack([world_of(figure, motion, bone).carry(p) for sole in feet.soles for bone, p in sole], 1)
+        even = even_drift(markers, down.reshape(-1, down.shape[-1]), figure.build.size)
+        drift = drift if even is None else even
     first, size, contacts = int(motion.frames[0]), figure.build.size, []
     for found, sole, down, heights in zip(feet.contacts, feet.soles, feet.stances.down, feet.heights, strict=True):
         worlds = [world_of(figure, motion, bone) for bone, _ in sole]
-        bones, own = [Affine(world.linear, world.origin - feet.stances.drift) for world in worlds], []
+        bones, own = [Affine(world.linear, world.origin - drift) for world in worlds], []
         for stance in spans(down.any(0)):
             pivots = find_pivots(bones, [point for _, point in sole], heights, stance, size)
             locked = [Held(sole[p.marker][0], p.point, first + p.start, first + p.end) for p in pivots]
             own += locked or [held for held in found if stance[0] <= held.start - first < stance[1]]
         contacts.append(own)
-    return contacts
+    return contacts, drift
 
 
 def sole_points(figure: Figure, index: int) -> list[tuple[str, Array]]:

@@ -160,6 +160,7 @@ def test_a_walks_settings(tmp_path):
     assert rig.surefoot.walk.step_height == pytest.approx(0.1) and ("location", 1) not in keys(rig)
 
     report("walk", source, "--cycle", "in-place", "-o", tmp_path / "cycle.glb")
+    report("check", tmp_path / "cycle.glb", "--max-slide", "0.3%")
     cycle = joints(load(tmp_path / "cycle.glb", 24))
     assert all(dist(track[0], track[-1]) < 2e-3 for track in cycle.values()) and np.ptp(cycle["paw.L"][:, 1]) > 0.2
     assert "Footprint" not in str(bpy.data.objects.keys())

@@ -76,7 +76,7 @@ def test_other_things_that_are_no_clip(tmp_path, clip):
     (tmp_path / "noise.glb").write_bytes(whole[:20] + b"?" * (len(whole) - 20))
     bpy.ops.wm.save_as_mainfile(filepath=str(packed := tmp_path / "packed.blend"), compress=True, copy=True)
     report("check", packed)
-    packed.write_bytes(packed.read_bytes()[:-99])
+    packed.write_bytes(packed.read_bytes()[: packed.stat().st_size // 2])
     hill_file(tmp_path / "hill.glb")
     for name, cause in (
         ("notes.txt", "does not read"),
@@ -84,7 +84,7 @@ def test_other_things_that_are_no_clip(tmp_path, clip):
         ("list.gltf", "not a glTF"),
         ("void", "holds no"),
         ("parts.gltf", "needs 'parts.bin'"),
-        ("noise.glb", "cannot be read by Blender"),
+        ("noise.glb", "damaged (Bad glTF"),
         ("packed.blend", "cut off"),
         ("hill.glb", "no armature"),
     ):
