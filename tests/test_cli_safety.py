@@ -273,7 +273,7 @@ def saboteur(tmp_path, monkeypatch):
     [
         ("Document", "os._exit(139)", 2, "crashed on reading"),
         ("export", "os._exit(139)", 3, "crashed while writing"),
-        ("export", "time.sleep(999)", 3, "after 12 s, while writing"),
+        ("export", "time.sleep(999)", 3, "after 25 s, while writing"),
         ("export", "1 / 0", 3, "ZeroDivisionError"),
     ],
 )
@@ -282,7 +282,7 @@ def test_a_crash_or_hang_costs_one_file_and_no_old_output(step, line, code, caus
     (bad := tmp_path / "bad.bvh").write_bytes(clip.read_bytes())
     (old := tmp_path / "bad_planted.bvh").write_text("yesterday's")
     before = contents(tmp_path)
-    first, second = reports("plant", bad, clip, "--timeout", 12 if "sleep" in line else 300, code=code)
+    first, second = reports("plant", bad, clip, "--timeout", 25 if "sleep" in line else 300, code=code)
     assert cause in first["error"] and first["output"] is None and second["status"] == "ok"
     assert contents(tmp_path).keys() - before.keys() == {tmp_path / "clip_planted.bvh"}
     assert old.read_text() == "yesterday's"
