@@ -1,4 +1,4 @@
-"""How long one update takes while posing. Prints the table of docs/viewport.md.
+"""How long one update takes while posing. Prints a table of docs/performance.md.
 
 Usage: python benchmarks/posing.py
 """

@@ -77,6 +77,15 @@ def animate(owner, name, frames, values):
         owner.keyframe_insert(name, frame=float(frame))
 
 
+def push_down(rig, start=None):
+    """Move the active action to a new NLA track, and return its strip."""
+    data = rig.animation_data
+    strip = data.nla_tracks.new().strips.new(data.action.name, start or int(data.action.frame_range[0]), data.action)
+    versions.assign_action(strip, data.action, versions.slot_handle(rig))
+    data.action = None
+    return strip
+
+
 def mover(points, frames=None):
     ob = link("Target")
     animate(ob, "location", range(1, len(points) + 1) if frames is None else frames, points)
@@ -163,6 +172,10 @@ def turns(poses):
 
 def swing(bone):
     return np.degrees((bone.matrix_basis.to_3x3() @ Vector((0, 1, 0))).angle((0, 1, 0)))
+
+
+def gaps(rig, chains):
+    return [dist(head(rig, settings.tip), where(settings.target)) for settings in chains]
 
 
 def worst_gap(rig, settings, frames=range(1, 21)):

@@ -4,19 +4,11 @@ import bpy
 import numpy as np
 import pytest
 from command import LEG, add_clip, furthest, gltf_clips, joints, load, play_clip, report, save, walking_biped
-from kit import animate, dist, empty, go, refused, where
+from kit import animate, dist, empty, go, push_down, refused, where
 
 from surefoot import api
 from surefoot.examples import creatures
 from surefoot.rig import versions
-
-
-def push_down(rig, start=1):
-    data = rig.animation_data
-    strip = data.nla_tracks.new().strips.new(data.action.name, start, data.action)
-    versions.assign_action(strip, data.action, versions.slot_handle(rig))
-    data.action = None
-    return strip
 
 
 @pytest.mark.parametrize("blend", ["COMBINE", "REPLACE"])

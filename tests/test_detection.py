@@ -2,8 +2,10 @@
 
 from functools import partial
 
+import bpy
 import numpy as np
 import pytest
+from feet import walker
 from kit import BENT, edit, mixamo, polyline, real, refused, world
 from mathutils import Quaternion, Vector
 
@@ -116,3 +118,24 @@ def test_the_present_pose_can_be_the_stance():
     assert wrist() == pytest.approx(0.8, abs=0.05)
     api.set_stance(rig, rest=True)
     assert wrist() < 0.05
+
+
+def test_a_leg_from_an_unknown_bone_is_refused():
+    rig = biped()
+    refused(rig, "'paw'", api.add_leg, bones=["thigh.L", "paw"])
+    assert not rig.surefoot.legs
+
+
+def test_a_leg_or_contact_from_a_library_is_not_removed(tmp_path):
+    api.walk(walker(biped, 2))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Biped"]
+    scene = bpy.context.scene
+    scene.collection.objects.link(loaded.objects[0])
+    rig = loaded.objects[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    before = [len(leg.contacts) for leg in rig.surefoot.legs]
+    refused(rig, "comes from the library of 'Biped'", api.remove_leg, leg=0)
+    refused(rig, "comes from the library of 'Biped'", api.remove_contact, leg=0, contact=0)
+    assert [len(leg.contacts) for leg in rig.surefoot.legs] == before

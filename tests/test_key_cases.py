@@ -15,6 +15,7 @@ from kit import (
     mover,
     play,
     polyline,
+    push_down,
     refused,
     reopen,
     state,
@@ -46,14 +47,6 @@ def posed_arm(**settings):
         )
     animate(rig.pose.bones[0], "location", (1, 20), [(0, 0, 0), (0, 0.1, 0)])
     return rig, added
-
-
-def push_down(rig):
-    data = rig.animation_data
-    track = data.nla_tracks.new()
-    strip = track.strips.new("Below", int(data.action.frame_range[0]), data.action)
-    data.action = None
-    return track, strip
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -140,8 +133,8 @@ def test_over_nla_strips_blender_plays_the_solved_pose(mode, blend, influence):
 
 def test_nla_states_that_would_hide_new_keys_are_refused():
     rig, _ = posed_arm()
-    track, strip = push_down(rig)
-    data = rig.animation_data
+    strip, data = push_down(rig), rig.animation_data
+    track = data.nla_tracks[0]
     data.action_blend_type = "ADD"
     refused(rig, "blends with its NLA strips as Add")
     data.action_blend_type, track.is_solo = "REPLACE", True

@@ -192,9 +192,8 @@ def test_contacts_can_be_retimed_removed_added_and_let_slide():
     api.add_contact(rig, leg=0, frame_start=gone[0], frame_end=gone[1])
     api.plant(rig)
     assert travel(*gone) < 0.003
-    assert {role: len(rings) for role, rings in sketch_rig(rig, False, frame=slid[0] + 4).lines.items()} == {
-        "sliding": 1
-    }
+    drawn = sketch_rig(rig, False, frame=slid[0] + 4).lines
+    assert {role: len(rings) for role, rings in drawn.items()} == {"sliding": 1}
     api.plant(rig, find_again=True)
     assert keys(rig) == first
 
@@ -300,3 +299,12 @@ def test_real_clips_along_a_path_up_stairs(scene, name):
     assert played.slide < 1e-3 * size
     assert min(height(played.track(leg.toe or leg.foot)).min() for leg in rig.surefoot.legs) > -0.01 * size
     assert played.track(info["pelvis"])[-1, 1] < -5 * size
+
+
+def test_a_toe_that_points_down_is_lifted_out_of_a_hill():
+    rig, info = real("cesium_man.glb")
+    rig.surefoot.plant.ground = grounds.rough()
+    bpy.context.scene.frame_end = 200
+    rig.surefoot.plant.path = grounds.winding(4)
+    api.plant(rig)
+    assert api.check_feet(rig).footing.worst_penetration < 0.01 * info["limb_length"]
