@@ -47,6 +47,7 @@ def plan_steps(
     cycles = np.arange(np.ceil(phase[0]) + 1, np.floor(phase[-1]) + 1)
     lands = np.interp(cycles, phase, frames)
     lifts = np.interp(cycles - 1, np.maximum.accumulate(phase - rhythm.duty), frames)
+    lands, lifts = lands.round(4), lifts.round(4)  # a foot that lands on a whole frame must be down on it
     in_time = lands - start > 0.6 * (lands - lifts)
     lands, lifts = lands[in_time], np.maximum(lifts[in_time], start)
     lands, lifts = np.concatenate([[-1e9], lands]), np.concatenate([lifts, [1e9]])

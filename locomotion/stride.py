@@ -134,10 +134,7 @@ def _contacts(sole: Sole, steps: Steps, flat_from: Array, flat_until: Array, cou
     parts = [("HEEL", steps.lands, flat_until), ("BALL", flat_from, steps.lifts)]
     contacts = []
     for part, starts, ends in [("POINT", steps.lands, steps.lifts)] if sole.pointed else parts:
-        starts, ends = (
-            np.ceil(np.maximum(starts, 0) - 1e-6).astype(int),
-            np.floor(np.minimum(ends, count - 1)).astype(int),
-        )
+        starts, ends = np.ceil(np.maximum(starts, 0)).astype(int), np.floor(np.minimum(ends, count - 1)).astype(int)
         grounded = (starts <= ends) & steps.holds.borne[int(part == "BALL")]
         contacts += [
             Contact(part, *span) for span in zip(starts[grounded].tolist(), ends[grounded].tolist(), strict=True)

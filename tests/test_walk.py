@@ -377,3 +377,10 @@ def test_legs_and_contacts_follow_renamed_bones():
     rig.data.bones["foot.L"].name, rig.data.bones["hips"].name = "left paw", "pelvis"
     assert api.check_feet(rig).footing.worst_slide < 1e-4
     assert (rig.surefoot.legs[0].foot, rig.surefoot.body.bone) == ("left paw", "pelvis")
+
+
+@pytest.mark.parametrize("cycle", ["IN_PLACE", "ROOT_MOTION"])
+def test_a_heel_that_lands_on_a_whole_frame_is_down_on_it(cycle):
+    rig, _ = real("cesium_man.glb")
+    rig.surefoot.walk.cycle = cycle
+    assert api.walk(rig).worst_slide < 1e-4
