@@ -27,7 +27,7 @@ from ..solvers.vectors import Array
 from .chain_bake import ChainBake
 from .chain_run import ChainRun, gather
 from .chain_sharing import SharedBones
-from .frames import check_size, frame_range, windows
+from .frames import SHORTER_BAKE, check_size, frame_range, windows
 from .live import paused
 from .report import Report, count_text
 
@@ -70,7 +70,7 @@ def bake_steps(rig: Object, options: BakeOptions) -> Steps[Report]:
     bring_up_to_date(rig, thorough=True)
     plans = plan_chains(rig, options.chains, wiring)
     stages = in_stages(plans, wiring)
-    check_size(rig, len(frames), sum(len(plan.turned) for plan in plans))
+    check_size(rig, len(frames), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
     runs = {plan: ChainRun(scene, plan, frames) for plan in plans}
     properties = [entry for plan in plans for entry in _properties(plan)]
     warnings: list[str] = []

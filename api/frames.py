@@ -11,6 +11,7 @@ from ..solvers.vectors import Array
 MOST_FRAMES = 500_000
 MOST_BONE_FRAMES = 10_000_000
 LAST_FRAME = 1_048_574  # Blender's own
+SHORTER_BAKE = "Bake a shorter range, or raise the frame step"
 _BONE_FRAMES_AT_ONCE = 40_000
 _FRAMES_AT_ONCE = 2_500
 
@@ -21,18 +22,18 @@ def frame_range(scene: Scene, rig: Object, start: int | None, end: int | None, s
     if not all(abs(number) <= LAST_FRAME and number == int(number) for number in (start, end, step)):
         raise SurefootError(f"'{rig.name}': give the range and step as whole frames within ±{LAST_FRAME:,}.")
     if end < start:
-        raise SurefootError(f"'{rig.name}': the range ends on frame {end}, before it starts on {start}. Swap them.")
+        raise SurefootError(f"'{rig.name}': the range ends on frame {end}, before it starts on {start}. Change either.")
     if step < 1:
         raise SurefootError(f"'{rig.name}': the frame step is {step}. Make it 1 or more.")
-    check_size(rig, (end - start) // step + 1, 1)
+    check_size(rig, (end - start) // step + 1, 1, SHORTER_BAKE)
     return np.append(np.arange(start, end, step, dtype=float), end)
 
 
-def check_size(rig: Object, frames: int, bones: int) -> None:
+def check_size(rig: Object, frames: int, bones: int, remedy: str = "Take a shorter way, or go faster") -> None:
     if frames > MOST_FRAMES or frames * bones > MOST_BONE_FRAMES:
         raise SurefootError(
             f"'{rig.name}': {frames:,} frames are too many for one bake, which takes up to {MOST_FRAMES:,} frames and "
-            f"{MOST_BONE_FRAMES:,} bones times frames. Bake a shorter range, or raise the frame step."
+            f"{MOST_BONE_FRAMES:,} bones times frames. {remedy}."
         )
 
 

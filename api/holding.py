@@ -155,16 +155,18 @@ class _HeldBody:
         return results
 
 
-def bake_holds(rig: Object, *, progress: Callable[[float], object] | None = None) -> HoldReport:
-    """Key all enabled holds into the active action. `revert_bake` takes the keys out again, except from
-    an action that Walk or Plant made: there they count as the animator's edits.
+def bake_holds(
+    rig: Object, *, progress: Callable[[float], object] | None = None, new_action: bool = False
+) -> HoldReport:
+    """Key all enabled holds into the active action or, with `new_action`, a copy of it. `revert_bake` takes the keys
+    out again, except from an action that Walk or Plant made: there they count as the animator's edits.
 
     Pinned joints keep to their own animation meanwhile, and let the spine and hips give way.
     """
-    return run(hold_steps(rig), progress)
+    return run(hold_steps(rig, new_action), progress)
 
 
-def hold_steps(rig: Object) -> Steps[HoldReport]:
+def hold_steps(rig: Object, new_action: bool = False) -> Steps[HoldReport]:
     check_armature(rig)
     bring_up_to_date(rig, thorough=True)
     scene, wiring, holds = scene_of(rig), Wiring(), _read_holds(rig)
@@ -177,7 +179,7 @@ def hold_steps(rig: Object) -> Steps[HoldReport]:
         raise SurefootError(f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.")
     properties = [entry for held in bodies for entry in held.properties()]
     wanted = Wanted.union(entry for held in bodies for entry in (held.pinned.wanted(), Wanted(held.carriers)))
-    with paused(), KeyWriter(rig) as writer:
+    with paused(), KeyWriter(rig, "COPY" if new_action else "ACTIVE") as writer:
         for place, name in properties:
             writer.check(place, name)
         writer.unbake(properties)

@@ -40,7 +40,7 @@ class Layout:
 
 
 def read_feet(scene: Scene, figure: Figure, frames: Array, bones: list[str]) -> tuple[Motion, ClipFeet]:
-    check_size(figure.rig, len(frames), 4 * len(figure.legs))
+    check_size(figure.rig, len(frames), 4 * len(figure.legs), "Cut the clip shorter")
     motion = read_clip(scene, figure, frames, bones)
     return motion, find_contacts(figure, motion, scene_fps(scene), life_size(scene, figure.rig, figure.build.size))
 

@@ -109,6 +109,8 @@ def walk_steps(rig: Object) -> Steps[WalkReport]:
         )
     warnings += _ground_warnings(figure, plan, window, trip.first) + keys.notes
     count = sum(int(((own.lands > window.start) & (own.lands <= window.stop - 1)).sum()) for own in plan.steps)
+    if settings.leader and not (count or trip.period):
+        warnings.append(f"The leader '{settings.leader.name}' stays put on frames {frames[0]}-{frames[-1]}. Animate it")
     summary = f"{count_text(count, 'step')} on frames {frames[0]}-{frames[-1]}; {footing.text(scene)}"
     settings.last_result = summary
     return WalkReport(

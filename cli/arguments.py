@@ -15,6 +15,11 @@ EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot")
 SOLVERS = ("auto", "ccd", "fabrik", "two-bone", "dls")
 GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
 
+_AT_ODDS = {
+    "holds": ("chain", "reach", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
+    "cycle": ("ground",),
+    "leader": ("speed",),
+}
 _EXIT_CODES = "Exit codes: 0 success, 1 a missed threshold, 2 bad input, 3 a crash or time-out."
 
 
@@ -31,7 +36,15 @@ def parse(words: Sequence[str], program: str) -> Namespace:
     if unknown:
         raise SurefootError(f"{options.command} takes no {unknown[0]}. See `{program} {options.command} --help`.")
     options.inputs += strays
+    _check_at_odds(options, parser.parse_known_args([options.command, *["FILE"] * (options.command != "demo")])[0])
     return options
+
+
+def _check_at_odds(options: Namespace, defaults: Namespace) -> None:
+    given = {name for name, value in vars(options).items() if value != getattr(defaults, name)}
+    for name, idle in _AT_ODDS.items():
+        for other in given.intersection(idle) if name in given else ():
+            raise SurefootError(f"--{other} has no effect with --{name}. Leave one of them out.")
 
 
 def build_parser(program: str = "surefoot") -> ArgumentParser:
@@ -87,6 +100,11 @@ def _stance(add: Any) -> None:
 def _route(add: Any, purpose: str) -> None:
     kinds = 'a curve in the input, a .blend with one curve, or points such as "0,0 0,-5"'
     add("--path", metavar="NAME|FILE|POINTS", help=f"{purpose}: {kinds}")
+
+
+def _prop_clips(add: Any, prop: str) -> None:
+    about = f"the clip that moves {prop} in a glTF or FBX, if it has several; repeatable"
+    add("--with", dest="prop_clips", action="append", default=[], metavar="CLIP", help=about)
 
 
 def _set(add: Any, owner: str) -> None:
@@ -152,6 +170,7 @@ def _bake(command: ArgumentParser) -> None:
         metavar=("TIP", "POLE"),
         help="an object or bone to bend towards",
     )
+    _prop_clips(add, "a target or pole")
     add("--solver", help="for the chains that are baked", **_choice(SOLVERS))
     _set(add, "those chains")
     add("--holds", action="store_true", help="bake the stored holds, not the chains")
@@ -171,6 +190,7 @@ def _walk(command: ArgumentParser) -> None:
     way("--leader", metavar="NAME", help="go along with this animated object")
     way("--distance", type=values.positive, metavar="LENGTH", help="walk this far straight on")
     way("--cycle", help="make one looping cycle", **_choice(("in-place", "root-motion")))
+    _prop_clips(add, "the leader")
     _ground(add)
     add("--gait", **_choice(GAITS), help="default: chosen by speed")
     add("--speed", type=values.positive, help="in scene units a second; default: natural for the body")

@@ -14,7 +14,7 @@ from ..errors import SurefootError
 from ..files.clips import Clip, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
-from ..files.takes import Result
+from ..files.takes import Result, outlasting
 from ..rig.clips import repeats
 from ..rig.ground import ground_objects
 from ..rig.lists import unique_name
@@ -51,16 +51,16 @@ class Job:
             optional = options.command == "walk" or (options.command == "bake" and document.format == "blend")
             self.clip = document.choose_clip(self.rig, options.action, must_decide=not optional)
             self.clips, self.still = document.all_clips(self.rig), unplayed_pose(self.rig)
-            others = [clip.name for clip in self.clips if clip != self.clip or options.command == "walk"]
-            if options.name in others:
+            if options.name in [clip.name for clip in self.clips]:
                 raise SurefootError(f"It already has a clip named '{options.name}'. Give another --name.")
             self.report = getattr(self, f"_{options.command}")(progress)
         self.frames = self._frames()
 
     def _bake(self, progress: Progress) -> api.Report:
         document, rig, options, self.source = self.document, self.rig, self.options, self.clip
+        keeps_source = bool(options.name and self.clip)
         if options.holds:
-            return api.bake_holds(rig, progress=progress)
+            return api.bake_holds(rig, progress=progress, new_action=keeps_source)
         chains = settings.set_up_chains(document, rig, options)
         return api.bake(
             rig,
@@ -70,7 +70,7 @@ class Job:
             frame_step=options.step,
             loop=options.loop,
             reduce=settings.world_length(document, options.reduce) if options.reduce else 0.0,
-            new_action=bool(options.name and self.clip),
+            new_action=keeps_source,
             progress=progress,
         )
 
@@ -109,7 +109,7 @@ class Job:
     def _frames(self) -> tuple[int, int]:
         """The result's own, and the scene's where its curves repeat."""
         scene, walked = self.document.scene, isinstance(self.report, api.WalkReport)
-        if walked and not self.rig.surefoot.walk.use_timing:
+        if walked and not bpy.data.actions[self.report.action].surefoot.is_shot:
             return self.report.frame_start, self.report.frame_end
         first, last = played_span(self.rig) or (scene.frame_start, scene.frame_end)
         if repeats(active_curves(self.rig)):
@@ -121,6 +121,12 @@ class Job:
             ob for group in (self.rig.surefoot.walk, self.rig.surefoot.plant) for ob in ground_objects(self.rig, group)
         }
 
+    def guides(self) -> set[Object]:
+        """What the baked chains reach for."""
+        chains = [self.rig.surefoot.chains[chain.name] for chain in self.report.chains]
+        found = {ob for chain in chains for ob in (chain.trace or chain.target, chain.trace_surface)}
+        return found - {None, self.rig}
+
     def outcome(self) -> Outcome:
         report, (first, last) = self.report, self.frames
         warnings = [*self.document.warnings, *report.warnings, *[_DRIVERS_OFF] * _has_python_drivers()]
@@ -128,6 +134,11 @@ class Job:
         details = {"armature": self.rig.name, "clip": report.action, "fps": scene_fps(self.document.scene)}
         details |= figures_of(report) | {"frame_start": first, "frame_end": last}
         outcome = Outcome(summary=str(replace(report, warnings=())), warnings=warnings, details=details)
+        for chain in details.get("chains", ()):
+            stored = self.rig.surefoot.chains[chain["name"]]
+            chain |= {"tip": stored.tip, "use_tail": stored.use_tail}
+            if getattr(self.options, "reach", None):
+                outcome.summary += f"\n  '{stored.tip}' reaches with its {'tail' if stored.use_tail else 'head'}"
         if self.options.command == "check":
             outcome.name_clip(self.clip.name)
         return outcome
@@ -138,6 +149,11 @@ class Job:
         name = options.name or (self.source.name if self.source else "")
         others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
         name = name or unique_name(action.name, [clip.name for clip in others])
+        scenery = {ob for ob in bpy.data.objects if ob.surefoot.is_scenery}
+        scenery |= set(getattr(self.rig.surefoot.walk.footprint_collection, "objects", ()))
+        helpers = scenery - (self.ground() if options.keep_ground else set())
+        if not options.only_result:
+            others += outlasting(self.rig, self.frames, helpers, others, name)
         if kind == "blend":
             action.name = options.name or action.name
             name = action.name
@@ -147,7 +163,7 @@ class Job:
             frames=self.frames,
             others=others,
             still=self.still,
-            helpers=document.helpers - (self.ground() if options.keep_ground else set()),
+            helpers=helpers,
             up=document.up[0] if document.format == "bvh" else "Y",
             deform_only=options.deform_only,
             custom_properties=document.format != "blend",

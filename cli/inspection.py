@@ -28,6 +28,7 @@ def inspect(document: Document, options: Namespace) -> Outcome:
         name: sorted(ob.name for ob in scene.objects if ob.type == kind and ob not in skins and ob.visible_get())
         for name, kind in (("meshes", "MESH"), ("curves", "CURVE"), ("empties", "EMPTY"))
     }
+    others["clips"] = [clip.name for clip in document.prop_clips(document.armatures)]
     if len(document.up) > 1:
         warnings.append("Its motion does not show which way is up. Give --up Y or --up Z")
     details = {"format": document.format, "up": document.up[0] or None, "fps": scene_fps(scene)}
@@ -51,7 +52,7 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
     except SurefootError as error:
         warnings.append(str(error).rstrip("."))
     chains = [
-        {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "solver")}
+        {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "use_tail", "solver")}
         | {
             "target": getattr(chain.trace or chain.target, "name", None),
             "pole": getattr(chain.pole_target, "name", None),
@@ -67,6 +68,11 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
             {name: getattr(leg, name) or None for name in ("root", "foot", "toe", "control")} for leg in settings.legs
         ],
         "chains": chains,
+        "holds": [
+            {name: getattr(hold, name) for name in ("name", "enabled", "bone", "frame_start", "frame_end")}
+            for hold in settings.holds
+        ],
+        "timed_shot": [settings.walk.frame_leave, settings.walk.frame_arrive] if settings.walk.use_timing else None,
     }
 
 
@@ -91,4 +97,9 @@ def _lines(armature: dict[str, Any]) -> list[str]:
         goal = f"reaching for '{chain['target']}'" if chain["target"] else "with no target"
         off = "" if chain["enabled"] else ", disabled"
         lines.append(f"    Chain '{chain['name']}': '{chain['root']}' to '{chain['tip']}', {goal}{off}")
+    for hold in armature["holds"]:
+        off = "" if hold["enabled"] else ", disabled"
+        lines.append(f"    Hold '{hold['name']}': frames {hold['frame_start']}-{hold['frame_end']}{off}")
+    if armature["timed_shot"]:
+        lines.append("    Its walk is a timed shot, on frames {}-{}".format(*armature["timed_shot"]))
     return lines

@@ -15,6 +15,7 @@ from ..files.document import Document, Reading
 from ..files.exporting import export
 from ..files.formats import format_of
 from ..files.importing import last_words
+from ..files.losses import losses
 from ..files.preview import render_preview
 from .advice import with_advice
 from .commands import Job, Progress
@@ -46,13 +47,17 @@ def carry_out(options: Namespace, places: dict[str, Any], tell: Callable[[str, f
         job = Job(document, options, progress)
         _check_not_needed(places["replaces"])
         if "preview" in places:
-            render_preview(job.rig, job.ground(), job.frames, Path(places["preview"]), stage("rendering"))
+            render_preview(job.rig, job.ground(), job.guides(), job.frames, Path(places["preview"]), stage("rendering"))
         outcome = job.outcome()
         if "output" in places:
             stage("writing")
             draft = Path(places["output"])
             result = job.result(format_of(draft))
-            outcome.warnings += export(result, draft)
+            replaces_input = identity(Path(places["input"])) in map(identity, map(Path, places["replaces"]))
+            lost = losses(document, result, format_of(draft), replaces_input)
+            if lost and replaces_input:
+                raise SurefootError(f"{lost[0]}. Name another output, so that the input keeps it.")
+            outcome.warnings += lost + export(result, draft)
             outcome.name_clip(result.name)
         outcome.missed = missed_thresholds(document, job.report, outcome.warnings, options)
         outcome.status = Status.MISSED if outcome.missed else Status.OK

@@ -23,6 +23,7 @@ from ..solvers.vectors import X
 from . import values
 
 _STRAIGHT_ON = 8  # leg lengths
+_NOT_SETTINGS = ("last_", "active_", "enabled")
 _SWITCHES = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 
 
@@ -42,6 +43,7 @@ def apply_settings(group: Any, pairs: list[tuple[str, str]]) -> None:
     """Each pair is a property's name, and its value as a word."""
     kinds = ("BOOLEAN", "INT", "FLOAT", "ENUM")
     known = {p.identifier: p for p in group.bl_rna.properties if p.type in kinds and not p.is_hidden}
+    known = {name: prop for name, prop in known.items() if not name.startswith(_NOT_SETTINGS)}
     for name, word in pairs:
         prop = known.get(name.replace("-", "_"))
         if prop is None:
@@ -114,7 +116,7 @@ def set_ground(document: Document, settings: Any, word: str | None) -> None:
 
 def find_path(document: Document, word: str) -> Object:
     if points := values.points(word):
-        return scenery.path_through(document, points)
+        return scenery.path_through(points)
     if values.names_a_file(word):
         return scenery.path_from(document, Path(word))
     if "," in word and word not in document.scene.objects:
@@ -126,6 +128,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     settings = rig.surefoot.walk
     if options.path or options.leader or options.distance or options.cycle:
         settings.path, settings.leader, settings.cycle = None, None, identifier(options.cycle or "none")
+    settings.use_timing &= not options.speed
     given = [(name, str(getattr(options, name))) for name in ("gait", "speed", "travel") if getattr(options, name)]
     apply_settings(settings, given + options.set)
     set_ground(document, settings, options.ground)
@@ -133,12 +136,13 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
         settings.path = find_path(document, options.path)
     elif options.leader:
         settings.leader = scenery.named_object(document, options.leader, "--leader")
+        document.set_going(rig, [settings.leader], options.prop_clips, takes_range=True)
     elif not (settings.path or settings.leader or settings.cycle != "NONE"):
         with figure_of(rig) as (_, figure, doubts):
             distance = options.distance or _STRAIGHT_ON * figure.build.size
             ends = figure.to_creature.inverted().carry(X * [0, distance])
         ends[2] = np.maximum(ends[2], 0)  # a skeleton whose hips rest at the origin still walks on the floor
-        settings.path = scenery.path_through(document, ends.T.tolist())
+        settings.path = scenery.path_through(ends.T.tolist())
         document.warnings += doubts
 
 
@@ -165,9 +169,13 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
     chains, names = rig.surefoot.chains, list(options.chain or ())
     for root, tip, target in options.reach:
         bone_path(rig, root, tip, "--reach")
-        chain, (pick,) = chains.add(), pick_chains(rig, [root, tip])
-        chain.root, chain.tip, chain.use_tail = root, pick.tip, pick.use_tail
-        chain.name = tip
+        (pick,) = pick_chains(rig, [root, tip])
+        chain = next((chain for chain in chains if chain.root == root and chain.tip in (tip, pick.tip)), None)
+        if chain is None:
+            chain = chains.add()
+            chain.root, chain.tip, chain.use_tail = root, pick.tip, pick.use_tail
+            chain.name = tip
+        chain.enabled, chain.trace = True, None
         chain.target, chain.subtarget = _guide(document, rig, target, "--reach")
         names.append(chain.name)
     names = names or [chain.name for chain in chains if chain.enabled]
@@ -181,6 +189,8 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
         ending[-1].pole_target, ending[-1].pole_subtarget = _guide(document, rig, pole, "--pole")
     for chain in baked:
         apply_settings(chain, [("solver", options.solver)] * bool(options.solver) + options.set)
+    guides = [ob for chain in baked for ob in (chain.target, chain.pole_target) if ob]
+    document.set_going(rig, guides, options.prop_clips, takes_range=not document.clips_of(rig))
     return names
 
 

@@ -128,8 +128,19 @@ def find_clip(rig: Object, clips: list[Clip], wanted: str) -> Clip:
     return found[0]
 
 
-def clip_choices(clips: list[Clip]) -> str:
-    return f"Give --action one of: {', '.join(repr(clip.name) for clip in clips)}" if clips else "It has none"
+def prop_clip(ob: Object, clips: list[Clip], names: list[str]) -> Clip | None:
+    """The clip that moves an object: one of `names`, its only one, or the one that is named after it."""
+    own = [clip for clip in clips if ob in clip.parts]
+    # Blender's FBX exporter plays every action on every object, and calls the takes "Cup|CupAction", "Cup|DoorAction".
+    namesakes = [clip for clip in own if clip.name.rpartition("|")[2] == f"{ob.name}Action"]
+    found = [clip for clip in own if clip.name in names] or namesakes or own
+    if len(found) > 1:
+        raise SurefootError(f"'{ob.name}' has {len(found)} clips. {clip_choices(found, '--with')}.")
+    return found[0] if found else None
+
+
+def clip_choices(clips: list[Clip], flag: str = "--action") -> str:
+    return f"Give {flag} one of: {', '.join(repr(clip.name) for clip in clips)}" if clips else "It has none"
 
 
 def play(clip: Clip | None, owners: list[Any]) -> None:

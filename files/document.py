@@ -12,8 +12,10 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..errors import SurefootError
+from ..rig.channels import Place
 from ..rig.layering import playing_strips
 from ..rig.stage import scene_fps
+from ..rig.wiring import Wiring
 from . import importing, timing, upright
 from .bvh_text import clean_bvh
 from .clips import (
@@ -23,6 +25,7 @@ from .clips import (
     find_clip,
     play,
     playing_part,
+    prop_clip,
     stored_clips,
     take_fbx_clips,
     take_gltf_clips,
@@ -44,14 +47,12 @@ class Reading:
 
 
 class Document:
-    """`up` lists the axes that may be up in the file; the first was used, and an FBX names its own.
-
-    `helpers` are no part of the model."""
+    """`up` lists the axes that may be up in the file; the first was used, and an FBX names its own."""
 
     def __init__(self, path: Path | None, reading: Reading) -> None:
         """With no path it is an empty .blend."""
         self.path, self.format = path, format_of(path) if path else "blend"
-        self.warnings, self.helpers = list[str](), set[Object]()
+        self.warnings = list[str]()
         self.up, self._imported, self._rates = [reading.up or "Z"], list[Clip](), dict[str, float]()
         importing.empty_scene()
         if path is None:
@@ -130,6 +131,10 @@ class Document:
     def clips_of(self, rig: Object) -> list[Clip]:
         return stored_clips(rig) if self.format == "blend" else [clip for clip in self._imported if rig in clip.parts]
 
+    def prop_clips(self, rigs: list[Object]) -> list[Clip]:
+        """Those of a glTF or FBX that move none of these armatures."""
+        return [clip for clip in self._imported if clip.parts.keys().isdisjoint(rigs)]
+
     def all_clips(self, rig: Object) -> list[Clip]:
         """The armature's clips, and those that move only other things."""
         if self.format != "blend":
@@ -201,3 +206,21 @@ class Document:
         if self.format != "blend":
             self._set_clock(chosen[0])
         return chosen[0]
+
+    def set_going(self, rig: Object, guides: list[Object], names: list[str], takes_range: bool) -> None:
+        """Play the clips that move these objects, where a glTF or FBX has them apart from the armature's.
+
+        `names` settle which of several. With `takes_range`, the scene gets the rate and range of the longest.
+        """
+        apart = self.prop_clips([rig])
+        for name in set(names) - {clip.name for clip in apart}:
+            raise SurefootError(f"It has no clip '{name}' that moves only props. {clip_choices(apart, '--with')}.")
+        movers = {place.ob for place in Wiring().upstream(map(Place, guides))} - {rig}
+        own = next((clip for clip in self.clips_of(rig) if clip.parts[rig] == playing_part(rig)), Clip(""))
+        playing = []
+        for ob in sorted(movers - set(own.parts), key=lambda ob: ob.name):
+            if clip := prop_clip(ob, apart, names):
+                play(clip, [ob])
+                playing.append(clip)
+        if playing and takes_range:
+            self._set_clock(max(playing, key=lambda clip: clip.span[1] - clip.span[0]))

@@ -59,15 +59,19 @@ def _drop_settings(rig: Object) -> None:
         owner.property_unset("surefoot")
 
 
-def _keep_only_model(scene: Scene, result: Result) -> None:
-    """Leave in the scene what is visible and no helper, the armature, and all that those hang from."""
+def model_objects(scene: Scene, result: Result) -> set[Object]:
+    """What is visible and no helper, the armature, and all that those hang from."""
     bpy.context.view_layer.update()
-    prints = result.rig.surefoot.walk.footprint_collection
-    kept = {ob for ob in scene.objects if ob.visible_get()} - result.helpers - set(prints.objects if prints else ())
+    kept = {ob for ob in scene.objects if ob.visible_get()} - result.helpers
     kept |= {result.rig, *(ob for ob in belongings(result.rig) if not ob.hide_render)}
     for ob in list(kept):
         while ob := ob.parent:
             kept.add(ob)
+    return kept
+
+
+def _keep_only_model(scene: Scene, result: Result) -> None:
+    kept = model_objects(scene, result)
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     lists: Any = (scene.collection.children, scene.collection.objects)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,14 @@ def open_blend(path: Path) -> None:
             if ob.mode == "EDIT":
                 with bpy.context.temp_override(active_object=ob, object=ob):
                     bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def shown_scenes(path: Path) -> list[str]:
+    """The names of the scenes that a .blend was saved showing. Appending does not tell them."""
+    for name in ("blend_render_info", "_blend_render_info"):
+        with suppress(ImportError, ValueError):  # it may not know a newer file
+            return [scene for *_, scene in import_module(name).read_blend_rend_chunk(str(path))]
+    return []
 
 
 def import_model(path: Path, up: str = "") -> None:

@@ -33,17 +33,24 @@ FILM, FILM_FPS, MOST_FILM_FRAMES = (480, 320), 30, 240
 
 
 def render_preview(
-    rig: Object, ground: set[Object], span: tuple[int, int], path: Path, progress: Callable[[float], object]
+    rig: Object,
+    ground: set[Object],
+    guides: set[Object],
+    span: tuple[int, int],
+    path: Path,
+    progress: Callable[[float], object],
 ) -> None:
-    """A .png is a strip of the frames `span`. An .mp4 plays them at their own speed, with fewer if there are many."""
+    """A .png is a strip of the frames `span`. An .mp4 plays them at their own speed, with fewer if there are many.
+
+    `guides` are what the armature reaches for.
+    """
     scene, count = bpy.context.scene, span[1] - span[0] + 1
     step = max(round(scene_fps(scene) / FILM_FPS), ceil(count / MOST_FILM_FRAMES), 1)
     frames = np.arange(span[0], span[1] + 1.0, step)
-    shown = [index for index, bone in enumerate(rig.pose.bones) if bone.bone.use_deform and bone.parent]
-    joints = joints_in_world(scene, rig, frames)[:, shown or slice(None)]
+    joints = joints_in_world(scene, rig, frames)[:, _shown(rig)]
     size = float(np.median(norm(np.ptp(joints, axis=1)))) or rig.dimensions.length or 1.0
     try:
-        with studio(rig, ground, joints, size) as stage:
+        with studio(rig, ground, guides, joints, size) as stage:
             _follow(stage, rig, joints, frames, size, scene_fps(scene) / step)
             _label_frames(stage)
             if format_of(path) == "mp4":
@@ -54,6 +61,11 @@ def render_preview(
         raise SurefootError(
             f"Blender could not render the preview: {last_words(error)}. Leave out --preview."
         ) from error
+
+
+def _shown(rig: Object) -> list[int] | slice:
+    """The bones to keep in view. A root may stay behind."""
+    return [index for index, bone in enumerate(rig.pose.bones) if bone.bone.use_deform and bone.parent] or slice(None)
 
 
 def _follow(stage: Scene, rig: Object, joints: Array, frames: Array, size: float, fps: float) -> None:
@@ -79,9 +91,11 @@ def _follow(stage: Scene, rig: Object, joints: Array, frames: Array, size: float
 
 
 def _skin_reach(rig: Object) -> float:
-    """How far the skin goes from its own middle; a snout or tail may lie well beyond the last joint."""
+    """How far the skin goes from the middle of the joints; a head or tail may lie well beyond the last of them."""
+    scene = bpy.context.scene
+    joints = joints_in_world(scene, rig, np.array([float(scene.frame_current)]))[:, _shown(rig), 0]
     points = world_triangles(bpy.context.evaluated_depsgraph_get(), belongings(rig))[0].T
-    return 0.55 * float(np.linalg.norm(np.ptp(points, axis=1))) if points.size else 0.0
+    return 1.1 * float(norm(points - (joints.min(1) + joints.max(1))[:, None] / 2).max(initial=0))
 
 
 def _label_frames(stage: Scene) -> None:

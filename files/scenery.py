@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 from bpy.types import Collection, Object
+from mathutils import Matrix
 
 from ..api.report import names_text
 from ..errors import SurefootError
@@ -16,6 +17,7 @@ from ..rig.stage import scene_fps
 from . import importing, timing
 from .document import Document
 from .formats import check_file, format_of
+from .upright import turn_scene
 
 _SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY")
 
@@ -52,9 +54,9 @@ def path_from(document: Document, path: Path) -> Object:
     return curves[0]
 
 
-def path_through(document: Document, points: Sequence[Sequence[float]]) -> Object:
+def path_through(points: Sequence[Sequence[float]]) -> Object:
     curve = grounds.path(points)
-    document.helpers.add(curve)
+    curve.surefoot.is_scenery = True
     return curve
 
 
@@ -63,8 +65,18 @@ def _gather(document: Document, name: str, objects: list[Object]) -> Collection:
     document.scene.collection.children.link(collection)
     for ob in objects:
         collection.objects.link(ob)
-    document.helpers.update(objects)
+        ob.surefoot.is_scenery = True
+    for ob in _depended_on(objects):
+        ob.use_fake_user = True  # being a parent or a modifier's object is no use that saving counts
     return collection
+
+
+def _depended_on(objects: list[Object]) -> list[Object]:
+    users: Any = bpy.data.user_map()
+    needed = set[Any](objects)
+    while more := {block for block, own in users.items() if own & needed} - needed:
+        needed |= more
+    return [block for block in needed - set(objects) if isinstance(block, Object) and not block.library]
 
 
 def _bring(document: Document, path: Path) -> list[Object]:
@@ -73,7 +85,7 @@ def _bring(document: Document, path: Path) -> list[Object]:
     if format_of(path) == "bvh" or path.samefile(document.path):
         raise SurefootError(f"'{path}' holds a clip. Give another file, or the name of an object in the input.")
     if format_of(path) == "blend":
-        return _append(path)
+        return _append(path, document.scene.unit_settings.scale_length)
     scene, known, collections = document.scene, set(bpy.data.objects), set(bpy.data.collections)
     layer, fps = bpy.context.view_layer, scene_fps(scene)
     active, layer.active_layer_collection = layer.objects.active, layer.layer_collection
@@ -89,14 +101,20 @@ def _bring(document: Document, path: Path) -> list[Object]:
     return visible
 
 
-def _append(path: Path) -> list[Object]:
+def _append(path: Path, unit: float) -> list[Object]:
+    """From the scene that the file was saved in, scaled to units of this many metres."""
     libraries: Any = bpy.data.libraries
     with importing.reading(path), libraries.load(str(path.absolute())) as (stored, taken):
-        taken.scenes = stored.scenes[:1]
+        names = list(stored.scenes)
+        taken.scenes = names if len(names) < 2 else [name for name in importing.shown_scenes(path) if name in names][:1]
     if not any(taken.scenes):
-        raise SurefootError(f"'{path}' has no scene. Save the terrain or path in an ordinary .blend.")
-    layer = taken.scenes[0].view_layers[0]
+        found = f"the scenes {names_text(names)}" if names else "no scene"
+        raise SurefootError(f"'{path}' has {found}. Save the terrain or path in a .blend with one scene.")
+    scene = taken.scenes[0]
+    layer, scale = scene.view_layers[0], scene.unit_settings.scale_length / unit
     layer.update()
     objects = [ob for ob in layer.objects if ob.visible_get(view_layer=layer)]
-    bpy.data.scenes.remove(taken.scenes[0])
+    if abs(scale - 1) > 1e-6:
+        turn_scene(scene, Matrix.Scale(scale, 4))
+    bpy.data.scenes.remove(scene)
     return objects

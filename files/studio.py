@@ -18,16 +18,17 @@ from ..solvers.vectors import Array
 
 _KINDS = ("objects", "meshes", "materials", "cameras", "lights", "worlds", "scenes", "images", "actions")
 _SKY = (0.45, 0.52, 0.62)
-_IS_GROUND = "surefoot_ground"
+_IS_GROUND, _COLOUR = "surefoot_ground", "surefoot_colour"
 
 
 @contextmanager
-def studio(rig: Object, ground: set[Object], joints: Array, size: float) -> Iterator[Scene]:
+def studio(rig: Object, ground: set[Object], guides: set[Object], joints: Array, size: float) -> Iterator[Scene]:
     """`joints` (3, N, F) are where the character goes, and `size` its height. The file is left as it was."""
     home, known = bpy.context.scene, {kind: set(getattr(bpy.data, kind)) for kind in _KINDS}
     try:
         skins = [ob for ob in belongings(rig) if ob.type == "MESH" and not ob.hide_render and ob not in ground]
         props = [_floor(ground, joints, size), *([] if skins else [_stick_figure(rig, size)])]
+        props += [_marker(ob, size) for ob in guides]
         scene = bpy.data.scenes.new("Preview")
         for ob in props:
             home.collection.objects.unlink(ob)
@@ -67,6 +68,19 @@ def _stick_figure(rig: Object, size: float) -> Object:
     return skin(rig, rods, (1, 1, 1))
 
 
+def _marker(guide: Object, size: float) -> Object:
+    """The guide's own shape, or a small diamond where it has no faces."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    points, faces = world_triangles(depsgraph, [guide])
+    if not len(faces):
+        points = 0.07 * size * np.concatenate([np.eye(3), -np.eye(3)]) + guide.matrix_world.translation
+        faces = np.array([(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)])
+    marker = mesh("Guide", points, faces, (1, 1, 1))
+    marker.parent, marker.matrix_parent_inverse = guide, guide.matrix_world.inverted_safe()
+    marker[_COLOUR] = (0.8, 0.8, 0.8) if guide.type == "MESH" else (0.02, 0.1, 0.7)
+    return marker
+
+
 def _light(scene: Any) -> None:
     sun: Any = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.rotation_euler, sun.data.energy, sun.data.angle = (0.5, 0.35, 0.3), 2.2, 0
@@ -86,7 +100,7 @@ def _light(scene: Any) -> None:
 
 
 def _clay(square: float) -> Any:
-    """Orange, but for the ground, whose squares show a foot that slides."""
+    """Orange, but for what has a colour of its own, and the ground, whose squares show a foot that slides."""
     material = bpy.data.materials.new("Clay")
     if material.node_tree is None:
         material.use_nodes = True
@@ -97,8 +111,13 @@ def _clay(square: float) -> Any:
     flat.operation, flat.inputs[1].default_value = "MULTIPLY", (1 / square, 1 / square, 0)
     squares.inputs["Scale"].default_value = 1
     squares.inputs[1].default_value, squares.inputs[2].default_value = (0.42, 0.46, 0.38, 1), (0.32, 0.36, 0.29, 1)
-    mark.attribute_type, mark.attribute_name, mix.inputs[1].default_value = "OBJECT", _IS_GROUND, (0.8, 0.3, 0.08, 1)
+    mark.attribute_type, mark.attribute_name = "OBJECT", _IS_GROUND
+    colour, tint = tree.nodes.new("ShaderNodeAttribute"), tree.nodes.new("ShaderNodeMixRGB")
+    colour.attribute_type, colour.attribute_name, tint.inputs[1].default_value = "OBJECT", _COLOUR, (0.8, 0.3, 0.08, 1)
     for source, socket in (
+        (colour.outputs["Alpha"], tint.inputs[0]),
+        (colour.outputs["Color"], tint.inputs[2]),
+        (tint.outputs[0], mix.inputs[1]),
         (place.outputs["Position"], flat.inputs[0]),
         (flat.outputs[0], squares.inputs[0]),
         (mark.outputs[2], mix.inputs[0]),

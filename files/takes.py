@@ -13,6 +13,7 @@ from bpy.types import Object, Scene
 
 from ..rig import versions
 from ..rig.channels import PoseSnapshot
+from ..rig.lists import unique_name
 from ..rig.wiring import uses_nla
 from .clips import Clip, Part, animated, playing_part
 from .mixing import flatten
@@ -45,6 +46,18 @@ def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> Clip:
             ob.keyframe_insert("scale", frame=frames[0])  # the glTF exporter samples only what has keys
     parts = {owner: playing_part(owner) for owner in animated()}
     return Clip(name, {owner: part for owner, part in parts.items() if part and part.curves})
+
+
+def outlasting(rig: Object, frames: tuple[int, int], helpers: set[Object], clips: list[Clip], name: str) -> list[Clip]:
+    """A clip for each action that a prop plays beyond the result `name`, on `frames`, and that `clips` lack."""
+    known, found = {part for clip in clips for part in clip.parts.values()}, list[Clip]()
+    for owner in animated():
+        part = playing_part(owner)
+        shown = not isinstance(owner, Object) or (owner.visible_get() and owner not in {rig, *helpers})
+        if shown and part and part.curves and part not in known:
+            clip = Clip(unique_name(part.action.name, [name, *(clip.name for clip in clips + found)]), {owner: part})
+            found += [clip] if clip.frames[0] < frames[0] or clip.frames[1] > frames[1] else []
+    return found
 
 
 def include(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:

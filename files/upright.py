@@ -74,7 +74,10 @@ def turn_scene(scene: Scene, matrix: Matrix) -> None:
     """Hang all objects from a new empty with this matrix, which leaves their own keys as they are."""
     space = bpy.data.objects.new("Upright", None)
     space.matrix_world = matrix
+    layer = scene.view_layers[0]
+    # What shows only through an instance is turned with that.
+    instanced = {own for ob in scene.objects if ob.instance_collection for own in ob.instance_collection.all_objects}
     for ob in scene.objects:
-        if ob.parent is None:
+        if ob.parent is None and (ob not in instanced or ob.visible_get(view_layer=layer)):
             ob.parent = space
     scene.collection.objects.link(space)

@@ -16,6 +16,7 @@ from .stage import go_to, layer_of, steppable
 from .surfaces import as_tuples, mesh_points, search_tree, world_triangles
 from .wiring import Wiring
 
+_REACH = 2.5  # leg lengths from the route, beyond which no foot goes
 _MAY_MOVE = ("ARMATURE", "WAVE", "OCEAN", "CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "HOOK", "LATTICE")
 
 
@@ -39,14 +40,14 @@ def read_terrain(scene: Scene, rig: Object, settings: Any, route: Array, size: f
         height = float(route[2, 0])  # a route drawn a little above the floor still means the floor
         return Terrain(level_ground(0.0 if -0.5 * size < height < 1.5 * size else height), size)
     objects, layer = ground_objects(rig, settings), layer_of(scene)
-    _check_still(scene, objects, frames, size)
+    _check_still(scene, objects, route, frames, size)
     layer.update()
     points, triangles = world_triangles(layer.depsgraph, objects)
     if not len(triangles):
         raise SurefootError(f"The ground '{ground_name(settings)}' shows no faces. Unhide it, or pick a mesh.")
     if not np.isfinite(points).all():
         raise SurefootError(f"The ground '{ground_name(settings)}' has a point that is not a number. Fix or delete it.")
-    near = _near(points[triangles.T, :2], route[:2].T, 2.5 * size)
+    near = _near(points[triangles.T, :2], route[:2].T, _REACH * size)
     used, triangles = np.unique(triangles[near], return_inverse=True)
     centre = route[:, :1]  # the tree is single precision
     cast_ray = search_tree(points[used] - centre.T, triangles.reshape(-1, 3)).ray_cast
@@ -76,7 +77,7 @@ def _near(corners: Array, route: Array, margin: float) -> Array:
     return sums[high[0], high[1]] - sums[low[0], high[1]] - sums[high[0], low[1]] + sums[low[0], low[1]] > 0
 
 
-def _check_still(scene: Scene, objects: set[Object], frames: Array, size: float) -> None:
+def _check_still(scene: Scene, objects: set[Object], route: Array, frames: Array, size: float) -> None:
     wiring = Wiring()
     suspects = [ob for ob in objects if ob.visible_get() and _may_move(ob, wiring)]
     if not suspects:
@@ -84,7 +85,7 @@ def _check_still(scene: Scene, objects: set[Object], frames: Array, size: float)
     with steppable(scene, [Place(ob) for ob in suspects], wiring) as (stage, depsgraph):
         for ob in suspects if stage != scene else ():
             stage.collection.objects.link(ob)
-        first: dict[Object, Array] = {}
+        first, moved, corners = dict[Object, Array](), set[Object](), {ob: list[Array]() for ob in suspects}
         for frame in frames[0] + (frames[-1] - frames[0]) * np.array([0, 0.13, 0.29, 0.5, 0.61, 0.83, 1]):
             go_to(stage, round(frame))
             for ob in suspects:
@@ -94,10 +95,15 @@ def _check_still(scene: Scene, objects: set[Object], frames: Array, size: float)
                 points = local @ matrix[:3, :3].T + matrix[:3, 3]
                 known = first.setdefault(ob, points)
                 if known.shape != points.shape or np.abs(points - known).max(initial=0) > 1e-4 * size:
-                    raise SurefootError(
-                        f"The ground '{ob.name}' moves, and feet can only stand on ground that holds still. "
-                        "Bake on a still copy, then parent the armature to the moving one."
-                    )
+                    moved.add(ob)
+                corners[ob] += [points.min(0), points.max(0)] if len(points) else []
+    for ob in sorted(moved, key=lambda ob: ob.name):
+        is_plain = ob.type == "MESH" and not ob.is_instancer  # else its points do not show how far it spreads
+        if not is_plain or _near(np.array(corners[ob])[:, None, :2], route[:2].T, _REACH * size)[0]:
+            raise SurefootError(
+                f"The ground '{ob.name}' moves, and feet can only stand on ground that holds still. "
+                "Take it out of the ground, or bake on a still copy and parent the armature to the moving one."
+            )
 
 
 def _may_move(ob: Object, wiring: Wiring) -> bool:

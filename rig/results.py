@@ -36,10 +36,14 @@ def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
 
 
 def rewind_travel(rig: Object) -> None:
-    """Put the object where a walk or plant sets off, or an action that does not key it would play from midway."""
-    for curve in versions.active_curves(rig) if made_by(active_action(rig)) else ():
-        if curve.data_path in transform_properties(rig) and len(curve.keyframe_points):
-            getattr(rig, curve.data_path)[curve.array_index] = curve.keyframe_points[0].co.y
+    """Put the object where it was before a walk or plant, or an action that does not key it would play from midway."""
+    action = active_action(rig)
+    stored = records.stored_records(action, versions.slot_handle(rig), "WALK")
+    for curve in versions.active_curves(rig) if made_by(action) else ():
+        path, index = curve.data_path, curve.array_index
+        if path in transform_properties(rig) and len(curve.keyframe_points):
+            was = records.load(stored[path]).still[index] if path in stored else curve.keyframe_points[0].co.y
+            getattr(rig, path)[index] = was
 
 
 @contextmanager

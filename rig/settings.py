@@ -7,7 +7,7 @@ from . import leg_settings, pose_settings, walk_settings
 from .bone_settings import BoneSettings
 from .chain_settings import ChainSettings
 from .format import format_version_property
-from .properties import collection, pointer, whole
+from .properties import collection, pointer, switch, whole
 from .records import ActionSettings, StoredRecord
 from .upkeep import touch_reference
 
@@ -26,6 +26,7 @@ class ObjectSettings(pose_settings.PoseSettings, PropertyGroup):
     body: pointer("Body", "The creature's other parts", leg_settings.BodySettings)
     walk: pointer("Walk", "How the creature walks", walk_settings.WalkSettings)
     plant: pointer("Plant", "How a clip's feet are planted", walk_settings.PlantSettings)
+    is_scenery: switch("Scenery", "The command line brought this object in as a ground or path", options={"HIDDEN"})
     findings: collection("Findings", "What the last check of the feet found", leg_settings.Finding)
     active_finding: whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 

@@ -17,7 +17,7 @@ from .curves import CurveReader
 from .figure import Figure
 from .keys import KeyWriter
 from .puppet import Puppet
-from .results import made_by, mark, was_edited
+from .results import made_by, mark, rewind_travel, was_edited
 from .stand_in import stance_of, switches_of
 from .tracks import Track, cropped, faded, still_track
 from .versions import active_action
@@ -76,6 +76,8 @@ class WalkKeys:
         self._earlier = [
             (Place(rig, bone), name) for bone, name in map(split_path, stored) if not bone or bone in rig.pose.bones
         ]
+        if self.rewalks:
+            rewind_travel(rig)
         self.action = writer.action
         if self.is_shot:
             writer.unbake(self._earlier)

@@ -6,7 +6,20 @@ import struct
 import bpy
 import numpy as np
 import pytest
-from command import LEG, add_clip, hill_file, joints, load, refusal, report, reset, save, surefoot, walking_biped
+from command import (
+    LEG,
+    add_clip,
+    hill_file,
+    joints,
+    load,
+    play_clip,
+    refusal,
+    report,
+    reset,
+    save,
+    surefoot,
+    walking_biped,
+)
 from feet import Played
 from kit import BENT, animate, arm, dist, empty, head, keys, polyline, tail, wanderer, where, worst_gap
 
@@ -128,6 +141,11 @@ def test_bake_holds(tmp_path):
     api.add_hold(rig, bones=["hand.L"], frame_start=2, frame_end=6)
     report("bake", save(tmp_path / "in.blend"), "--holds", "--max-gap", "1mm")
     assert np.ptp(joints(load(tmp_path / "in_baked.blend"), range(2, 7))["hand.L"], axis=0).max() < 1e-3
+    report("bake", tmp_path / "in.blend", "--holds", "--name", "Held")
+    rig = load(tmp_path / "in_baked.blend")
+    assert rig.animation_data.action.name == "Held"
+    play_clip(rig, "Walk")
+    assert np.ptp(joints(rig, range(2, 7))["hand.L"], axis=0).max() > 5e-3
 
 
 def test_a_walk_goes_where_it_is_told(tmp_path):
@@ -262,3 +280,13 @@ def test_a_bake_leaves_an_action_that_is_not_playing_alone(tmp_path):
     rig.animation_data_create()
     add_clip(rig, "Nod", "b1", (1, 12))
     assert report("bake", save(tmp_path / "in.blend"))["clip"] == "RigAction"
+
+
+def test_options_overrule_a_stored_timed_shot(tmp_path):
+    walk = creatures.biped().surefoot.walk
+    walk.use_timing, walk.frame_arrive = True, 96
+    source = save(tmp_path / "in.blend")
+    assert report("inspect", source)["armatures"][0]["timed_shot"] == [1, 96]
+    assert report("walk", source, "--distance", 6, "--speed", 1)["speed"] == pytest.approx(1, abs=0.01)
+    cycle = report("walk", source, "--cycle", "in-place", "-o", tmp_path / "out.glb")
+    assert f"frames 1-{cycle['frame_end']};" in cycle["summary"] and cycle["frame_end"] < 40

@@ -26,12 +26,14 @@ from command import (
     surefoot,
     walking_biped,
 )
+from kit import animate, empty
 
 from surefoot import cli
 from surefoot.cli import supervisor
 from surefoot.errors import SurefootError
-from surefoot.examples import grounds
+from surefoot.examples import creatures, grounds
 from surefoot.files.bvh_text import clean_bvh
+from surefoot.rig import versions
 
 FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and links")
@@ -331,4 +333,58 @@ def test_a_name_that_another_clip_has_is_refused(tmp_path):
     add_clip(walking_biped(length=1), "Nod", "head", (1, 9))
     source = save(tmp_path / "in.blend")
     assert "already has a clip named 'Nod'" in refusal("plant", source, "--name", "Nod")
-    assert "already has a clip named 'Walk'" in refusal("walk", source, "--name", "Walk")
+    assert "already has a clip named 'Walk'" in refusal("plant", source, "--name", "Walk")
+
+
+def with_a_hidden_collider(path):
+    walking_biped(length=2)
+    empty((0, 0, 0), "Collider").hide_viewport = True
+    return save(path.with_suffix(".fbx"))
+
+
+def with_a_second_scene(path):
+    walking_biped(length=2)
+    bpy.data.scenes.new("Spare").collection.objects.link(bpy.data.objects.new("Far Away", None))
+    return save(path.with_suffix(".glb"))
+
+
+def with_a_finer_clip(path):
+    rig = creatures.biped()
+    animate(rig.pose.bones["head"], "location", range(1, 21), [(0, 0, frame / 99) for frame in range(20)])
+    rig.animation_data.action.name = "Calm"
+    add_clip(rig, "Shake", "head", (1, 2))
+    for curve in versions.all_curves(bpy.data.actions["Shake"]):
+        for step in range(1, 10):
+            curve.keyframe_points.insert(1 + step / 2, curve.evaluate(1) + step % 2 / 10)
+        for key in curve.keyframe_points:
+            key.interpolation = "LINEAR"
+    bpy.ops.export_scene.gltf(filepath=str(path.with_suffix(".glb")), export_force_sampling=False)
+    return path.with_suffix(".glb")
+
+
+@pytest.mark.parametrize(
+    ("build", "words"),
+    [
+        (with_a_hidden_collider, "left out: 'Collider'"),
+        (with_a_second_scene, "left out: 'Far Away'"),
+        (with_a_finer_clip, "'Shake' goes from 48 to 24 fps"),
+    ],
+)
+def test_what_an_output_would_lose_is_said_and_not_written_over(build, words, tmp_path):
+    source = build(tmp_path / "in")
+    content, clip = source.read_bytes(), ("--action", "Calm") * (build is with_a_finer_clip)
+    assert words in report("walk", source, "--distance", 1, *clip)["warnings"][0]
+    assert words in refusal("walk", source, "--distance", 1, *clip, "--overwrite")
+    assert source.read_bytes() == content
+
+
+def test_a_walk_does_not_take_the_place_of_a_capture(tmp_path):
+    source = save(tmp_path / "in.bvh", walking_biped(length=2))
+    assert "no room for the clip 'in'" in refusal("walk", source, "--overwrite")
+
+
+@pytest.mark.parametrize(
+    "words", ["bake --holds --start 0", "walk --cycle in-place --ground Floor", "walk --leader Cart --speed 2"]
+)
+def test_an_option_that_would_have_no_effect_is_refused(words, clip):
+    assert f"{words.split()[-2]} has no effect with {words.split()[1]}" in refusal(*words.split(), clip)

@@ -45,6 +45,6 @@ try:
     api.add_example("STAIRS")
     rig = bpy.context.object
     frames = (45, 140)  # on the flight
-    render_preview(rig, {rig.surefoot.plant.ground}, frames, IMAGES / "preview.png", lambda _done: None)
+    render_preview(rig, {rig.surefoot.plant.ground}, set(), frames, IMAGES / "preview.png", lambda _done: None)
 finally:
     surefoot.unregister()
