@@ -27,7 +27,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError) as error:
-        cause = last_words(error).rpartition(f"{path.name}'")[2].strip(" :()")  # Blender's words repeat the path
+        cause = last_words(error).rpartition(path.name)[2].strip(" :()'\"")  # Blender's words repeat the path
         detail = f" ({cause})" if re.search("[a-z]", cause) else ""
         newer = f", or from a Blender newer than {bpy.app.version_string}" * (format_of(path) == "blend")
         raise SurefootError(f"'{path}' is cut off or damaged{newer}{detail}. Export or copy it again.") from error

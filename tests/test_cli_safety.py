@@ -345,7 +345,10 @@ def with_a_hidden_collider(path):
 def with_a_second_scene(path):
     walking_biped(length=2)
     bpy.data.scenes.new("Spare").collection.objects.link(bpy.data.objects.new("Far Away", None))
-    return save(path.with_suffix(".glb"))
+    load(save(path.with_suffix(".glb")))
+    if bpy.data.objects["Far Away"].visible_get():
+        pytest.skip("this Blender's importer merges a glTF's scenes")
+    return path.with_suffix(".glb")
 
 
 def with_a_finer_clip(path):
