@@ -76,21 +76,20 @@ def solve(
         problem = replace(problem, rests=np.where(free, multiply(problem.rests, seed), problem.rests))
     final_x, final_shift, steps = x.copy(), np.zeros((3, count)), np.zeros(count, int)
     items, damping, slow = np.arange(count), np.full(count, 0.5), np.zeros(count)
+    going = np.ones(count, bool)
     state = _evaluate(problem, x, final_shift.copy(), weights)
     for iteration in range(iterations + 1):
-        done = state.met | (slow >= 3) | (iteration == iterations)
+        done = going & (state.met | (slow >= 3) | (iteration == iterations))
         if done.any():
             ended = items[done]
-            final_x[..., ended], final_shift[:, ended], steps[ended] = (
-                state.x[..., done],
-                state.shift[:, done],
-                iteration,
-            )
-            if done.all():
+            final_x[..., ended], final_shift[:, ended] = state.x.compress(done, -1), state.shift.compress(done, -1)
+            steps[ended], going[done] = iteration, False
+            left = np.flatnonzero(going)
+            if not len(left):
                 break
-            left = np.flatnonzero(~done)
-            problem, state = take(problem, left), take(state, left)
-            items, damping, slow = items[left], damping[left], slow[left]
+            if len(left) < 0.9 * len(going):  # a few finished items cost less to carry along than to cut out
+                problem, state = take(problem, left), take(state, left)
+                items, damping, slow, going = items[left], damping[left], slow[left], going[left]
         linear = Linear(state.x, state.residual, *jacobian(problem, state.x, state.pose, weights))
         x, shift, promised = step(bounds, linear, damping * (state.cost + 1e-9), root_mobility)
         trial = _evaluate(problem, x, state.shift + shift, weights)
@@ -113,7 +112,7 @@ def _better(old: _State, new: _State, improved: Array) -> _State:
 
 
 def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights) -> _State:
-    pose = forward(problem.parents, problem.offsets, multiply(problem.rests, from_swing_twist(x)))
+    pose = problem.pose(from_swing_twist(x)) if x.any() else forward(problem.parents, problem.offsets, problem.rests)
     if shift.any():
         pose = Pose(pose.frames, pose.heads + shift[:, None])
     allowed = _MARGIN * problem.tolerances
@@ -140,7 +139,7 @@ def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights) -> _St
 
 def jacobian(problem: Problem, x: Array, pose: Pose, weights: Weights) -> tuple[Array, Array]:
     """The rate of each residual row: (M, 3, J, B) by the joints' coordinates, and (M, 3, B) by the root's shift."""
-    axes = multiply(pose.frames, swing_twist_axes(x))
+    axes = multiply(pose.frames, swing_twist_axes(x)) if x.any() else pose.frames
     joints = len(problem.parents)
     rows: list[Array] = []
     shifted: dict[int, Array] = {}

@@ -42,7 +42,10 @@ class SolvedRun:
 
     def _rescue(self) -> None:
         """Start the frames that fall short from their neighbours; restart a few of the rest, and spread those."""
-        self._spread(~may_improve(self.problem, self.errors))
+        short = may_improve(self.problem, self.errors)
+        if not short.any():
+            return
+        self._spread(~short)
         stuck = spans(may_improve(self.problem, self.errors))
         if not stuck:
             return

@@ -76,8 +76,11 @@ class Timeline(SolvedRun):
 
     def _drop_strays(self) -> None:
         """Solve again, from between its neighbours, each lone frame that lies far from both."""
-        steps, past = self._steps(), change(self.turns[..., 2:], self.turns[..., :-2])
-        frames = 1 + np.flatnonzero(np.minimum(steps[1:], steps[:-1]) > 0.05 + 2 * past)
+        steps = self._steps()
+        away = np.minimum(steps[1:], steps[:-1])
+        frames = 1 + np.flatnonzero(away > 0.05)
+        past = change(self.turns.take(frames + 1, -1), self.turns.take(frames - 1, -1))
+        frames = frames[away[frames - 1] > 0.05 + 2 * past]
         if len(frames):
             between = self.problem.bounds.blend(self.turns[..., frames - 1], self.turns[..., frames + 1], 0.5)
             result = self._solve(frames, between)
@@ -93,7 +96,7 @@ class Timeline(SolvedRun):
             if not rough.any():
                 break
             self._smooth(rough, radius)
-        broken = self._breaks(np.arange(self.count - 1), _POP)
+        broken = self._breaks(_POP)
         dead_ends, floor = np.zeros(self.count - 1, bool), 0
         while broken.any():
             step = int(broken.argmax())
@@ -102,12 +105,12 @@ class Timeline(SolvedRun):
                 dead_ends[end], floor = True, end + 1
             broken[: end + 1] = False
             if not joined and end + 2 < self.count:  # the far side may have changed its solution
-                broken[end + 1] = self._breaks(np.array([end + 1]), _POP)[0]
+                broken[end + 1] = self._breaks(_POP, end + 1, end + 2)[0]
         return dead_ends
 
     def _bridge_breaks(self) -> None:
         """Replace the frames round each break by a direct way from the pose before them to the pose after."""
-        for start, stop in spans(self._breaks(np.arange(self.count - 1), _BRISK)):
+        for start, stop in spans(self._breaks(_BRISK)):
             worst, best = self._steps(start, stop).max(), None
             for margin in (3, 8, 16):
                 first, last = max(start - margin, 0), min(stop + margin, self.count - 1)
@@ -145,21 +148,22 @@ class Timeline(SolvedRun):
     def _rough(self, jitter_too: bool) -> Array:
         """(F,): frames next to a jump, or to a jolt that the goal's own motion does not explain."""
         rough = np.zeros(self.count, bool)
-        broken = self._breaks(np.arange(self.count - 1))
+        broken = self._breaks()
         rough[:-1] = broken
         rough[1:] |= broken
         if self.count > 2 and self.options.solver != Solver.TWO_BONE:
             jolt = _jolts(self.turns)
-            explained = 4 * norm(np.diff(self.problem.to_goal, 2)) + _jolts(self.problem.start)
-            rough[1:-1] |= jolt > explained + (0.01 if jitter_too else 0.03)
+            allowed = 4 * norm(np.diff(self.problem.to_goal, 2)) + (0.01 if jitter_too else 0.03)
+            if (jolt > allowed).any():
+                rough[1:-1] |= jolt > allowed + _jolts(self.problem.start)
         return rough
 
-    def _breaks(self, steps: Array, times: float = 1.0) -> Array:
-        """Which of `steps` are longer than going on from the frame before, and `times` longer than usual."""
-        lengths = change(self.turns[..., steps + 1], self.turns[..., steps])
-        broken: Array = lengths > (0.04 + 3 * self.drive[steps]) * times
+    def _breaks(self, times: float = 1.0, start: int = 0, stop: int | None = None) -> Array:
+        """Which steps of a span are longer than going on from the frame before, and `times` longer than usual."""
+        lengths = self._steps(start, stop)
+        broken: Array = lengths > (0.04 + 3 * self.drive[start:stop]) * times
         if broken.any():
-            suspects = steps[broken]
+            suspects = start + np.flatnonzero(broken)
             before = self.turns[..., suspects]
             carried = self._solve(suspects + 1, before)
             shorter = change(carried.turns, before) < 0.6 * lengths[broken]
