@@ -105,7 +105,8 @@ class Pace:
     def _stride(self, speed: Array, duty: Array) -> Array:
         """Alexander's rule, raised by the share that it falls short of a measured human walk."""
         wanted = 2.5 * (speed / self.unit_speed) ** 0.6 * self.build.size
-        return np.minimum(wanted, self.build.longest_stance * np.where(duty < 0.5, 0.88, 1) / duty)
+        flies = duty < 0.499  # a tripod's is a half, give or take rounding
+        return np.minimum(wanted, self.build.longest_stance * np.where(flies, 0.88, 1) / duty)
 
     def cycles(self, speed: Array, duty: Array) -> Array:
         """Cycles a frame. At a crawl the legs keep some of their pace, and take short steps."""

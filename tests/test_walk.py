@@ -9,6 +9,8 @@ from feet import Played, action_frames, height_above, rigify, walker
 from kit import animate, curve, degrees_apart, dist, go, keys, mixamo, mover, play, real, refused, state
 
 from surefoot import api
+from surefoot.api.creature import figure_of
+from surefoot.api.itinerary import read_pace
 from surefoot.api.walking import walk_steps
 from surefoot.examples import grounds
 from surefoot.examples.building import make_active
@@ -384,3 +386,14 @@ def test_a_heel_that_lands_on_a_whole_frame_is_down_on_it(cycle):
     rig, _ = real("cesium_man.glb")
     rig.surefoot.walk.cycle = cycle
     assert api.walk(rig).worst_slide < 1e-4
+
+
+def test_a_tripods_pace_does_not_hang_on_rounding():
+    steps = set()
+    for hair in range(8):
+        rig = walker(crawler, 5, life_size=1 + hair * 1e-6)
+        steps.add(api.walk(rig).steps)
+    with figure_of(rig) as (scene, figure, _):
+        pace = read_pace(scene, rig, figure.build)
+    cycles = pace.cycles(np.full(2, pace.natural_speed), np.array([0.5, 0.5 - 1e-12]))
+    assert len(steps) == 1 and cycles == pytest.approx(1 / pace.period)
