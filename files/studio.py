@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..examples.building import Limb, mesh, skin
-from ..rig.detection import has_true_tail
+from ..rig.bone_ends import has_true_tail
 from ..rig.skin import belongings
 from ..rig.surfaces import world_triangles
 from ..solvers.vectors import Array

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,24 +11,12 @@ from bpy.utils import flip_name
 from ..errors import SurefootError
 from ..locomotion.finding import Found, find_creature
 from ..locomotion.skeleton import Skeleton
-from ..solvers.affine import Affine
 from ..solvers.vectors import Array
+from .bone_ends import ended_by_loose_feet, ended_by_skin, has_true_tail
 from .controls import Controls
-from .hints import tail_meets_child
 from .lists import unique_name
 from .selection import is_end_marker
-from .skin import far_end, skin_points
 from .stand_in import StandIn, stand_in
-
-
-def has_true_tail(bone: Bone) -> bool:
-    """Importers give a last bone its parent's length, or a stub, pointing anywhere."""
-    if bone.children:
-        return tail_meets_child(bone)
-    parent = bone.parent
-    return (
-        parent is not None and tail_meets_child(parent) and abs(bone.length - parent.length) > 1e-4 * bone.length
-    ) or (parent is not None and bone.use_connect)
 
 
 def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
@@ -58,17 +45,6 @@ def read_skeleton(rig: Object, copy: StandIn) -> Skeleton:
         twins=np.array([index.get(flip_name(name), -1) if flip_name(name) != name else -1 for name in index]),
         lefts=np.array([_named_side(name) for name in index]),
     )
-
-
-def _ended_by_skin(rig: Object, copy: StandIn, skeleton: Skeleton) -> Skeleton:
-    """glTF and FBX lose a last bone's tail, which on an insect is a third of the leg. Its skin shows where it was."""
-    ends = {skeleton.names[bone]: bone for bone in skeleton.leaves if not skeleton.markers[bone]}
-    tails, true_tails = skeleton.tails.copy(), skeleton.true_tails.copy()
-    for name, points in skin_points(rig, set(ends), np.inf).items() if ends else ():
-        if (tip := far_end(rig.data.bones[name], points)) is not None:
-            tails[:, ends[name]] = Affine.of(copy.stance[copy.index[name]]).carry(tip)[:, 0]
-            true_tails[ends[name]] = True
-    return replace(skeleton, tails=tails, true_tails=true_tails)
 
 
 def _parents(bones: list[Bone]) -> dict[str, str]:
@@ -101,12 +77,12 @@ def detect(scene: Scene, rig: Object) -> list[str]:
     with stand_in(scene, rig) as copy:
         if not np.isfinite(copy.stance).all() or abs(np.linalg.det(copy.world)) < 1e-24:
             raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
-        skeleton = read_skeleton(rig, copy)
+        skeleton = ended_by_loose_feet(rig, copy, read_skeleton(rig, copy))
         found = find_creature(skeleton)
         if found is None or any(
             not skeleton.children[leg.foot] and not skeleton.markers[leg.foot] for leg in found.legs
         ):
-            skinned = _ended_by_skin(rig, copy, skeleton)
+            skinned = ended_by_skin(rig, copy, skeleton)
             more = find_creature(skinned)
             if more is not None and len(more.legs) > max(len(found.legs) if found else 0, 4):
                 skeleton, found = skinned, more
@@ -182,8 +158,8 @@ def _name_parts(
             elif toe:
                 entry["heel_control"] = controls.turner(foot, [toe], pivot=toe, but=[entry["control"]])
                 entry["toe_control"] = "" if entry["heel_control"] else controls.turner(toe, [foot])
-        elif leg.pointed and len(found.legs) <= 4 and (loose := _loose_foot(skeleton, path, size)) >= 0:
-            entry |= {"foot": name(loose), "pointed": False}
+        elif leg.pointed and (loose := _loose_foot(skeleton, path, paths, size)) >= 0:
+            entry |= {"foot": name(loose), "pointed": len(found.legs) > 4}
         legs.append(entry)
 
     body = name(found.body)
@@ -207,8 +183,10 @@ def _name_parts(
     return legs, {"bone": body, "root": top, "chest": chest, "head": head, "tail": tail}, arms
 
 
-def _loose_foot(skeleton: Skeleton, path: list[int], size: float) -> int:
+def _loose_foot(skeleton: Skeleton, path: list[int], legs: list[list[int]], size: float) -> int:
     """A bone that starts where the leg ends, but hangs from elsewhere, as exported IK rigs leave their feet."""
     gaps: Array = np.linalg.norm(skeleton.heads - skeleton.points(path)[:, -1:], axis=0)
-    gaps[[bone for bone in range(len(gaps)) if path[0] in skeleton.path_to(bone) or skeleton.markers[bone]]] = np.inf
+    roots = {leg[0] for leg in legs}
+    gaps[[bone for bone in range(len(gaps)) if roots.intersection(skeleton.path_to(bone))]] = np.inf
+    gaps[skeleton.markers] = gaps[skeleton.path_to(path[0])] = np.inf
     return int(gaps.argmin()) if gaps.min() < 0.06 * size else -1

@@ -13,9 +13,9 @@ from ..locomotion.build import Build, Leg, Sole, read_sole
 from ..solvers.affine import Affine
 from ..solvers.rotations import about
 from ..solvers.vectors import Array, X, Y, apply, norm
+from .bone_ends import gaps_to_end, has_true_tail
 from .channels import Place
 from .checks import bone_path, check_free_to_turn
-from .detection import has_true_tail
 from .selection import is_end_marker
 from .skin import far_end, skin_points
 from .stand_in import stand_in
@@ -27,7 +27,8 @@ from .wiring import Wiring
 class LegRig:
     """`chain` runs from the root to the bone that reaches, with `point` (3, 1) in that bone's space.
 
-    A `loose` foot hangs from elsewhere, and is moved by itself. `followers` are poles that go with the body.
+    `foot` is the bone that stands, and `ankle` (3, 1) that same point in its space. A `loose` foot hangs from
+    elsewhere, and is moved by itself. `followers` are poles that go with the body.
     `to_print` carries the foot from its stance in the world to its footprint's frame.
     """
 
@@ -36,6 +37,7 @@ class LegRig:
     chain: list[str]
     point: Array
     foot: str
+    ankle: Array
     toes: list[str]
     loose: bool
     skinned: bool
@@ -49,6 +51,11 @@ class LegRig:
     @property
     def pointed(self) -> bool:
         return self.settings.pointed
+
+    @property
+    def carried(self) -> str:
+        """The bone that is put where the foot should be: its control, a loose foot, or none."""
+        return self.control or self.settings.foot * self.loose
 
 
 @dataclass(frozen=True)
@@ -141,7 +148,7 @@ def _chain(rig: Object, leg: Any, stance: dict[str, Affine]) -> tuple[list[str],
     if loose:
 
         def gap(bone: Any) -> float:
-            return float(norm(stance[bone.name].carry(Y * bone.length) - stance[foot.name].origin)[0])
+            return float(gaps_to_end(bone, stance[bone.name], stance[foot.name].origin)[0])
 
         end = min([root, *root.children_recursive], key=gap)
         point = stance[end.name].inverted().carry(stance[foot.name].origin)
@@ -235,12 +242,15 @@ def _read_leg(
         found = replace(found, length=min(found.length, 0.97 * found.span))
     to_print = Affine(upright.linear, upright.origin - origin[:, None])
     followers = poles_of(rig, chain, wiring) if leg.control else []
+    # A clip need not move a loose foot that carries no skin, so a pointed leg then stands on its own end.
+    foot = chain[-1] if leg.pointed and not (loose and cloud.shape[1]) else leg.foot
     return LegRig(
         leg,
         name,
         chain,
         point,
-        chain[-1] if leg.pointed else leg.foot,
+        foot,
+        point if foot == chain[-1] else (stance[foot].inverted() @ stance[chain[-1]]).carry(point),
         [] if leg.pointed else bones[1:],
         loose,
         bool(cloud.shape[1]),

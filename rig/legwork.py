@@ -43,8 +43,7 @@ class FootGoal:
 
     @property
     def ankle(self) -> Array:
-        leg = self.leg
-        return self.move.carry(self.start[leg.foot].origin if leg.loose else self.start[leg.chain[-1]].carry(leg.point))
+        return self.move.carry(self.start[self.leg.foot].carry(self.leg.ankle))
 
     def shifted(self, shift: Array) -> FootGoal:
         def moved(move: Affine) -> Affine:
@@ -92,7 +91,7 @@ def pose_legs(puppet: Puppet, figure: Figure, goals: list[FootGoal], radius: flo
     puppet.put(
         placed
         | {
-            goal.leg.foot: goal.move @ goal.start[goal.leg.foot]
+            goal.leg.carried: goal.move @ goal.start[goal.leg.carried]
             for goal in goals
             if goal.leg.loose and not goal.leg.control
         }

@@ -65,7 +65,7 @@ class Marionette:
         # The legs are posed as if the body had stayed in its stance and the feet had moved.
         moves = apply(figure.to_creature.inverted().linear, frame.inverted().carry(feet) - figure.build.homes)
         for leg, move in zip(figure.legs, moves.T[..., None], strict=True):
-            if carried := leg.control or leg.foot * leg.loose:
+            if carried := leg.carried:
                 moved = Affine(stance[carried].linear, stance[carried].origin + move)
                 figure.place(carried).owner.matrix = _matrix(stance[""].inverted() @ moved)
             if not leg.control:

@@ -118,7 +118,7 @@ def _clip(figure: Figure, index: int, start: dict[str, Affine], placing: Placing
     leg, shape = figure.legs[index], figure.build.legs[index]
     worlds = {bone: placing.carry @ start[bone] for bone in leg_bones(leg)}
     foot = worlds[leg.foot]
-    ankle = foot.carry(leg.point) if leg.pointed else foot.origin
+    ankle = foot.carry(leg.ankle)
     points = [ankle] + [worlds[bone].origin for bone in leg.toes]
     toes = [figure.rig.data.bones[bone] for bone in leg.toes if not leg.skinned]
     points += [worlds[toe.name].carry(Y * toe.length * 0.6) for toe in toes if ends_foot(toe)]

@@ -41,7 +41,7 @@ def carried_bones(figure: Figure) -> list[str]:
 
 
 def bones_to_read(figure: Figure) -> list[str]:
-    return [*carried_bones(figure), *top_bones(figure.rig, Wiring()), *(leg.control for leg in figure.legs)]
+    return [*carried_bones(figure), *top_bones(figure.rig, Wiring()), *(leg.carried for leg in figure.legs)]
 
 
 def plant_clip(

@@ -140,7 +140,7 @@ class WalkKeys:
         bones = [
             self.rig.pose.bones[name]
             for leg in self.figure.legs
-            for name in (leg.foot, leg.chain[-1], leg.control, *leg.toes)
+            for name in (leg.foot, leg.chain[-1], leg.carried, *leg.toes)
             if name
         ]
         return {above.name for bone in bones for above in (bone, *bone.parent_recursive)}
