@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
+import json
 import re
 import tempfile
 from collections.abc import Iterator
@@ -9,10 +11,12 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 import bpy
 
 from ..errors import SurefootError
+from .bvh_text import decoded
 from .formats import format_of
 
 
@@ -62,7 +66,28 @@ def import_model(path: Path, up: str = "") -> None:
             axes: Any = {"axis_up": up, "axis_forward": "Y" if up == "Z" else "-Z"} if up else {}
             bpy.ops.import_scene.fbx(filepath=str(path.absolute()), use_manual_orientation=bool(up), **axes)
         else:
-            bpy.ops.import_scene.gltf(filepath=str(path.absolute()), disable_bone_shape=True)
+            with _in_plain_utf8(path.absolute()) as readable:
+                bpy.ops.import_scene.gltf(filepath=str(readable), disable_bone_shape=True)
+
+
+@contextmanager
+def _in_plain_utf8(path: Path) -> Iterator[Path]:
+    """The glTF itself or, as the importer refuses a byte-order mark, a copy that finds the same buffers and images."""
+    with path.open("rb") as file:
+        marked = file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not marked:
+        yield path
+        return
+
+    def anchored(entry: dict[str, Any]) -> dict[str, Any]:
+        uri = entry.get("uri")
+        beside = isinstance(uri, str) and not uri.startswith("data:")
+        return entry | {"uri": quote((path.parent / unquote(str(uri))).as_posix())} if beside else entry
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / path.name
+        copy.write_text(json.dumps(json.loads(decoded(path.read_bytes()), object_hook=anchored)), encoding="utf-8")
+        yield copy
 
 
 def import_bvh(path: Path, text: str, scale: float) -> None:

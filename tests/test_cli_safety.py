@@ -144,6 +144,24 @@ def test_untidy_files_and_paths_give_the_result_of_a_clean_one(tmp_path, clip):
     assert (folder / "résultat" / "BOM é.BVH").exists()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_gltf_with_a_byte_order_mark_keeps_its_buffer_and_texture(encoding, tmp_path):
+    folder = tmp_path / "100%25 scène"
+    folder.mkdir()
+    rig, material = walking_biped(length=2), bpy.data.materials.new("Painted")
+    material.use_nodes = True
+    paint, tree = material.node_tree.nodes.new("ShaderNodeTexImage"), material.node_tree
+    paint.image = bpy.data.images.new("coat é", 4, 4)
+    tree.links.new(paint.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    rig.children[0].data.materials[0] = material
+    source = save(folder / "in é.gltf")
+    report("plant", source, "-o", tmp_path / "clean.glb")
+    source.write_text(source.read_text("utf-8"), encoding)
+    report("plant", source, "-o", tmp_path / "marked.glb")
+    assert (tmp_path / "marked.glb").read_bytes() == (tmp_path / "clean.glb").read_bytes()
+    assert b"image/png" in (tmp_path / "marked.glb").read_bytes()
+
+
 @pytest.mark.parametrize("kind", FORMATS[:4])
 def test_upper_case_extensions_and_accents(kind, tmp_path):
     source = save(tmp_path / f"in.{kind}", walking_biped(length=2))
