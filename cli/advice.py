@@ -5,6 +5,7 @@ _ADVICE = {
     "Which way it faces is a guess": "If it is lying down, give --up",
     "does not face along the ground": "If it is lying down, give --up",
     "has no bone '": "`inspect --json` lists the bones",
+    "has no enabled hold": "Holds are saved in a .blend; for a chain, give --reach in place of --holds",
     "lies nowhere under": "If their sizes differ, give --scale",
     "It may be made for about": "If so, give --fps",
 }

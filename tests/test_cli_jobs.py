@@ -148,6 +148,12 @@ def test_bake_holds(tmp_path):
     assert np.ptp(joints(rig, range(2, 7))["hand.L"], axis=0).max() > 5e-3
 
 
+def test_a_file_without_holds_is_told_where_they_come_from(tmp_path):
+    walking_biped()
+    line = refusal("bake", save(tmp_path / "in.glb"), "--holds")
+    assert "no enabled hold" in line and ".blend" in line and "--reach" in line
+
+
 def test_a_walk_goes_where_it_is_told(tmp_path):
     grounds.path([(0, 0, 0), (-2, 0, 0)])
     route = save(tmp_path / "route.blend")
