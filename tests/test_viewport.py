@@ -39,6 +39,8 @@ def played(tmp_path_factory):
     blender = shutil.which(os.environ.get("BLENDER", "")) or shutil.which(beside_rigs) or shutil.which("blender")
     if not blender or not shutil.which("Xvfb"):
         pytest.skip("needs the Blender program and Xvfb")
+    # A launcher may install Blender on its first call, which must not use up the scenarios' time.
+    subprocess.run([blender, "--version"], check=True, timeout=900)
     folder = tmp_path_factory.mktemp("viewport")
     display = next(f":{number}" for number in count(77) if not Path(f"/tmp/.X{number}-lock").exists())
     screen = ["Xvfb", display, "-screen", "0", "900x640x24", "-nolisten", "tcp", "-displayfd", "1"]
