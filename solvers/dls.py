@@ -73,7 +73,7 @@ def solve(
     # Free joints count from the seed, far from the half turn where swing and twist blur.
     x = bounds.project(bounds.coordinates(seed))[0] * ~free if bounds.any else np.zeros(seed.shape[1:])
     if free.any():
-        problem = replace(problem, rests=np.where(free, multiply(problem.rests, seed), problem.rests))
+        problem = replace(problem, rests=_chosen(free, multiply(problem.rests, seed), problem.rests))
     final_x, final_shift, steps = x.copy(), np.zeros((3, count)), np.zeros(count, int)
     items, damping, slow = np.arange(count), np.full(count, 0.5), np.zeros(count)
     going = np.ones(count, bool)
@@ -99,7 +99,11 @@ def solve(
         slow = np.where(gain > patience * state.cost, 0, slow + np.where(gain > 0, 1, 0.4))
         state = _better(state, trial, gain > 0)
     turns = from_swing_twist(final_x)
-    return Descent(np.where(free, multiply(seed, turns), turns) if free.any() else turns, final_shift, steps)
+    return Descent(_chosen(free, multiply(seed, turns), turns) if free.any() else turns, final_shift, steps)
+
+
+def _chosen(joints: Array, these: Array, others: Array) -> Array:
+    return these if joints.all() else np.where(joints, these, others)
 
 
 def _better(old: _State, new: _State, improved: Array) -> _State:

@@ -101,7 +101,7 @@ def forward(parents: Sequence[int], offsets: Array, relative: Array) -> Pose:
     frames, heads = relative.copy(), offsets.copy()
     for joint, parent in enumerate(parents):
         if parent >= 0:
-            np.einsum("ijn,jkn->ikn", frames[:, :, parent], relative[:, :, joint], out=frames[:, :, joint])
+            frames[:, :, joint] = multiply(frames[:, :, parent], relative[:, :, joint])
     if is_path(parents):
         heads[:, 1:] = apply(frames[:, :, :-1], offsets[:, 1:])
         if heads.shape[-1] < 32:  # along a middle axis cumsum is quick only on small batches

@@ -10,7 +10,7 @@ Array = NDArray[Any]
 TINY = 1e-12
 X, Y, Z = np.eye(3)[:, :, None]
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
-_FEW = 600
+_FEW, _MANY = 600, 5_000
 # A single pose spends its time in numpy's calls, not its sums, so the busiest functions have a way for it.
 _ONE, _ONE_MATRIX = (3, 1), (3, 3, 1)
 
@@ -98,7 +98,12 @@ def unapply(m: Array, v: Array) -> Array:
 def multiply(a: Array, b: Array) -> Array:
     if a.shape == _ONE_MATRIX == b.shape:
         return a[..., 0].dot(b[..., 0])[..., None]  # type: ignore[no-any-return]
-    product: Array = np.einsum("ij...,jk...->ik...", a, b)
+    if a.size < _MANY > b.size:
+        small: Array = np.einsum("ij...,jk...->ik...", a, b)
+        return small
+    product = np.empty((3, 3, *np.broadcast(a[0, 0], b[0, 0]).shape), np.result_type(a, b))
+    for i in range(3):  # on large batches numpy 1 takes half the time by rows
+        np.einsum("j...,jk...->k...", a[i], b, out=product[i])
     return product
 
 

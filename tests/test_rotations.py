@@ -21,6 +21,16 @@ def test_quaternions_survive_a_round_trip_even_at_a_half_turn(random):
     assert np.allclose(rotations.from_quaternion(rotations.to_quaternion(matrices)), matrices)
 
 
+@pytest.mark.parametrize(
+    "batches", [((1,), (1,)), ((9,), (9,)), ((900,), (900,)), ((1,), (900,)), ((4, 900), (900,)), ((4, 1), (1, 900))]
+)
+def test_matrices_multiply_alike_in_batches_of_any_size(batches, random):
+    a, b = (random.normal(size=(*batch, 3, 3)) for batch in batches)
+    a_last, b_last, expected = (np.moveaxis(m, (-2, -1), (0, 1)) for m in (a, b, a @ b))
+    product = multiply(a_last, b_last)
+    assert product.shape == expected.shape and np.allclose(product, expected)
+
+
 def test_swing_and_twist_are_blenders():
     x = np.array([[0.4], [1.1], [-0.7]])
     expected = (Quaternion((0.4, 0, -0.7)) @ Quaternion((0, 1.1, 0))).to_matrix()
