@@ -66,8 +66,12 @@ def solve(
     *,
     patience: float = 1e-2,
     root_mobility: float = 0.0,
+    pose: Pose | None = None,
 ) -> Descent:
-    """Descend from the turns `seed`. An item stops when met, or when steps cut its cost by less than `patience`."""
+    """Descend from the turns `seed`. An item stops when met, or when steps cut its cost by less than `patience`.
+
+    A caller that has the `pose` of a legal seed saves its cost by passing it.
+    """
     bounds, count = problem.bounds, problem.count
     free = bounds.free[:, None]
     # Free joints count from the seed, far from the half turn where swing and twist blur.
@@ -77,7 +81,7 @@ def solve(
     final_x, final_shift, steps = x.copy(), np.zeros((3, count)), np.zeros(count, int)
     items, damping, slow = np.arange(count), np.full(count, 0.5), np.zeros(count)
     going = np.ones(count, bool)
-    state = _evaluate(problem, x, final_shift.copy(), weights)
+    state = _evaluate(problem, x, final_shift.copy(), weights, pose)
     for iteration in range(iterations + 1):
         done = going & (state.met | (slow >= 3) | (iteration == iterations))
         if done.any():
@@ -115,8 +119,8 @@ def _better(old: _State, new: _State, improved: Array) -> _State:
     return new
 
 
-def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights) -> _State:
-    pose = problem.pose(from_swing_twist(x)) if x.any() else forward(problem.parents, problem.offsets, problem.rests)
+def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights, pose: Pose | None = None) -> _State:
+    pose = pose or forward(problem.parents, problem.offsets, problem.rests, from_swing_twist(x) if x.any() else None)
     if shift.any():
         pose = Pose(pose.frames, pose.heads + shift[:, None])
     allowed = _MARGIN * problem.tolerances

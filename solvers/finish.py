@@ -30,12 +30,12 @@ def descend(problem: Problem, turns: Array, root_mobility: float = 0.0) -> dls.D
     items, roots = np.arange(problem.count), np.array(problem.parents)[:, None] < 0
     for stage, (weights, ranks) in enumerate(stages):
         if stage:
-            left = np.flatnonzero((problem.errors(turns[..., items]) > problem.tolerances)[:ranks].any(0))
+            left = np.flatnonzero((problem.errors(take(turns, items)) > problem.tolerances)[:ranks].any(0))
             if not len(left):
                 break
             problem, items = take(problem.without_pulls(), left), items[left]
         descent = dls.solve(
-            problem, turns[..., items], ITERATIONS, weights, patience=_PATIENCE, root_mobility=root_mobility
+            problem, take(turns, items), ITERATIONS, weights, patience=_PATIENCE, root_mobility=root_mobility
         )
         turns[..., items] = descent.turns
         shift[:, items] += descent.shift
@@ -68,7 +68,7 @@ def _where(chosen: Array, move: Callable[[Problem, Array], Array], problem: Prob
         return move(problem, turns)
     if chosen.any():
         items, turns = np.flatnonzero(chosen), turns.copy()
-        turns[..., items] = move(take(problem, items), turns[..., items])
+        turns[..., items] = move(take(problem, items), take(turns, items))
     return turns
 
 

@@ -47,7 +47,7 @@ class _Lean:
     def look(self) -> None:
         """Pose the tree, and measure each goal's `way` (3, G, B), signed `gap` (G, B) along it, and missing turn."""
         problem = self.problem
-        pose = forward(problem.parents, problem.offsets, multiply(self.rests, from_swing_twist(self.x)))
+        pose = forward(problem.parents, problem.offsets, self.rests, from_swing_twist(self.x))
         self.pose = Pose(pose.frames, pose.heads + self.shift[:, None])
         self.located = self.pose.heads[:, self.joints] + apply(pose.frames[:, :, self.joints], self.points)
         apart = self.positions - self.located

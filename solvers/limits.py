@@ -104,7 +104,7 @@ class Bounds:
         if not self.any:
             return turns.copy()
         legal = from_swing_twist(self.project(self.coordinates(turns))[0])
-        return np.where(self.free[:, None], turns, legal)
+        return np.where(self.free[:, None], turns, legal) if self.free.any() else legal
 
     def clamp_joint(self, turn: Array, joint: int) -> Array:
         if self.free[joint]:

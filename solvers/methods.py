@@ -39,7 +39,8 @@ def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
     whole = options.solver == Solver.DLS and not problem.bounds.free[-1]  # a limited wrist needs the arm's help
     if limb is problem or whole:
         if limb is not problem and problem.poles:
-            seed = np.concatenate([_steered(limb, seed[:, :, :-1]), seed[:, :, -1:]], 2)
+            arm = seed[:, :, :-1]
+            seed = np.concatenate([steer(limb, arm, limb.pose(arm))[0], seed[:, :, -1:]], 2)
         turns, iterations = _run(problem, seed, options)
     else:
         turns, iterations = _run(limb, seed[:, :, :-1], options)
@@ -52,13 +53,13 @@ def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
         short = (errors > problem.tolerances)[:2].any(0)  # a free root has faced the pole by the knee's axis
     if short.any():
         items = np.flatnonzero(short)
-        part = take(problem.without_pulls(), items)
+        part, better = take(problem.without_pulls(), items), take(turns, items)
         if options.use_finish:
-            turns[..., items] = finish(part, turns[..., items])
+            better = finish(part, better)
         elif goal.orientation is not None and options.solver != Solver.TWO_BONE:  # position comes first
             loose = replace(part, goals=[replace(part.goals[0], orientation=None, axis=None)], poles=[])
-            turns[..., items] = _run(loose, turns[..., items], options)[0]
-        errors[:, items] = part.errors(turns[..., items])
+            better = _run(loose, better, options)[0]
+        turns[..., items], errors[:, items] = better, part.errors(better)
     return Attempt(turns, errors, iterations, np.asarray(short & options.use_finish))
 
 
@@ -70,10 +71,6 @@ def is_exact(problem: Problem, solver: Solver) -> bool:
     return goal.orientation is None or bool(problem.bounds.free[-1] and norm(goal.point).max() < 1e-9)
 
 
-def _steered(problem: Problem, seed: Array) -> Array:
-    return steer(problem, seed, problem.pose(seed))[0]
-
-
 def _run(problem: Problem, seed: Array, options: Options) -> tuple[Array, Array]:
     oriented = problem.goals[0].orientation is not None
     if options.solver == Solver.TWO_BONE:
@@ -83,7 +80,8 @@ def _run(problem: Problem, seed: Array, options: Options) -> tuple[Array, Array]
     if options.use_finish and not oriented and (problem.poles or options.solver != Solver.DLS):
         seed = curl(problem, seed)
     if options.solver == Solver.DLS or oriented:
-        descent = dls.solve(problem, seed if oriented else _steered(problem, seed), options.iterations)
+        seed, pose = (seed, None) if oriented else steer(problem, seed, problem.pose(seed))
+        descent = dls.solve(problem, seed, options.iterations, pose=pose)
         return descent.turns, descent.iterations
     sweep = ccd.sweep if options.solver == Solver.CCD else fabrik.sweep
     return iterate(sweep, problem, seed, options.iterations, options.use_finish)

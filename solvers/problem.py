@@ -64,7 +64,7 @@ class Problem:
         return vector
 
     def pose(self, turns: Array) -> Pose:
-        return forward(self.parents, self.offsets, multiply(self.rests, turns))
+        return forward(self.parents, self.offsets, self.rests, turns)
 
     def rotations(self, turns: Array) -> Array:
         if self.before is None or self.after is None:

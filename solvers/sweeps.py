@@ -36,7 +36,7 @@ def iterate(sweep: Sweep, problem: Problem, turns: Array, iterations: int, hand_
             done |= gap > _STALLED * last_gap
         done = (done & (iteration >= pull_rounds)) | (iteration == iterations)
         if done.any():
-            result[..., items[done]], taken[items[done]] = turns[..., done], iteration
+            result[..., items[done]], taken[items[done]] = turns.compress(done, -1), iteration
             if done.all():
                 break
             left = np.flatnonzero(~done)

@@ -43,7 +43,7 @@ class Tree:
     limits: tuple[Limit, ...]
 
     def pose(self, rotations: Array) -> Pose:
-        return forward(self.parents, self.offsets, multiply(self.rests, rotations))
+        return forward(self.parents, self.offsets, self.rests, rotations)
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,13 @@ class Pose:
         return point
 
 
-def forward(parents: Sequence[int], offsets: Array, relative: Array) -> Pose:
-    """Forward kinematics from each joint's frame relative to its parent's; these may be affine."""
-    frames, heads = relative.copy(), offsets.copy()
+def forward(parents: Sequence[int], offsets: Array, rests: Array, rotations: Array | None = None) -> Pose:
+    """Forward kinematics of the parts of a `Tree`; `rests` may be affine. Without `rotations` it is at rest."""
+    frames = rests.copy() if rotations is None else np.ascontiguousarray(multiply(rests, rotations))
+    heads = offsets.copy()
     for joint, parent in enumerate(parents):
         if parent >= 0:
-            frames[:, :, joint] = multiply(frames[:, :, parent], relative[:, :, joint])
+            frames[:, :, joint] = multiply(frames[:, :, parent], frames[:, :, joint])
     if is_path(parents):
         heads[:, 1:] = apply(frames[:, :, :-1], offsets[:, 1:])
         if heads.shape[-1] < 32:  # along a middle axis cumsum is quick only on small batches
