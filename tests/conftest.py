@@ -34,4 +34,8 @@ def addon():
 def scene(addon):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.frame_end = 20
-    return bpy.context.scene
+    yield bpy.context.scene
+    # Blender 4.2 and 4.3 leave the scene as the context's owner, and write to it even after the next file has loaded.
+    assert not isinstance(bpy.context.window.id_data, bpy.types.Scene), (
+        "Something read context.layer_collection or context.tool_settings. Read them from the view layer or the scene."
+    )

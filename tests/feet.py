@@ -1,5 +1,9 @@
 """Measurements of feet on the poses that Blender plays."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import bpy
 import numpy as np
 from kit import dist, play
@@ -76,12 +80,10 @@ def walker(make, length=6, **settings):
     return rig
 
 
-def rigify(metarig):
-    bpy.ops.preferences.addon_enable(module="rigify")
-    try:
-        getattr(bpy.ops.object, f"armature_{metarig}_metarig_add")()
-        bpy.ops.pose.rigify_generate()
-        bpy.ops.object.mode_set(mode="OBJECT")
-    finally:
-        bpy.ops.preferences.addon_disable(module="rigify")
+def rigify(metarig, folder):
+    """Opens a rig made in another process, since Rigify reads `context.layer_collection`; see conftest.py."""
+    path, program = str(folder / "rigify.blend"), bpy.app.binary_path
+    start = [program, "-b", "--factory-startup", "--python-exit-code", "1", "--python"] if program else [sys.executable]
+    subprocess.run([*start, Path(__file__).with_name("make_rigify.py"), "--", metarig, path], check=True, timeout=300)
+    bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False, load_ui=False)
     return bpy.data.objects["rig"]

@@ -316,8 +316,9 @@ def test_a_layer_above_the_walk_is_left_alone():
 
 
 @pytest.mark.parametrize(("metarig", "size", "legs"), [("human", 1.0, 2), ("wolf", 0.65, 4)])
-def test_a_rigify_rig_is_keyed_on_its_controls_and_can_be_planted(metarig, size, legs):
-    rig = walker(partial(rigify, metarig), 3, ground=grounds.rough(40))
+def test_a_rigify_rig_is_keyed_on_its_controls_and_can_be_planted(metarig, size, legs, tmp_path):
+    rig = walker(partial(rigify, metarig, tmp_path), 3)
+    rig.surefoot.walk.ground = grounds.rough(40)
     rig.pose.bones["thigh_parent.L"]["IK_FK"] = 1.0
     assert not api.walk(rig).warnings
     keyed = {path.split('"')[1] for (path, _), table in keys(rig).items() if '"' in path and len(table) > 1}
