@@ -39,6 +39,8 @@ def studio(rig: Object, ground: set[Object], guides: set[Object], joints: Array,
         scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
         yield scene
     finally:
+        for stage in set(bpy.data.scenes) - known["scenes"]:
+            stage.render.use_persistent_data = False  # or the renderer goes on using the scene after it is freed
         bpy.data.batch_remove([block for kind in _KINDS for block in set(getattr(bpy.data, kind)) - known[kind]])
 
 

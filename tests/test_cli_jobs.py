@@ -1,5 +1,6 @@
 """Each command does its job, and its options take effect."""
 
+import gc
 import json
 import struct
 
@@ -249,6 +250,16 @@ def test_a_strip_shows_the_character_moving_and_leaves_no_trace(kind, tmp_path):
     assert (clay[:3] != clay[1:4]).mean((1, 2)).min() > 0.005
     load(tmp_path / "out.blend")
     assert len(bpy.data.scenes) == 1 and len(bpy.data.objects) == (2 if kind == "blend" else 1)
+
+
+def test_a_preview_leaves_no_renderer_holding_its_deleted_scene(tmp_path):
+    def renderers():
+        gc.collect()
+        return sum(issubclass(type(held), bpy.types.RenderEngine) for held in gc.get_objects())
+
+    rig, counts = walking_biped(), [renderers()]
+    preview.render_preview(rig, set(), set(), (1, 8), tmp_path / "strip.png", lambda _: counts.append(renderers()))
+    assert counts[-1] > counts[0] == renderers()
 
 
 def test_a_film_lasts_as_long_as_its_clip(tmp_path):
