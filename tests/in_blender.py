@@ -8,7 +8,7 @@ import bpy
 
 MODULE = "bl_ext.user_default.surefoot"
 
-packages, files, *arguments = sys.argv[sys.argv.index("--") + 1 :]
+packages, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 assert MODULE in bpy.context.preferences.addons, "the zip did not install"
 extension = sys.modules[MODULE]
 # The tests know it as `surefoot`. Each module gets that name too, or importing it so would make a second copy.
@@ -20,17 +20,5 @@ for found in pkgutil.walk_packages(extension.__path__, f"{MODULE}."):
 sys.path.insert(0, packages)
 print(f"Testing {extension.__file__} in Blender {bpy.app.version_string}")
 pytest = importlib.import_module("pytest")
-
-
-class OnlyTheseFiles:
-    def pytest_ignore_collect(self, collection_path):
-        return True if collection_path.match("test_*.py") and not collection_path.match(files) else None
-
-    def pytest_collection_modifyitems(self, items):
-        """Files named in the arguments cannot be ignored."""
-        items[:] = [item for item in items if item.path.match(files)]
-
-
 # Blender cannot start copies of itself as Python, and the tests in a window start a Blender of their own.
-options = ["--numprocesses=0", "--dist=no", "--ignore=tests/test_viewport.py", *arguments]
-sys.exit(int(pytest.main(options, [OnlyTheseFiles()])))
+sys.exit(int(pytest.main(["--numprocesses=0", "--dist=no", "--ignore=tests/test_viewport.py", *arguments])))
