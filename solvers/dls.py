@@ -9,7 +9,7 @@ import numpy as np
 from .limits import Bounds
 from .problem import Problem, missing_turn
 from .rotations import from_swing_twist, swing_twist_axes
-from .tree import Pose, forward, lineage, take
+from .tree import Pose, lineage, take
 from .vectors import Array, across, apply, clip, cross, dot, inverse, multiply, norm
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
@@ -120,7 +120,7 @@ def _better(old: _State, new: _State, improved: Array) -> _State:
 
 
 def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights, pose: Pose | None = None) -> _State:
-    pose = pose or forward(problem.parents, problem.offsets, problem.rests, from_swing_twist(x) if x.any() else None)
+    pose = pose or problem.pose(from_swing_twist(x) if x.any() else None)
     if shift.any():
         pose = Pose(pose.frames, pose.heads + shift[:, None])
     allowed = _MARGIN * problem.tolerances

@@ -63,7 +63,8 @@ class Problem:
         vector: Array = self.goals[0].position - self.offsets[:, 0]
         return vector
 
-    def pose(self, turns: Array) -> Pose:
+    def pose(self, turns: Array | None) -> Pose:
+        """With no `turns` it is at rest."""
         return forward(self.parents, self.offsets, self.rests, turns)
 
     def rotations(self, turns: Array) -> Array:
