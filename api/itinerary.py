@@ -78,6 +78,7 @@ def read_track(scene: Scene, path: Object, size: float) -> Track:
 def read_itinerary(scene: Scene, figure: Figure, pace: Pace) -> Itinerary:
     rig, settings = figure.rig, figure.rig.surefoot.walk
     speed = settings.speed / pace.fps or pace.natural_speed
+    check_size(rig, int(8 * pace.period), len(rig.surefoot.legs) * 4, "Raise the Cadence, or set it to 0")
     if settings.cycle != "NONE":
         return _cycle(scene, figure, pace, speed)
     first, frames, margin = scene.frame_start, 0, int(4 * pace.period) + 4
@@ -104,6 +105,7 @@ def _cycle(scene: Scene, figure: Figure, pace: Pace, speed: float) -> Itinerary:
     """A straight walk at an even speed, of which one cycle is kept. Its period is a whole number of frames."""
     steady = np.full(8, speed)
     period = max(round(1 / keep_time(pace, steady, steady, 0).cycles[0]), 4)
+    check_size(figure.rig, 9 * period, len(figure.legs) * 4, "Raise the Speed, or shorten the Stride")
     home = figure.to_creature.inverted()
     ahead = apply(home.linear, X)
     position = home.origin * [[1], [1], [0]] + ahead * speed * (np.arange(9 * period) - 4 * period)

@@ -127,10 +127,12 @@ class Rhythm:
     names: tuple[str, ...]
 
 
-def keep_time(pace: Pace, speed: Array, effort: Array, start: int, period: float = 0.0) -> Rhythm:
+def keep_time(
+    pace: Pace, speed: Array, effort: Array, start: int, period: float = 0.0, longest: float = np.inf
+) -> Rhythm:
     """The rhythm for a body with this `speed` (F,), whose busiest foot must cover `effort` (F,) a frame.
 
-    The first foot lifts just after frame `start`. `period` forces the frames to a cycle.
+    The first foot lifts just after frame `start`. `period` forces the frames to a cycle; `longest` caps them.
     """
     reach = pace.period
     top = peak(speed, 0.8 * reach)
@@ -150,6 +152,7 @@ def keep_time(pace: Pace, speed: Array, effort: Array, start: int, period: float
     going = smoothstep(speed / np.maximum(top, 1e-30), 0.15, 0.7)
     duty = duty + np.maximum(0.62 - duty, 0) * (1 - going)
     cycles = np.full(len(speed), 1 / period) if period else smooth(pace.cycles(effort, duty), 0.3 * reach)
+    cycles = np.maximum(cycles, 1 / longest)
     clock = np.concatenate([[0], cycles[:-1].cumsum()])
     phases = clock - clock[start] + duty[start] - 0.06 - (offsets - offsets[0, start])
     return Rhythm(np.maximum.accumulate(phases, 1), duty, spring * going, cycles, names)

@@ -49,7 +49,8 @@ class Walk:
 def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: Style) -> Walk:
     """The creature stands until frame `start`. The course's heights must be the floor's."""
     build, amounts = pace.build, style.amounts
-    rhythm = keep_time(pace, norm(course.velocity), effort(build, course), start, style.period)
+    # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
+    rhythm = keep_time(pace, norm(course.velocity), effort(build, course), start, style.period, len(course.yaw))
     period = float(np.median(1 / rhythm.cycles))
     steps, feet = [], []
     for index, leg in enumerate(build.legs):

@@ -15,6 +15,7 @@ from surefoot.api.walking import walk_steps
 from surefoot.examples import grounds
 from surefoot.examples.building import make_active
 from surefoot.examples.creatures import biped, crawler, quadruped
+from surefoot.locomotion.gaits import keep_time
 from surefoot.rig import versions
 from surefoot.solvers.vectors import spans
 
@@ -107,6 +108,30 @@ def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scen
         stance = np.linalg.solve(played.poses["root"], played.poses[leg.foot])[:, :3, 3]
         assert dist(stance[[615] if make is crawler else [185, 615]], stance[0]).max() < 0.04
     assert degrees_apart(*play(rig, [610, 620])).max() < 0.1
+
+
+@pytest.mark.parametrize("stride", [0, 0.8])
+@pytest.mark.parametrize("creep", [0, 1e-6, 1e-3])
+def test_a_leader_that_hardly_moves_is_stood_by_without_an_endless_cycle(scene, monkeypatch, creep, stride):
+    def bounded(pace, speed, *others):
+        rhythm = keep_time(pace, speed, *others)
+        # Smoothing takes time and memory by the length of a cycle.
+        assert (1 / rhythm.cycles).max() < 1.001 * len(speed)
+        return rhythm
+
+    monkeypatch.setattr("surefoot.locomotion.walk.keep_time", bounded)
+    scene.frame_end = 60
+    rig = walker(biped, 0, leader=mover([(0, 0, 0), (0, -creep, 0)], (1, 60)), stride=stride)
+    report = api.walk(rig)
+    assert report.steps == 0 and "stays put" in report.warnings[0]
+    Played(rig).assert_planted(SIZES[biped])
+
+
+@pytest.mark.parametrize(
+    "settings", [{"cadence": 1e-6}, {"cadence": 1e-6, "speed": 1}, {"speed": 1e-6, "stride": 0.8, "cycle": "IN_PLACE"}]
+)
+def test_a_cycle_too_slow_to_bake_is_refused(settings):
+    refused(walker(biped, **settings), "too many.*Raise the (Cadence|Speed)", api.walk)
 
 
 @every_creature
