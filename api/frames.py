@@ -6,12 +6,15 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
+from ..rig.figure import Figure
 from ..solvers.vectors import Array
 
 MOST_FRAMES = 500_000
 MOST_BONE_FRAMES = 10_000_000
 LAST_FRAME = 1_048_574  # Blender's own
 SHORTER_BAKE = "Bake a shorter range, or raise the frame step"
+_SHORTER_WAY = "Take a shorter way, or go faster"
+_BONES_A_LEG = 4
 _BONE_FRAMES_AT_ONCE = 40_000
 _FRAMES_AT_ONCE = 2_500
 
@@ -29,12 +32,17 @@ def frame_range(scene: Scene, rig: Object, start: int | None, end: int | None, s
     return np.append(np.arange(start, end, step, dtype=float), end)
 
 
-def check_size(rig: Object, frames: int, bones: int, remedy: str = "Take a shorter way, or go faster") -> None:
+def check_size(rig: Object, frames: int, bones: int, remedy: str = _SHORTER_WAY) -> None:
     if frames > MOST_FRAMES or frames * bones > MOST_BONE_FRAMES:
         raise SurefootError(
             f"'{rig.name}': {frames:,} frames are too many for one bake, which takes up to {MOST_FRAMES:,} frames and "
             f"{MOST_BONE_FRAMES:,} bones times frames. {remedy}."
         )
+
+
+def check_legwork(figure: Figure, frames: int, remedy: str = _SHORTER_WAY) -> None:
+    """`check_size` for a job that poses the creature's legs."""
+    check_size(figure.rig, frames, _BONES_A_LEG * len(figure.legs), remedy)
 
 
 def windows(frames: int, bones: int) -> list[slice]:

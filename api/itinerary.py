@@ -23,7 +23,7 @@ from ..rig.stand_in import world_now
 from ..rig.wiring import Wiring
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, X, Y, apply, norm, widen
-from .frames import check_size
+from .frames import check_legwork
 
 _PLAUSIBLE = (0.04, 2.5)  # metres, for a leg
 _AXES = {"X": X, "Y": Y, "NEG_X": -X, "NEG_Y": -Y}
@@ -78,7 +78,8 @@ def read_track(scene: Scene, path: Object, size: float) -> Track:
 def read_itinerary(scene: Scene, figure: Figure, pace: Pace) -> Itinerary:
     rig, settings = figure.rig, figure.rig.surefoot.walk
     speed = settings.speed / pace.fps or pace.natural_speed
-    check_size(rig, int(8 * pace.period), len(rig.surefoot.legs) * 4, "Raise the Cadence, or set it to 0")
+    # Every plan has about eight cycles to spare, besides the frames that are kept.
+    check_legwork(figure, int(8 * pace.period), "Raise the Cadence, or set it to 0")
     if settings.cycle != "NONE":
         return _cycle(scene, figure, pace, speed)
     first, frames, margin = scene.frame_start, 0, int(4 * pace.period) + 4
@@ -90,13 +91,13 @@ def read_itinerary(scene: Scene, figure: Figure, pace: Pace) -> Itinerary:
             )
     if settings.leader:
         frames = frames or scene.frame_end - first
-        check_size(rig, frames, len(rig.surefoot.legs) * 4)
+        check_legwork(figure, frames)
         course = _follow(scene, rig, settings, first + np.arange(frames + margin + 1.0), 0.3 * pace.period)
         return Itinerary(course.padded(margin, 0), margin, first, margin + frames)
     if not settings.path:
         raise SurefootError(f"'{rig.name}' has nowhere to walk. Pick a Path or a Leader, or turn on Cycle.")
     track = read_track(scene, settings.path, pace.build.size)
-    check_size(rig, frames or int(track.length / speed), len(rig.surefoot.legs) * 4)
+    check_legwork(figure, frames or int(track.length / speed))
     ramp = pace.period * np.clip(np.sqrt((track.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
     return Itinerary(along_track(track, speed, ramp, frames).padded(margin, margin), margin, first)
 
@@ -105,7 +106,7 @@ def _cycle(scene: Scene, figure: Figure, pace: Pace, speed: float) -> Itinerary:
     """A straight walk at an even speed, of which one cycle is kept. Its period is a whole number of frames."""
     steady = np.full(8, speed)
     period = max(round(1 / keep_time(pace, steady, steady, 0).cycles[0]), 4)
-    check_size(figure.rig, 9 * period, len(figure.legs) * 4, "Raise the Speed, or shorten the Stride")
+    check_legwork(figure, 9 * period, "Raise the Speed, or shorten the Stride")
     home = figure.to_creature.inverted()
     ahead = apply(home.linear, X)
     position = home.origin * [[1], [1], [0]] + ahead * speed * (np.arange(9 * period) - 4 * period)

@@ -24,7 +24,7 @@ from ..rig.stage import scene_fps
 from ..rig.tracks import Track
 from ..solvers.affine import Affine
 from ..solvers.vectors import Array, Z, identity, norm
-from .frames import LAST_FRAME, check_size
+from .frames import LAST_FRAME, check_legwork, check_size
 from .itinerary import life_size, read_track
 
 
@@ -40,7 +40,7 @@ class Layout:
 
 
 def read_feet(scene: Scene, figure: Figure, frames: Array, bones: list[str]) -> tuple[Motion, ClipFeet]:
-    check_size(figure.rig, len(frames), 4 * len(figure.legs), "Cut the clip shorter")
+    check_legwork(figure, len(frames), "Cut the clip shorter")
     motion = read_clip(scene, figure, frames, bones)
     return motion, find_contacts(figure, motion, scene_fps(scene), life_size(scene, figure.rig, figure.build.size))
 

@@ -145,7 +145,7 @@ def _window(trip: Itinerary, plan: Walk) -> slice:
     """The frames of the plan that are kept."""
     if trip.end is not None:
         return slice(trip.end - trip.period if trip.period else trip.start, trip.end + 1)
-    settled = max(len(trip.course.yaw) - trip.start, *(own.lands[-1] + 0.45 * plan.period for own in plan.steps))
+    settled = max(len(trip.course.yaw) - trip.start, *(own.lands[-1] + 0.45 * plan.rhythm.period for own in plan.steps))
     return slice(trip.start, min(int(settled) + 1, len(trip.course.yaw)))
 
 

@@ -126,6 +126,11 @@ class Rhythm:
     cycles: Array
     names: tuple[str, ...]
 
+    @property
+    def period(self) -> float:
+        """Frames to a usual cycle."""
+        return float(np.median(1 / self.cycles))
+
 
 def keep_time(
     pace: Pace, speed: Array, effort: Array, start: int, period: float = 0.0, longest: float = np.inf

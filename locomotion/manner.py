@@ -54,7 +54,7 @@ class Manner:
 
 
 def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion], amounts: Amounts) -> Manner:
-    build, period = pace.build, float(np.median(1 / rhythm.cycles))
+    build, period = pace.build, rhythm.period
     size, sides, spring = build.size, np.array([leg.side for leg in build.legs])[:, None], rhythm.spring
     stance = smooth(norm(course.velocity) * rhythm.duty / rhythm.cycles, 0.3 * period) / build.longest_stance
     ahead = (

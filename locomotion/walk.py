@@ -40,18 +40,13 @@ class Walk:
     manner: Manner
     rhythm: Rhythm
 
-    @property
-    def period(self) -> float:
-        """Frames to a usual cycle."""
-        return float(np.median(1 / self.rhythm.cycles))
-
 
 def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: Style) -> Walk:
     """The creature stands until frame `start`. The course's heights must be the floor's."""
     build, amounts = pace.build, style.amounts
     # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
     rhythm = keep_time(pace, norm(course.velocity), effort(build, course), start, style.period, len(course.yaw))
-    period = float(np.median(1 / rhythm.cycles))
+    period = rhythm.period
     steps, feet = [], []
     for index, leg in enumerate(build.legs):
         steps.append(plan_steps(leg, rhythm.phases[index], rhythm, course, start, terrain, style.moved.get(index, {})))

@@ -65,7 +65,9 @@ def pose_walk(puppet: Puppet, figure: Figure, build: Build, walk: Walk, amounts:
             turn(bone, from_vector(vector / len(bones)))
     tail = _tail(figure)
     hang = (figure.head(tail[0]) - figure.head(tail[-1]))[:, 0] if tail else np.zeros(3)
-    wags = follow_tail(len(tail), manner, amounts, walk.period, build.size, float(np.arctan2(hang[2], abs(hang[0]))))
+    wags = follow_tail(
+        len(tail), manner, amounts, walk.rhythm.period, build.size, float(np.arctan2(hang[2], abs(hang[0])))
+    )
     for bone, vector in zip(tail, wags, strict=True):
         turn(bone, from_vector(vector))
 
@@ -85,7 +87,7 @@ def pose_walk(puppet: Puppet, figure: Figure, build: Build, walk: Walk, amounts:
             )
         )
         bend_toes(puppet, figure, leg, foot.bend)
-    goals, drop = fit_body(puppet, figure, goals, 0.15 * walk.period)
+    goals, drop = fit_body(puppet, figure, goals, 0.15 * walk.rhythm.period)
     carried = Affine(carried.linear, carried.origin - Z * drop)
 
     hips, followers = hips_of(puppet, goals), {}
@@ -103,7 +105,7 @@ def pose_walk(puppet: Puppet, figure: Figure, build: Build, walk: Walk, amounts:
     for arm in body.arms:
         followers |= _swing(puppet, figure, arm, carried, (build, walk, amounts))
     puppet.put(followers)
-    return pose_legs(puppet, figure, goals, 0.2 * walk.period)
+    return pose_legs(puppet, figure, goals, 0.2 * walk.rhythm.period)
 
 
 def _level_with_floor(figure: Figure, carried: Affine, walk: Walk) -> Affine:
@@ -149,7 +151,7 @@ def _swing(
         return {}
     elbow = min(inner, key=lambda index: abs(along[index] / along[-1] - 0.5))
     joints = heads[:, [0, elbow, -1]]
-    upper, lower = swing_arm(joints, build, walk.manner, amounts, walk.period)
+    upper, lower = swing_arm(joints, build, walk.manner, amounts, walk.rhythm.period)
     if not arm.control:
         for bone, rotation in ((path[0], upper), (path[elbow], lower)):
             puppet.turn(bone, (figure.to_creature @ figure.stance[bone]).linear, rotation)
