@@ -17,12 +17,17 @@ from .console import Console
 from .outcomes import Status, exit_code
 from .supervisor import Supervisor
 from .tasks import plan_tasks
+from .worker_process import Worker
 
 INTERRUPTED = 130
 
 
-def run(words: Sequence[str], program: str = "surefoot") -> int:
-    """Carry out one command line. Returns its exit code."""
+def run(words: Sequence[str], program: str = "surefoot", shared: Worker | None = None) -> int:
+    """Carry out one command line. Returns its exit code.
+
+    A caller with many command lines passes one `shared` worker, and stops it when done. Relative paths then count
+    from the folder that the worker was started in.
+    """
     console = Console(as_json="--json" in words)
     try:
         options = parse(words, program)
@@ -35,14 +40,17 @@ def run(words: Sequence[str], program: str = "surefoot") -> int:
 
     console.begin(options, len(tasks))
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    worker = shared or Worker(options.verbose)
     try:
-        with Supervisor(options) as supervisor:
-            for task in tasks:
-                console.show(supervisor.carry_out(task, console.progress_of(task)))
+        supervisor = Supervisor(options, worker)
+        for task in tasks:
+            console.show(supervisor.carry_out(task, console.progress_of(task)))
         code = exit_code(console.outcomes)
     except KeyboardInterrupt:
         code = INTERRUPTED
     finally:
+        if shared is None:
+            worker.stop()
         signal.signal(signal.SIGTERM, usual or signal.SIG_DFL)
     console.end(code, interrupted=code == INTERRUPTED)
     return code

@@ -30,7 +30,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever Blender prints from now on is only a log
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor hears it too, and tidies up
-    mark, jobs = _load("cli.supervisor").MARK, _load("cli.jobs")
+    mark, jobs = _load("cli.worker_process").MARK, _load("cli.jobs")
     _load("registration").register()
 
     def say(**message: object) -> None:

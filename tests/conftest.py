@@ -2,12 +2,12 @@ import importlib.util
 import sys
 from pathlib import Path
 
-import bpy
 import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).resolve().parents[1]
 INSTALLED = "surefoot" in sys.modules  # the runner inside Blender has put the installed extension there
+ON_ARRAYS = ("maths", "solvers", "skeleton", "locomotion")  # their tests run without Blender
 
 if not INSTALLED:
     spec = importlib.util.spec_from_file_location(
@@ -20,18 +20,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def addon():
+    import bpy
+    from command import SHARED_WORKER
+
     if not INSTALLED:
         sys.modules["surefoot"].register()
     yield
+    SHARED_WORKER.stop()
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if not INSTALLED:
         sys.modules["surefoot"].unregister()  # anything left registered hangs the bpy wheel at exit
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def scene(addon):
+    import bpy
+
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.frame_end = 20
     yield bpy.context.scene
@@ -39,3 +45,15 @@ def scene(addon):
     assert not isinstance(bpy.context.window.id_data, bpy.types.Scene), (
         "Something read context.layer_collection or context.tool_settings. Read them from the view layer or the scene."
     )
+
+
+@pytest.fixture(autouse=True)
+def empty_scene_unless_on_arrays(request):
+    if request.path.relative_to(ROOT / "tests").parts[0] not in ON_ARRAYS:
+        request.getfixturevalue("scene")
+
+
+@pytest.fixture
+def own_worker(monkeypatch):
+    """Each command line starts a worker of its own, as a user's does. For tests of the process or its folder."""
+    monkeypatch.setattr("command.SHARED_WORKER", None)

@@ -13,6 +13,8 @@ from surefoot.examples import grounds
 from surefoot.examples.building import mesh
 from surefoot.rig import settings
 
+pytestmark = pytest.mark.every_blender
+
 RELEASED = Path(__file__).with_name("released.txt")
 
 

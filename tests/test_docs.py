@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from command import hill_file, reset, save, surefoot, walking_biped
+from command import SHARED_WORKER, hill_file, reset, save, surefoot, walking_biped
 from interface import flags
 from kit import empty
 
@@ -50,9 +50,17 @@ def test_python_samples_run(sample):
     assert rig.animation_data or rig.pose.bones["hips"].location.length > 0.1
 
 
-@pytest.mark.parametrize("sample", samples("sh"))
-def test_commands_run(sample, tmp_path, monkeypatch):
+@pytest.fixture
+def worker_in_tmp_path(tmp_path, monkeypatch):
+    """The samples have relative paths, and a worker stays in the folder that it started in."""
     monkeypatch.chdir(tmp_path)
+    SHARED_WORKER.stop()
+    yield
+    SHARED_WORKER.stop()
+
+
+@pytest.mark.parametrize("sample", samples("sh"))
+def test_commands_run(sample, tmp_path, worker_in_tmp_path):
     (tmp_path / "clips").mkdir()
     rig = walking_biped(slide=0.1)
     for name in ("clip.bvh", "hero.glb", "clips/a.fbx", "clips/b.bvh"):

@@ -38,7 +38,7 @@ def main(folder: Path) -> int:
     uv = shutil.which("uv")
     install = [*([uv] if uv else [sys.executable, "-m", "uv"]), "pip", "install", "--quiet", "--group", "dev"]
     run(*install, "--python", sys.executable, "--python-version", python, "--target", packages)
-    script = ROOT / "tests" / "in_blender.py"
+    script = ROOT / "tests" / "support" / "in_blender.py"
     return run(
         blender, "-b", "--python-exit-code", 70, "--python", script, "--", packages, *sys.argv[1:], check=False
     ).returncode

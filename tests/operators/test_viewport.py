@@ -14,7 +14,7 @@ import pytest
 from kit import RIGS
 
 pytestmark = pytest.mark.xdist_group("window")  # one Blender plays all the scenarios
-SESSION = Path(__file__).with_name("viewport_session.py")
+SESSION = Path(__file__).parents[1] / "support" / "viewport_session.py"
 LISTED = next(
     node.value
     for node in ast.parse(SESSION.read_text()).body

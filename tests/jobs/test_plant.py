@@ -126,6 +126,7 @@ def test_an_in_place_clip_gets_contacts_and_the_travel_they_imply():
 @pytest.mark.parametrize(
     ("cycle", "travel"), [("IN_PLACE", "HIPS"), ("ROOT_MOTION", "HIPS"), ("ROOT_MOTION", "OBJECT")]
 )
+@pytest.mark.every_blender
 def test_a_cycle_goes_along_a_path_at_its_own_speed(scene, make, cycle, travel):
     rig, _ = clip(make, 0, cycle=cycle, travel=travel, speed=0.8, cadence=1)
     settings, scene.frame_end = rig.surefoot.plant, 145
@@ -220,6 +221,7 @@ def test_a_range_leaves_approved_frames_and_chosen_legs_leave_the_rest():
     assert Played(rig).slide < 9e-4
 
 
+@pytest.mark.every_blender
 def test_as_a_layer_over_the_source():
     rig, _ = clip()
     drifting(rig)

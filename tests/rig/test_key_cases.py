@@ -32,6 +32,8 @@ from surefoot.examples.building import link, make_active
 from surefoot.rig import versions
 from surefoot.rig.channels import rotation_property
 
+pytestmark = pytest.mark.every_blender
+
 MODES = ("QUATERNION", "XYZ", "ZXY", "AXIS_ANGLE")
 ROOT = 'pose.bones["b0"].rotation_quaternion'
 

@@ -32,7 +32,7 @@ from surefoot.rig.chain_settings import SOLVERS
 from surefoot.rig.walk_settings import GAITS
 
 
-def test_the_demo_saves_a_walk_under_any_name(tmp_path, monkeypatch):
+def test_the_demo_saves_a_walk_under_any_name(tmp_path, monkeypatch, own_worker):
     monkeypatch.chdir(tmp_path)
     assert surefoot("demo").out.endswith("Saved surefoot_demo.blend\n")
     assert Played(load(tmp_path / "surefoot_demo.blend"), range(1, 60)).slide < 1e-3
@@ -273,7 +273,7 @@ def test_a_film_lasts_as_long_as_its_clip(tmp_path):
     assert duration / ticks == pytest.approx(made["frame_end"] / 60, abs=0.04)
 
 
-def test_the_json_has_its_documented_keys(tmp_path):
+def test_the_json_has_its_documented_keys(tmp_path, own_worker):
     source = save(tmp_path / "in.blend", walking_biped())
     whole = json.loads(surefoot("plant", source, "--json", "--verbose").out)
     assert whole.keys() >= {"surefoot", "command", "exit_code", "error", "files"}

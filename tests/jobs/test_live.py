@@ -25,6 +25,8 @@ from kit import (
 from surefoot import api
 from surefoot.api import live
 
+pytestmark = pytest.mark.every_blender
+
 
 def handlers():
     slots = (bpy.app.handlers.depsgraph_update_post, bpy.app.handlers.frame_change_post)

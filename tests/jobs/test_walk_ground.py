@@ -25,6 +25,7 @@ def collect(*objects):
     return collection
 
 
+@pytest.mark.every_blender
 def test_feet_stand_on_displaced_scaled_and_flipped_ground_and_on_instances():
     plain = grounds.landscape(lambda x, y: 0 * x, np.linspace(-3, 3, 60), np.linspace(-3, 3, 60))
     plain.data.flip_normals()

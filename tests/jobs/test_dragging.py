@@ -196,6 +196,7 @@ def test_a_pinned_tail_stays_while_the_root_is_carried():
     assert dist(tail(rig), BENT[-1]) < 2e-4 and dist(head(rig, "b0"), (0, 0.5, 0)) < 2e-4
 
 
+@pytest.mark.every_blender
 def test_auto_keying_keys_what_moved_and_the_operator_agrees(scene):
     rig = standing()
     scene.tool_settings.use_keyframe_insert_auto = True

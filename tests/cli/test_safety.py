@@ -29,7 +29,7 @@ from command import (
 from kit import animate, empty
 
 from surefoot import cli
-from surefoot.cli import supervisor
+from surefoot.cli import worker_process
 from surefoot.errors import SurefootError
 from surefoot.examples import creatures, grounds
 from surefoot.files.bvh_text import clean_bvh
@@ -242,6 +242,7 @@ def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path, c
     assert "cannot be written" in refusal("plant", clip, "-o", clip / "out.glb")
 
 
+@pytest.mark.every_blender
 def test_no_embedded_script_runs(tmp_path):
     rig, flag = walking_biped(length=2), tmp_path / "ran"
     script = bpy.data.texts.new("rig_ui.py")
@@ -261,11 +262,11 @@ def test_no_embedded_script_runs(tmp_path):
 
 
 @pytest.fixture
-def saboteur(tmp_path, monkeypatch):
+def saboteur(tmp_path, monkeypatch, own_worker):
     """Makes the worker run a line of Python, on files named bad.*, just after one of its steps."""
 
     def sabotage(step, line):
-        command = supervisor.worker_command()
+        command = worker_process.worker_command()
         script = tmp_path / "saboteur.py"
         script.write_text(
             "import os, runpy, time\n"
@@ -283,7 +284,7 @@ def saboteur(tmp_path, monkeypatch):
             "try: worker['serve']()\n"
             "finally: os._exit(1)\n"
         )
-        monkeypatch.setattr(supervisor, "worker_command", lambda: [*command[:-1], str(script)])
+        monkeypatch.setattr(worker_process, "worker_command", lambda: [*command[:-1], str(script)])
 
     return sabotage
 
@@ -293,7 +294,7 @@ def saboteur(tmp_path, monkeypatch):
     [
         ("Document", "os._exit(139)", 2, "crashed on reading"),
         ("export", "os._exit(139)", 3, "crashed while writing"),
-        ("export", "time.sleep(999)", 3, "after 25 s, while writing"),
+        ("export", "time.sleep(999)", 3, "after 15 s, while writing"),
         ("export", "1 / 0", 3, "ZeroDivisionError"),
     ],
 )
@@ -302,7 +303,7 @@ def test_a_crash_or_hang_costs_one_file_and_no_old_output(step, line, code, caus
     (bad := tmp_path / "bad.bvh").write_bytes(clip.read_bytes())
     (old := tmp_path / "bad_planted.bvh").write_text("yesterday's")
     before = contents(tmp_path)
-    first, second = reports("plant", bad, clip, "--timeout", 25 if "sleep" in line else 300, code=code)
+    first, second = reports("plant", bad, clip, "--timeout", 15 if "sleep" in line else 300, code=code)
     assert cause in first["error"] and first["output"] is None and second["status"] == "ok"
     assert contents(tmp_path).keys() - before.keys() == {tmp_path / "clip_planted.bvh"}
     assert old.read_text() == "yesterday's"
@@ -324,6 +325,7 @@ def program():
     return [sys.executable, "-c", loader, str(Path(cli.__file__).with_name("worker.py"))]
 
 
+@pytest.mark.every_blender
 def test_the_real_process_exits_with_its_code_and_prints_json_alone(tmp_path, clip):
     for words, code in (((clip,), 0), ((clip, "--max-slide", "0"), 1), ((tmp_path / "none.bvh",), 2)):
         ran = subprocess.run([*program(), "check", *words, "--json"], capture_output=True, timeout=120, check=False)

@@ -29,6 +29,7 @@ FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.every_blender
 def test_each_format_plays_what_was_planted(kind, tmp_path):
     source, hill = save(tmp_path / "in.blend", walking_biped(slide=0.1)), hill_file(tmp_path / "hill.glb")
     rig = load(source)
@@ -49,6 +50,7 @@ def test_each_format_plays_what_was_planted(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", FORMATS[1:])
+@pytest.mark.every_blender
 def test_each_format_is_read(kind, tmp_path):
     rig = walking_biped()
     wanted, source = joints(rig), save(tmp_path / f"in.{kind}", rig)
@@ -88,6 +90,7 @@ def test_sparse_gltf_keys_take_the_rate_that_they_fit(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
+@pytest.mark.every_blender
 def test_other_clips_stay_as_they_were(kind, tmp_path):
     rig = mixamo()
     animate(rig.pose.bones[0], "location", (1, 9), [(0, 0, 0), (0, 1, 0)])

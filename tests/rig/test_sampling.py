@@ -15,6 +15,8 @@ from surefoot.rig.progress import run
 from surefoot.rig.sampling import Sampler
 from surefoot.rig.wiring import Wiring
 
+pytestmark = pytest.mark.every_blender
+
 FRAMES = np.array([0.5, 1, 4.25, 9, 15])
 
 

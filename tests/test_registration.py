@@ -1,9 +1,12 @@
 """Enabling, disabling and enabling again leaves nothing behind."""
 
 import bpy
+import pytest
 from kit import arm, switched_off, worst_gap
 
 from surefoot import api, registration
+
+pytestmark = pytest.mark.every_blender
 
 
 def traces():

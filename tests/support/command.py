@@ -11,12 +11,14 @@ import numpy as np
 from kit import play
 
 from surefoot import api, cli
+from surefoot.cli.worker_process import Worker
 from surefoot.examples import creatures, grounds
 from surefoot.examples.building import make_active
 from surefoot.files.clips import stored_clips
 from surefoot.rig import versions
 
 LEG = 0.92  # of the example biped
+SHARED_WORKER = Worker()
 
 
 class Ran(NamedTuple):
@@ -27,7 +29,7 @@ class Ran(NamedTuple):
 
 def surefoot(*words):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
-        code = cli.run([str(word) for word in words])
+        code = cli.run([str(word) for word in words], shared=SHARED_WORKER)
     return Ran(code, out.getvalue(), err.getvalue())
 
 

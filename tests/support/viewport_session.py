@@ -15,11 +15,11 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 spec = importlib.util.spec_from_file_location("surefoot", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)])
 sys.modules["surefoot"] = surefoot = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(surefoot)
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 import kit  # noqa: E402
 

@@ -32,6 +32,7 @@ def assert_still(matrices, length=0.5):
     assert degrees_apart(matrices, matrices[:1]).max() < 0.1
 
 
+@pytest.mark.every_blender
 def test_a_hand_stays_in_the_world_eases_and_is_free_outside():
     rig = swaying()
     before, keyed = play(rig, range(1, 25)), keys(rig)

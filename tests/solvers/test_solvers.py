@@ -7,7 +7,6 @@ import pytest
 from arrays import cone, gaps, hinge, legal_rotations, line, random_rotations, reaching, reaching_like
 from hypothesis import given
 from hypothesis import strategies as st
-from mathutils import Matrix, Vector
 
 from surefoot.solvers import dls
 from surefoot.solvers.anatomy import read_anatomy
@@ -59,11 +58,21 @@ def chains(draw):
     return Chain(tree, goal, draw(st.sampled_from([None, position / 2, random.normal(size=(3, count))])))
 
 
+def turned(point, rotation_vector):
+    """Rodrigues' formula."""
+    angle = np.linalg.norm(rotation_vector)
+    axis = rotation_vector / max(angle, 1e-30)
+    return point * np.cos(angle) + np.cross(axis, point) * np.sin(angle) + axis * (axis @ point) * (1 - np.cos(angle))
+
+
 def excess(limit, rotation):
-    """Radians outside a limit, by mathutils and the formula of the manual."""
+    """Radians outside a limit, by the formula of the manual and none of Surefoot's own maths."""
     frame = np.eye(3) if limit.frame is None else limit.frame
-    swing, twist = Matrix((frame.T @ rotation @ frame).tolist()).to_quaternion().to_swing_twist("Y")
-    sx, _, sz = (swing if swing.w >= 0 else -swing).to_exponential_map()
+    local = frame.T @ rotation @ frame
+    axis = np.cross((0, 1, 0), local[:, 1])
+    sx, _, sz = swing = axis * np.arctan2(np.linalg.norm(axis), local[1, 1]) / max(np.linalg.norm(axis), 1e-30)
+    unswung = turned(local[:, 0], -swing)
+    twist = np.arctan2(-unswung[2], unswung[0])
     middle, half = (limit.high[1] + limit.low[1]) / 2, (limit.high[1] - limit.low[1]) / 2
     a, b = (max(limit.high[i] if s > 0 else -limit.low[i], 1e-3) for i, s in ((0, sx), (2, sz)))
     outside = np.hypot(sx, sz) * (1 - 1 / max(np.hypot(sx / a, sz / b), 1))
@@ -121,18 +130,20 @@ def test_unaided_solvers_reach_free_targets(solver, joints):
 
 
 def textbook(solver, points, goal):
-    points = [Vector(point) for point in points]
+    points = [np.array(point, float) for point in points]
     if solver == Solver.CCD:
         for joint in reversed(range(len(points) - 1)):
             pivot = points[joint]
-            turn = (points[-1] - pivot).rotation_difference(goal - pivot)
-            points[joint:] = [pivot + turn @ (point - pivot) for point in points[joint:]]
+            axis, cosine = np.cross(points[-1] - pivot, goal - pivot), (points[-1] - pivot) @ (goal - pivot)
+            turn = axis * np.arctan2(np.linalg.norm(axis), cosine) / np.linalg.norm(axis)
+            points[joint:] = [pivot + turned(point - pivot, turn) for point in points[joint:]]
         return points
-    link = (points[1] - points[0]).length
+    link = np.linalg.norm(points[1] - points[0])
     for start in (goal, points[0]):
         points = [start, *points[-2::-1]]
         for index in range(1, len(points)):
-            points[index] = points[index - 1] + (points[index] - points[index - 1]).normalized() * link
+            step = points[index] - points[index - 1]
+            points[index] = points[index - 1] + step * link / np.linalg.norm(step)
     return points
 
 
@@ -141,7 +152,7 @@ def test_one_unaided_iteration_is_the_textbook_one(solver):
     goal = np.array([[0.4], [0.5], [0.3]])
     chain = reaching([FREE] * 5, goal)
     heads = chain.tree.pose(solve_chain(chain, Options(solver, 1, use_finish=False)).rotations).heads[..., 0].T
-    expected = textbook(solver, [(0, y / 5, 0) for y in range(6)], Vector(goal[:, 0]))
+    expected = textbook(solver, [(0, y / 5, 0) for y in range(6)], goal[:, 0])
     assert np.allclose(heads, expected[:-1], atol=1e-5)
 
 

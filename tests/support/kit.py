@@ -14,7 +14,7 @@ from surefoot import api
 from surefoot.examples.building import Limb, armature, link, make_active
 from surefoot.rig import keytable, versions
 
-RIGS = Path(__file__).resolve().parents[2] / "shared" / "rigs"
+RIGS = Path(__file__).resolve().parents[3] / "shared" / "rigs"
 SOLVERS = ("AUTO", "CCD", "FABRIK", "DLS")
 every_solver = pytest.mark.parametrize("solver", SOLVERS)
 every_limb_solver = pytest.mark.parametrize("solver", (*SOLVERS, "TWO_BONE"))

@@ -233,6 +233,7 @@ def test_travel_goes_where_it_is_told(travel, moves):
     assert (rig.location.y, played.track("root")[-1, 1]) == pytest.approx(np.multiply(moves, -6), abs=0.05)
 
 
+@pytest.mark.every_blender
 def test_a_shot_leaves_and_arrives_on_its_frames_and_blends_with_the_keys_around_it():
     rig = walker(biped, 3, use_timing=True, frame_leave=40, frame_arrive=112)
     animate(rig.pose.bones["arm.L"], "rotation_quaternion", (1, 200), [(1, 0.3, 0, 0), (1, -0.3, 0, 0)])
@@ -302,6 +303,7 @@ def test_a_moved_footprint_is_stepped_on_and_the_body_follows():
     assert "1 moved footprint went back" in api.walk(rig).warnings[0]
 
 
+@pytest.mark.every_blender
 def test_hand_polish_and_the_previous_action_survive_a_new_walk():
     rig, path = walker(biped), 'pose.bones["head"].rotation_quaternion'
     api.walk(rig)
@@ -320,6 +322,7 @@ def test_hand_polish_and_the_previous_action_survive_a_new_walk():
     Played(rig).assert_planted(0.9)
 
 
+@pytest.mark.every_blender
 def test_a_layer_above_the_walk_is_left_alone():
     rig = walker(biped)
     api.walk(rig)
@@ -378,6 +381,7 @@ def test_the_examples_stand_on_their_ground(example):
     Played(bpy.context.object).assert_planted(0.6, height_above(bpy.data.objects["Ground"]))
 
 
+@pytest.mark.every_blender
 def test_settings_save_as_a_preset(tmp_path, monkeypatch):
     monkeypatch.setattr(bpy.utils, "user_resource", lambda *_, **__: str(tmp_path))
     settings = walker(biped, gait="RUN", bob=0.25).surefoot.walk

@@ -21,4 +21,4 @@ sys.path.insert(0, packages)
 print(f"Testing {extension.__file__} in Blender {bpy.app.version_string}")
 pytest = importlib.import_module("pytest")
 # Blender cannot start copies of itself as Python, and the tests in a window start a Blender of their own.
-sys.exit(int(pytest.main(["--numprocesses=0", "--dist=no", "--ignore=tests/test_viewport.py", *arguments])))
+sys.exit(int(pytest.main(["--numprocesses=0", "--dist=no", "--ignore=tests/operators/test_viewport.py", *arguments])))

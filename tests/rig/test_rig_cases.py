@@ -139,6 +139,7 @@ def test_a_limit_constraint_is_measured_and_never_reported_as_a_reach(job):
 
 
 @pytest.mark.parametrize("name", ['say "hi"', "back\\slash", "mixamorig1:Arm", "左腕", 'a"].b["c'])
+@pytest.mark.every_blender
 def test_odd_bone_names_bake_and_revert(name):
     rig = polyline(BENT, [name, name + "2"])
     settings = chain(rig, wanderer())
@@ -148,6 +149,7 @@ def test_odd_bone_names_bake_and_revert(name):
     assert not keys(rig)
 
 
+@pytest.mark.every_blender
 def test_a_chain_and_its_bake_follow_renamed_bones():
     rig, settings = arm()
     api.bake(rig)
@@ -190,6 +192,7 @@ def hide(ob, how):
 @pytest.mark.parametrize("how", ["eye", "monitor", "excluded", "collection"])
 @pytest.mark.parametrize("what", ["rig", "target", "constrained target"])
 @pytest.mark.parametrize("job", [api.solve, api.bake])
+@pytest.mark.every_blender
 def test_hidden_objects_are_never_stale(how, what, job):
     rig, settings = arm()
     animate(rig, "location", (1, 20), [(0, 0, 0), (0.1, 0.2, 0)])
@@ -215,6 +218,7 @@ def test_rest_position_and_edit_mode_are_refused(job):
     refused(rig, "'Rig' is in Edit Mode", job)
 
 
+@pytest.mark.every_blender
 def test_a_library_override_keeps_settings_and_keys(tmp_path):
     rig = polyline(BENT)
     animate(rig.pose.bones[0], "location", (1, 20), [(0, 0, 0), (0, 0.1, 0)])

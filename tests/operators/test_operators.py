@@ -50,6 +50,7 @@ def select(rig, *names):
     "selection",
     [("LeftArm", "LeftForeArm", "LeftHand"), ("LeftArm", "LeftForeArm"), ("LeftArm", "LeftHand"), ("LeftHand",)],
 )
+@pytest.mark.every_blender
 def test_an_imported_arm_from_selection_to_baked_keys(selection):
     rig = mixamo()
     select(rig, *selection)
@@ -141,6 +142,7 @@ def test_a_chain_with_no_twin_cannot_be_mirrored():
     refused(arm()[0], "'b1' of 'Rig' has no twin", api.mirror_chain)
 
 
+@pytest.mark.every_blender
 def test_influence_keys_follow_their_chain_when_the_list_changes():
     rig = straight(1, 1, 1)
     for index in range(3):
@@ -180,6 +182,7 @@ def test_solve_keys_only_when_asked_or_auto_keying_and_keeps_other_posing(scene)
 @pytest.mark.parametrize(
     "name", ["add_chain", "remove_chain", "mirror_chain", "snap_chain", "solve", "solve_and_key", "bake", "revert_bake"]
 )
+@pytest.mark.every_blender
 def test_each_operator_undoes_in_one_step(name):
     def everything():
         rig = bpy.data.objects["Armature"]
