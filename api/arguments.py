@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object, PoseBone
 
 from ..errors import SurefootError
+from ..maths.vectors import Array
 from ..rig.checks import check_armature
 from ..rig.selection import selected_bones
-from ..solvers.vectors import Array
 
 
 def named_bones(rig: Object, bones: Sequence[str] | None) -> list[PoseBone]:

@@ -10,6 +10,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
+from ..maths.vectors import Array
+from ..progress import Work, part, run
 from ..rig import keytable
 from ..rig.chain_order import in_stages
 from ..rig.chain_plan import ChainPlan, plan_chains
@@ -18,12 +20,10 @@ from ..rig.checks import check_armature
 from ..rig.keys import KeyWriter
 from ..rig.layering import is_combined, write_through_layers
 from ..rig.motion import Wanted
-from ..rig.progress import Steps, part, run
 from ..rig.sampling import Sampler
 from ..rig.stage import scene_of
 from ..rig.upkeep import bring_up_to_date, remember_bone
 from ..rig.wiring import Wiring, uses_nla
-from ..solvers.vectors import Array
 from .chain_bake import ChainBake
 from .chain_run import ChainRun, gather
 from .chain_sharing import SharedBones
@@ -54,10 +54,10 @@ def bake(rig: Object, *, progress: Callable[[float], object] | None = None, **op
 
     `progress` is called with the share done. If it raises, the bake is given up and nothing is changed.
     """
-    return run(bake_steps(rig, BakeOptions(**options)), progress)
+    return run(baking(rig, BakeOptions(**options)), progress)
 
 
-def bake_steps(rig: Object, options: BakeOptions) -> Steps[Report]:
+def baking(rig: Object, options: BakeOptions) -> Work[Report]:
     check_armature(rig)
     scene, wiring = scene_of(rig), Wiring()
     frames = frame_range(scene, rig, options.frame_start, options.frame_end, options.frame_step)
@@ -117,7 +117,7 @@ def _may_differ(plan: ChainPlan, plans: list[ChainPlan], wiring: Wiring) -> bool
     return shared or uses_nla(plan.rig) or any(wiring.constraints(b) or wiring.is_driven(b) for b in plan.bones)
 
 
-def _solve_stage(scene: Scene, bakes: list[ChainBake], frames: Array, wiring: Wiring) -> Steps[None]:
+def _solve_stage(scene: Scene, bakes: list[ChainBake], frames: Array, wiring: Wiring) -> Work[None]:
     plans = [baked.run.plan for baked in bakes]
     runs = windows(len(frames), max(len(plan.bones) for plan in plans))
     shared = SharedBones([baked.run for baked in bakes])
@@ -131,7 +131,7 @@ def _solve_stage(scene: Scene, bakes: list[ChainBake], frames: Array, wiring: Wi
                 baked.solve(motion, window)
 
 
-def _measure(scene: Scene, chain_runs: list[ChainRun], frames: Array, wiring: Wiring) -> Steps[None]:
+def _measure(scene: Scene, chain_runs: list[ChainRun], frames: Array, wiring: Wiring) -> Work[None]:
     runs = windows(len(frames), sum(len(chain.plan.bones) for chain in chain_runs))
     with Sampler(scene, Wanted.union(chain.to_measure() for chain in chain_runs), wiring) as sampler:
         for index, window in enumerate(runs):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..maths.batches import widen
+from ..maths.rotations import to_quaternion
+from ..maths.vectors import Array, norm
 from ..rig.motion import Motion
 from ..rig.reduction import reduced_frames
 from ..rig.tracks import Track
-from ..solvers.rotations import to_quaternion
-from ..solvers.timeline import Ends
-from ..solvers.vectors import Array, norm, widen
+from ..solvers.continuity import RunEnds
 from .chain_run import ChainRun, Posed
 from .report import length_text
 
@@ -28,7 +29,7 @@ class ChainBake:
 
     def solve(self, motion: Motion, window: slice) -> None:
         closes = self.loop and window.stop == len(self.run.frames)
-        ends = Ends(self.last, self.first[0] if closes and self.first else None, closes)
+        ends = RunEnds(self.last, self.first[0] if closes and self.first else None, closes)
         posed = self.run.pose(motion, window, ends)
         solved, limb = posed.reach.solution.rotations, posed.limb
         self.last = solved[..., -1].copy()

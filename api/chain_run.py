@@ -9,6 +9,10 @@ import numpy as np
 from bpy.types import Scene
 
 from ..errors import SurefootError
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import widen
+from ..maths.rotations import nearest_rotation
+from ..maths.vectors import Array, Y, norm
 from ..rig.chain_plan import ChainPlan
 from ..rig.channels import Place
 from ..rig.hints import limb_hints
@@ -18,12 +22,9 @@ from ..rig.motion import Motion, Wanted
 from ..rig.reaching import Aim, Reach, Reacher, keeps_tip
 from ..rig.soundness import check_sound
 from ..rig.tracing import Tracing
-from ..solvers.affine import IDENTITY, Affine
 from ..solvers.blend import blend_poses
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.rotations import nearest_rotation
-from ..solvers.timeline import Ends
-from ..solvers.vectors import Array, Y, norm, widen
+from ..solvers.continuity import RunEnds
 from .report import ChainReport, angle_text, count_text, frames_text, length_text
 
 _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
@@ -94,7 +95,7 @@ class ChainRun:
         keyed = motion.values[self.plan.rig, self.plan.influence_path]
         return widen(np.fmin(np.fmax(keyed, 0), 1), len(motion.frames))
 
-    def pose(self, motion: Motion, window: slice, ends: Ends | None = None, measure: bool = True) -> Posed:
+    def pose(self, motion: Motion, window: slice, ends: RunEnds | None = None, measure: bool = True) -> Posed:
         """Without `measure`, the caller must call `measure_last`."""
         plan, limb = self.plan, read_limb(self.plan, motion)
         self.start_tracing(motion)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..maths.affine import Affine
 from ..rig.channels import Place
 from ..rig.motion import Motion
 from ..rig.posing import PoseEdit, unblended
-from ..solvers.affine import Affine
 from .chain_run import ChainRun
 from .chain_sharing import SharedBones
 

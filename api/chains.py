@@ -13,6 +13,9 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ..errors import SurefootError
+from ..maths.affine import Affine
+from ..maths.rotations import about, nearest_rotation
+from ..maths.vectors import apply, unit
 from ..rig.chain_plan import chain_index, plan_chain
 from ..rig.channels import Place
 from ..rig.checks import bone_path, check_armature
@@ -25,10 +28,7 @@ from ..rig.selection import pick_chains, selected_bones
 from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.symmetry import mirror_limit, twin_bones
 from ..rig.upkeep import bring_up_to_date, follow_chain_order
-from ..solvers.affine import Affine
-from ..solvers.rotations import about, nearest_rotation
 from ..solvers.solve import bend_direction
-from ..solvers.vectors import apply, unit
 from .chain_run import read_limb
 from .report import Report
 

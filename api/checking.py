@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..errors import SurefootError
-from ..locomotion.signals import flat, smooth
 from ..locomotion.terrain import Terrain
+from ..maths.signals import smooth
+from ..maths.vectors import Array, Z, flat
 from ..rig.checks import check_armature
 from ..rig.clip_feet import ClipFeet, find_contacts, true_contacts
 from ..rig.contacts import Held, stored_contacts
@@ -18,7 +19,6 @@ from ..rig.motion import Motion
 from ..rig.results import made_by
 from ..rig.stage import scene_fps
 from ..rig.versions import active_action
-from ..solvers.vectors import Array, Z
 from .creature import figure_of
 from .footing import Footing, ground_warnings, measure_footing
 from .itinerary import life_size

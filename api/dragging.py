@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import SurefootError
+from ..maths.vectors import Y, norm
 from ..rig.channels import Place
 from ..rig.checks import bone_path
 from ..rig.motion import Wanted
@@ -19,7 +20,6 @@ from ..rig.stage import as_it_stands, current_frame, scene_of
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.vectors import Y, norm
 from .arguments import named_bones, world_point
 from .keying import key_pose
 from .live import paused

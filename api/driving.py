@@ -15,6 +15,8 @@ from ..errors import SurefootError
 from ..locomotion.build import standing
 from ..locomotion.course import Course
 from ..locomotion.driving import Driver
+from ..maths.affine import Affine
+from ..maths.vectors import X, Z, apply
 from ..rig.channels import Place
 from ..rig.ground import ground_name, read_terrain
 from ..rig.guides import new_empty
@@ -22,8 +24,6 @@ from ..rig.keys import KeyWriter, check_writable
 from ..rig.marionette import Marionette
 from ..rig.tracks import Track
 from ..rig.versions import active_action
-from ..solvers.affine import Affine
-from ..solvers.vectors import X, Z, apply
 from .creature import figure_of
 from .frames import check_size
 from .itinerary import read_pace

@@ -8,12 +8,14 @@ import numpy as np
 from bpy.types import Scene
 
 from ..locomotion.terrain import Terrain
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.signals import spans
+from ..maths.vectors import Array, norm
 from ..rig.clip_feet import leg_bones
 from ..rig.contacts import Held
 from ..rig.figure import Figure
 from ..rig.motion import Motion, Wanted
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, norm, spans, widen
 from .report import frames_text, length_text
 
 

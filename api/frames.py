@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
+from ..maths.vectors import Array
 from ..rig.figure import Figure
-from ..solvers.vectors import Array
 
 MOST_FRAMES = 500_000
 MOST_BONE_FRAMES = 10_000_000

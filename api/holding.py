@@ -10,6 +10,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import take, widen
+from ..maths.rotations import nearest_rotation, slerp, to_quaternion
+from ..maths.vectors import Array, Y, multiply, norm, smoothstep, transpose
+from ..progress import Work, part, run
 from ..rig.body import Stance
 from ..rig.channels import Place, rotation_property
 from ..rig.checks import check_armature, guide
@@ -17,7 +22,6 @@ from ..rig.keys import KeyWriter
 from ..rig.layering import write_through_layers
 from ..rig.motion import Motion, Wanted
 from ..rig.pins import Grip, PinnedBody
-from ..rig.progress import Steps, part, run
 from ..rig.reaching import Aim
 from ..rig.sampling import Sampler
 from ..rig.soundness import check_sound
@@ -25,13 +29,9 @@ from ..rig.stage import scene_of
 from ..rig.tracks import Track
 from ..rig.upkeep import bring_up_to_date, remember_bone
 from ..rig.wiring import Wiring
-from ..solvers.affine import IDENTITY, Affine
 from ..solvers.blend import blend_poses
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.rotations import nearest_rotation, slerp, to_quaternion
-from ..solvers.timeline import Ends
-from ..solvers.tree import take
-from ..solvers.vectors import Array, Y, multiply, norm, smoothstep, transpose, widen
+from ..solvers.continuity import RunEnds
 from .frames import frame_range
 from .live import paused
 from .report import Report, angle_text, count_text, frames_text, length_text
@@ -124,7 +124,7 @@ class _HeldBody:
                 rotation = slerp(widen(rotation, len(frames)), anchor.rotation, share)
             position = aim.position + (anchor.position - aim.position) * share
             aims[end], held[end] = replace(aim, position=position, rotation=rotation), np.maximum(held[end], share)
-        return self._tracks(stance, self.body.solve(stance, aims, Ends()), held.max(0))
+        return self._tracks(stance, self.body.solve(stance, aims, RunEnds()), held.max(0))
 
     def _tracks(self, given: Stance, solved: Stance, held: Array) -> list[Track]:
         """Poles and limits bite even where nothing is held, so the ends of each ease fade to the given pose."""
@@ -163,10 +163,10 @@ def bake_holds(
 
     Pinned joints keep to their own animation meanwhile, and let the spine and hips give way.
     """
-    return run(hold_steps(rig, new_action), progress)
+    return run(baking_holds(rig, new_action), progress)
 
 
-def hold_steps(rig: Object, new_action: bool = False) -> Steps[HoldReport]:
+def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     check_armature(rig)
     bring_up_to_date(rig, thorough=True)
     scene, wiring, holds = scene_of(rig), Wiring(), _read_holds(rig)

@@ -12,6 +12,9 @@ from ..errors import SurefootError
 from ..locomotion.build import Build
 from ..locomotion.course import Course, Track, after_leader, along_track
 from ..locomotion.gaits import Gait, Pace, gaits_for, keep_time
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.vectors import Array, X, Y, apply, norm
 from ..rig.channels import Place
 from ..rig.figure import Figure
 from ..rig.motion import Wanted
@@ -21,8 +24,6 @@ from ..rig.splines import polylines
 from ..rig.stage import scene_fps
 from ..rig.stand_in import world_now
 from ..rig.wiring import Wiring
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, X, Y, apply, norm, widen
 from .frames import check_legwork
 
 _PLAUSIBLE = (0.04, 2.5)  # metres, for a leg

@@ -6,14 +6,14 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..maths.rotations import to_quaternion
+from ..progress import run
 from ..rig import keytable, versions
 from ..rig.channels import Place, to_rotation
 from ..rig.keys import KeyWriter
 from ..rig.layering import is_combined, write_through_layers
-from ..rig.progress import run
 from ..rig.stage import current_frame, layer_of
 from ..rig.tracks import Track
-from ..solvers.rotations import to_quaternion
 
 
 def key_pose(

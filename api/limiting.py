@@ -10,6 +10,8 @@ from bpy.types import Object, PoseBone
 from mathutils import Vector
 
 from ..errors import SurefootError
+from ..maths.rotations import distance
+from ..maths.vectors import Array, across, norm, unit
 from ..rig.bone_settings import link_direction
 from ..rig.channels import Place
 from ..rig.checks import check_armature
@@ -23,9 +25,7 @@ from ..rig.symmetry import copy_limit, mirror_limit, twin_bones
 from ..rig.upkeep import bring_up_to_date
 from ..rig.versions import active_action
 from ..rig.wiring import Wiring
-from ..solvers.fitting import fit_cone, fit_hinge
-from ..solvers.rotations import distance
-from ..solvers.vectors import Array, across, norm, unit
+from ..solvers.limit_fitting import fit_cone, fit_hinge
 from .arguments import named_bones, world_point
 from .frames import frame_range
 from .live import paused

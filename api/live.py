@@ -13,6 +13,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..errors import SurefootError
+from ..maths.affine import Affine
 from ..rig import pose_settings
 from ..rig.chain_order import in_stages
 from ..rig.chain_plan import plan_chains
@@ -24,7 +25,6 @@ from ..rig.sampling import read_evaluated
 from ..rig.stage import current_frame
 from ..rig.upkeep import bring_up_to_date
 from ..rig.wiring import Wiring, parent_of
-from ..solvers.affine import Affine
 from .chain_run import ChainRun
 from .chain_stage import pose_stage
 

@@ -11,8 +11,11 @@ from bpy.types import Scene
 from ..errors import SurefootError
 from ..locomotion.clips import best_loop
 from ..locomotion.course import Track as Route
-from ..locomotion.signals import flat, smooth, yawed
 from ..locomotion.terrain import Terrain, level_ground
+from ..maths.affine import Affine
+from ..maths.rotations import yawed
+from ..maths.signals import smooth
+from ..maths.vectors import Array, Z, flat, identity, norm
 from ..rig.clip_feet import ClipFeet, find_contacts, joints_of, read_clip, without_stray_pose
 from ..rig.clips import Cycle, clip_range, looped, played_frames
 from ..rig.figure import Figure
@@ -22,8 +25,6 @@ from ..rig.motion import Motion
 from ..rig.plant_foot import Placing
 from ..rig.stage import scene_fps
 from ..rig.tracks import Track
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, Z, identity, norm
 from .frames import LAST_FRAME, check_legwork, check_size
 from .itinerary import life_size, read_track
 

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
+from ..progress import Work, run
 from ..rig import versions
 from ..rig.checks import check_armature
 from ..rig.clip_feet import read_clip
@@ -21,7 +22,6 @@ from ..rig.keys import KeyWriter, check_writable
 from ..rig.layering import hides_strips, playing_strips
 from ..rig.plant_keys import eased_range, write_planted
 from ..rig.plant_pose import Planted, bones_to_read, plant_clip
-from ..rig.progress import Steps, run
 from ..rig.puppet import Puppet
 from ..rig.results import made_by, mark, playing
 from ..rig.splines import polylines
@@ -46,10 +46,10 @@ def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], 
 
     Planting a result again starts from its source, and uses its contacts as edited; `find_again` finds them anew.
     """
-    return run(plant_steps(rig, find_again), progress)
+    return run(planting(rig, find_again), progress)
 
 
-def plant_steps(rig: Object, find_again: bool = False) -> Steps[PlantReport]:
+def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     check_armature(rig)
     current, settings = (needs_action(rig), versions.slot_handle(rig)), rig.surefoot.plant
     again = made_by(current[0]) == "PLANT"

@@ -14,19 +14,19 @@ from ..locomotion.course import Course
 from ..locomotion.manner import Amounts
 from ..locomotion.terrain import Terrain, level_ground
 from ..locomotion.walk import Style, Walk, plan_walk
+from ..maths.affine import Affine
+from ..maths.vectors import Array
+from ..progress import Work, run
 from ..rig import footprints
 from ..rig.contacts import Held, store_contacts, stored_contacts
 from ..rig.figure import Figure
 from ..rig.ground import ground_name, read_terrain
-from ..rig.progress import Steps, run
 from ..rig.results import beneath_layers
 from ..rig.sampling import read_now
 from ..rig.versions import active_action
 from ..rig.walk_keys import WalkKeys
 from ..rig.walk_pose import pose_walk, travel_bones
 from ..rig.wiring import Wiring
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array
 from .creature import figure_of
 from .footing import Footing, ground_warnings, measure_footing, to_measure
 from .itinerary import Itinerary, read_itinerary, read_pace
@@ -56,10 +56,10 @@ class WalkReport(Report):
 
 def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkReport:
     """Bake the walk that `rig.surefoot.walk` describes into a new action. Legs are found first if there are none."""
-    return run(walk_steps(rig), progress)
+    return run(walking(rig), progress)
 
 
-def walk_steps(rig: Object) -> Steps[WalkReport]:
+def walking(rig: Object) -> Work[WalkReport]:
     with figure_of(rig) as (scene, figure, warnings), beneath_layers(rig, "WALK"):
         settings, build = rig.surefoot.walk, standing(figure.build)
         carriers = travel_bones(figure, settings.travel)

@@ -16,10 +16,10 @@ from ..files import scenery
 from ..files.clips import Clip
 from ..files.document import Document
 from ..files.upright import standing_frame
+from ..maths.vectors import X
 from ..rig.chain_plan import chain_index
 from ..rig.checks import bone_path
 from ..rig.selection import pick_chains
-from ..solvers.vectors import X
 from . import values
 
 _STRAIGHT_ON = 8  # leg lengths

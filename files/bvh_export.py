@@ -11,12 +11,12 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ..maths.vectors import norm
 from ..rig.channels import Place, PoseSnapshot
 from ..rig.kinematics import BoneRest
 from ..rig.motion import Wanted
 from ..rig.sampling import read_now
 from ..rig.wiring import Wiring
-from ..solvers.vectors import norm
 from .upright import TO_Z_UP
 
 _RIGID = 2e-4  # of the skeleton's size: joints that shift less get no position channels

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..maths.batches import widen
 from ..rig import versions
 from ..rig.channels import Place, transform_properties
 from ..rig.keys import KeyWriter
@@ -13,7 +14,6 @@ from ..rig.motion import Wanted
 from ..rig.sampling import read_now
 from ..rig.tracks import Track
 from ..rig.wiring import Wiring
-from ..solvers.vectors import widen
 from .clips import Clip, playing_part, whole_frames
 
 

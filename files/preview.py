@@ -14,14 +14,14 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ..errors import SurefootError
-from ..locomotion.signals import flat, smooth_ends
+from ..maths.signals import smooth_ends
+from ..maths.vectors import Array, Z, apply, flat, norm
 from ..rig.channels import Place
 from ..rig.keys import KeyWriter
 from ..rig.skin import belongings
 from ..rig.stage import scene_fps
 from ..rig.surfaces import world_triangles
 from ..rig.tracks import Track
-from ..solvers.vectors import Array, Z, apply, norm
 from .formats import format_of
 from .importing import last_words
 from .studio import studio

@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..examples.building import Limb, mesh, skin
+from ..maths.vectors import Array
 from ..rig.bone_ends import has_true_tail
 from ..rig.skin import belongings
 from ..rig.surfaces import world_triangles
-from ..solvers.vectors import Array
 
 _KINDS = ("objects", "meshes", "materials", "cameras", "lights", "worlds", "scenes", "images", "actions")
 _SKY = (0.45, 0.52, 0.62)

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Scene
 
+from ..maths.vectors import Array
 from ..rig import versions
-from ..solvers.vectors import Array
 from .clips import Clip
 
 _USUAL = (24, 30, 25, 60, 50, 48, 120, 100, 90, 240, 24 / 1.001, 30 / 1.001, 60 / 1.001, 120 / 1.001)

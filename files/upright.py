@@ -9,11 +9,12 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ..maths.batches import widen
+from ..maths.vectors import Array, norm
 from ..rig.channels import Place
 from ..rig.motion import Wanted
 from ..rig.sampling import read_now
 from ..rig.wiring import Wiring
-from ..solvers.vectors import Array, norm, widen
 
 # Each takes a file's own axes to Blender's.
 TO_Z_UP = {

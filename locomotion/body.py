@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..solvers.rotations import about
-from ..solvers.vectors import Array, X, Y, across, clip, dot, multiply, norm, smoothstep, unit
-from .signals import cover, smooth
+from ..maths.rotations import about
+from ..maths.signals import cover, smooth
+from ..maths.vectors import Array, X, Y, across, clip, dot, multiply, norm, smoothstep, unit
 from .terrain import Terrain
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..solvers.vectors import Array, norm
+from ..maths.vectors import Array, norm
 
 _STRAIGHTEST = 0.998  # of a leg's length; any closer and the knee snaps
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..solvers.vectors import Array, norm
-from .signals import rate
+from ..maths.signals import rate
+from ..maths.vectors import Array, norm
 
 
 def stray_first_frame(joints: Array) -> bool:

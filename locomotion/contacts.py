@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.vectors import Array, norm, spans
-from .signals import flat, rate, smooth
+from ..maths.signals import rate, smooth, spans
+from ..maths.vectors import Array, flat, norm
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, norm, smoothstep, unapply
-from .signals import flat, rate, sample, smooth, smooth_ends, yawed
+from ..maths.affine import Affine
+from ..maths.rotations import yawed
+from ..maths.signals import rate, sample, smooth, smooth_ends
+from ..maths.vectors import Array, flat, norm, smoothstep, unapply
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, X, Z, apply, norm, smoothstep
+from ..maths.affine import Affine
+from ..maths.rotations import yawed
+from ..maths.vectors import Array, X, Z, apply, flat, norm, smoothstep
 from .course import Course
 from .gaits import Pace
-from .signals import flat, yawed
 from .terrain import Terrain
 
 _BACKWARDS = 0.6  # of the forward speed

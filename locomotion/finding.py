@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..solvers.vectors import Array, norm
+from ..maths.vectors import Array, norm
 from .skeleton import Mirror, Skeleton, find_limbs, find_mirror
 
 _ANKLE_HEIGHT = 0.2  # of a leg's length above its lowest point

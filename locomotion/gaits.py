@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.vectors import Array, smoothstep
+from ..maths.signals import peak, smooth
+from ..maths.vectors import Array, smoothstep
 from .build import Build
-from .signals import peak, smooth
 
 GRAVITY = 9.81
 _FEWEST_FRAMES = 8  # to a cycle; with fewer, steps cannot be told apart

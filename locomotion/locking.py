@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.rotations import arc, from_vector, to_vector
-from ..solvers.vectors import Array, Z, apply, cross, identity, multiply, norm, smoothstep, spans, unit
+from ..maths.affine import Affine
+from ..maths.rotations import arc, from_vector, to_vector, yawed
+from ..maths.signals import cover, smooth, spans
+from ..maths.vectors import Array, Z, apply, cross, flat, identity, multiply, norm, smoothstep, unit
 from .build import Sole
-from .signals import cover, flat, smooth, yawed
 from .terrain import Terrain
 
 

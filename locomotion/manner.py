@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.rotations import about, arc, from_vector, to_vector
-from ..solvers.vectors import Array, Y, Z, apply, clip, multiply, norm, smoothstep, transpose, unapply, unit
+from ..maths.rotations import about, arc, from_vector, to_vector
+from ..maths.signals import rate, sample, smooth
+from ..maths.vectors import Array, Y, Z, apply, clip, multiply, norm, smoothstep, transpose, unapply, unit
 from .build import Build
 from .course import Course
 from .gaits import Pace, Rhythm
-from .signals import rate, sample, smooth
 from .stride import FootMotion
 
 

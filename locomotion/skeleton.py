@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..maths.vectors import Array, norm
 from ..solvers.tree import lineage
-from ..solvers.vectors import Array, norm
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.vectors import Array, apply, norm
+from ..maths.signals import peak, rate, sample
+from ..maths.vectors import Array, apply, flat, norm
 from .build import Build, Leg
 from .course import Course
 from .gaits import Rhythm
-from .signals import flat, peak, rate, sample
 from .terrain import Footholds, Terrain
 
 Moved = dict[int, tuple[float, float, float]]  # by footprint: the x, y and yaw that the animator gave it

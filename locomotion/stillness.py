@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.tree import take
-from ..solvers.vectors import Array, norm
+from ..maths.affine import Affine
+from ..maths.batches import take
+from ..maths.vectors import Array, norm
 
 _STILL = 3e-4  # of a leg: how far a locked point may stray, through rounding in a file
 _NEAR = 0.12  # and how far it may lie from the marker that stands for it

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.rotations import about, slerp
-from ..solvers.vectors import Array, Y, Z, across, apply, clip, dot, multiply, norm, smoothstep, unapply, unit
+from ..maths.affine import Affine
+from ..maths.rotations import about, slerp
+from ..maths.signals import cover, sample
+from ..maths.vectors import Array, Y, Z, across, apply, clip, dot, flat, multiply, norm, smoothstep, unapply, unit
 from .build import Build, Leg, Sole
 from .course import Course
 from .gaits import Rhythm
-from .signals import cover, flat, sample
 from .steps import Steps
 from .terrain import Terrain
 

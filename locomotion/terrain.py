@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, apply, cross, from_columns, norm, spans, unit
+from ..maths.affine import Affine
+from ..maths.rotations import yawed
+from ..maths.signals import arch, smooth, spans
+from ..maths.vectors import Array, apply, cross, flat, from_columns, norm, unit
 from .build import Sole
-from .signals import arch, flat, smooth, yawed
 
 # From points (3, N), the height (N,) of the first surface straight below (direction -1) or above (1); NaN for none.
 Cast = Callable[[Array, int], Array]

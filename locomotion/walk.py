@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..solvers.affine import Affine
-from ..solvers.rotations import from_vector
-from ..solvers.vectors import Z, apply, multiply, norm
+from ..maths.affine import Affine
+from ..maths.rotations import from_vector
+from ..maths.signals import smooth
+from ..maths.vectors import Z, apply, multiply, norm
 from .body import follow_ground, lift_off_ground
 from .course import Course
 from .gaits import Pace, Rhythm, keep_time
 from .manner import Amounts, Manner, carry_on
-from .signals import smooth
 from .steps import Moved, Steps, effort, plan_steps
 from .stride import FootMotion, keep_apart, stride
 from .terrain import Terrain

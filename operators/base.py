@@ -9,8 +9,8 @@ import bpy
 from bpy.types import Context, Event, Object, Operator
 
 from ..api import Report, SurefootError
+from ..progress import Work, run
 from ..rig.focus import focused_rig
-from ..rig.progress import Steps, run
 
 _SLICE = 0.1  # seconds of work between redraws
 
@@ -66,15 +66,15 @@ class Job(Operator):
 class LongJob(Job):
     """Started from the interface, it shows its progress and Esc gives it up. From a script it just runs."""
 
-    _steps: Steps[Report]
+    _work: Work[Report]
     _timer: Any = None
     interactive = False
 
-    def steps(self, rig: Object) -> Steps[Report]:
+    def work(self, rig: Object) -> Work[Report]:
         raise NotImplementedError
 
     def job(self, rig: Object) -> Report:
-        return run(self.steps(rig))
+        return run(self.work(rig))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         self.interactive = True
@@ -83,8 +83,8 @@ class LongJob(Job):
     def execute(self, context: Context) -> set[str]:
         if not self.interactive or context.window is None:
             return super().execute(context)
-        self.interactive, self._steps = False, self.steps(focused_rig(context))
-        outcome = self._work(context)
+        self.interactive, self._work = False, self.work(focused_rig(context))
+        outcome = self._advance(context)
         if "RUNNING_MODAL" in outcome:
             self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
             context.window_manager.modal_handler_add(self)
@@ -96,10 +96,10 @@ class LongJob(Job):
             self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
             return {"CANCELLED"}
         # Other events are swallowed: an edit or undo now would pull the data from under the job.
-        return self._work(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
+        return self._advance(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        self._steps.close()
+        self._work.close()
         context.workspace.status_text_set(None)
         if self._timer is not None:
             context.window_manager.event_timer_remove(self._timer)
@@ -107,12 +107,12 @@ class LongJob(Job):
         for area in context.screen.areas:
             area.tag_redraw()
 
-    def _work(self, context: Context) -> set[str]:
+    def _advance(self, context: Context) -> set[str]:
         until = time.monotonic() + _SLICE
         try:
-            done = next(self._steps)
+            done = next(self._work)
             while time.monotonic() < until:
-                done = next(self._steps)
+                done = next(self._work)
         except BaseException as end:
             self.cancel(context)
             if isinstance(end, StopIteration):

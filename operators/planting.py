@@ -4,8 +4,8 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 
 from .. import api
-from ..api.planting import plant_steps
-from ..rig.progress import Steps
+from ..api.planting import planting
+from ..progress import Work
 from ..rig.versions import active_action
 from .base import Job, LongJob
 from .creature import LegJob
@@ -27,8 +27,8 @@ class SUREFOOT_OT_plant(ClipJob, LongJob):
         name="Find Again", description="Find the contacts anew, dropping edits to them", options={"SKIP_SAVE"}
     )
 
-    def steps(self, rig: Object) -> Steps[api.Report]:
-        return plant_steps(rig, self.find_again)
+    def work(self, rig: Object) -> Work[api.Report]:
+        return planting(rig, self.find_again)
 
 
 class SUREFOOT_OT_check_feet(ClipJob):

@@ -6,12 +6,12 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy.types import Object
 
 from .. import api
-from ..api.holding import hold_steps
+from ..api.holding import baking_holds
 from ..api.limiting import MARGIN
+from ..progress import Work
 from ..rig.bone_settings import PINS
 from ..rig.pins import pinned_bones
 from ..rig.pose_settings import SHAPES
-from ..rig.progress import Steps
 from ..rig.selection import selected_bones
 from ..rig.versions import active_action
 from .base import Job, LongJob
@@ -84,8 +84,8 @@ class SUREFOOT_OT_bake_holds(LongJob):
     def obstacle(cls, rig: Object) -> str:
         return "" if any(hold.enabled for hold in rig.surefoot.holds) else "Add a hold, or enable one"
 
-    def steps(self, rig: Object) -> Steps[api.Report]:
-        return hold_steps(rig)
+    def work(self, rig: Object) -> Work[api.Report]:
+        return baking_holds(rig)
 
 
 class SUREFOOT_OT_add_keep_out(ChainJob):

@@ -4,9 +4,9 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
-from ..api.baking import bake_steps
+from ..api.baking import baking
 from ..api.reverting import baked_properties
-from ..rig.progress import Steps
+from ..progress import Work
 from .base import Job, LongJob
 
 
@@ -78,10 +78,10 @@ class SUREFOOT_OT_bake(NeedsChains, LongJob):
         for name in ("reduce", "loop", "new_action"):
             layout.prop(self, name)
 
-    def steps(self, rig: Object) -> Steps[api.Report]:
+    def work(self, rig: Object) -> Work[api.Report]:
         names = ("frame_start", "frame_end", "frame_step", "new_action", "loop", "reduce")
         ranged = self.given(*names[:2]) | {name: getattr(self, name) for name in names[2:]}
-        return bake_steps(rig, api.BakeOptions(**ranged))
+        return baking(rig, api.BakeOptions(**ranged))
 
 
 class SUREFOOT_OT_revert_bake(Job):

@@ -3,8 +3,8 @@
 from bpy.types import Object
 
 from .. import api
-from ..api.walking import walk_steps
-from ..rig.progress import Steps
+from ..api.walking import walking
+from ..progress import Work
 from .base import LongJob
 
 
@@ -20,8 +20,8 @@ class SUREFOOT_OT_walk(LongJob):
         ready = settings.path or settings.leader or settings.cycle != "NONE"
         return "" if ready else f"Pick a Path or a Leader for '{rig.name}', or turn on Cycle"
 
-    def steps(self, rig: Object) -> Steps[api.Report]:
-        return walk_steps(rig)
+    def work(self, rig: Object) -> Work[api.Report]:
+        return walking(rig)
 
 
 CLASSES = (SUREFOOT_OT_walk,)

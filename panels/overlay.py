@@ -9,10 +9,10 @@ import numpy as np
 from bpy.types import Context, SpaceView3D
 
 from ..api.report import length_text
+from ..maths.vectors import Array
 from ..operators.drag_tool import is_drag_tool_active
 from ..rig.focus import focused_rig
 from ..rig.sketch import Sketch, sketch_rig
-from ..solvers.vectors import Array
 
 COLOURS = {
     "swing": (0.25, 0.75, 1.0),

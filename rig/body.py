@@ -13,14 +13,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..solvers.affine import IDENTITY, Affine, rigid_fit, solve_space
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import widen
+from ..maths.rotations import nearest_rotation
+from ..maths.vectors import Array, Y, apply, inverse, multiply, norm, transpose, unapply
+from ..skeleton.ik.rigid import rigid_fit, solve_space
 from ..solvers.chain import DEFAULT_TOLERANCE, Options
+from ..solvers.continuity import RunEnds
 from ..solvers.limits import FIXED, Limit
-from ..solvers.rotations import nearest_rotation
 from ..solvers.solve import Leeway, solve_tree
-from ..solvers.timeline import Ends
 from ..solvers.tree import Goal, Pose, Tree, lineage
-from ..solvers.vectors import Array, Y, apply, inverse, multiply, norm, transpose, unapply, widen
 from .bone_settings import read_limit
 from .channels import Basis, Place
 from .hints import bend_hints, is_twist_bone
@@ -184,7 +186,7 @@ class Body:
             lengths.append(norm(apply(linear, np.diff(np.concatenate(points, 1)))).sum())
         return float(max(lengths) or norm(linear[:, 1])[0] * self.trunk.top.owner.bone.length)
 
-    def solve(self, stance: Stance, aims: Sequence[Aim], ends: Ends | None = None) -> Stance:
+    def solve(self, stance: Stance, aims: Sequence[Aim], ends: RunEnds | None = None) -> Stance:
         """The whole body posed. With `ends` the frames are a run, and each limb is made continuous."""
         leeway = self._leeway(stance)
         leaned = self._give_way(stance, aims, None, leeway, self.trunk_limits)
@@ -217,7 +219,7 @@ class Body:
         near = norm(tip.origin - aim.position).max() < share * DEFAULT_TOLERANCE * self.size
         return bool(near and np.max(aim.angle_from(tip.linear)) < share * self.ends[end].options.angle_tolerance)
 
-    def _reach(self, stance: Stance, aims: Sequence[Aim], ends: Ends | None = None) -> Stance:
+    def _reach(self, stance: Stance, aims: Sequence[Aim], ends: RunEnds | None = None) -> Stance:
         bases, motion = list(stance.bases), stance.motion
         for end, (own, reacher, aim) in enumerate(zip(self.own, self.reachers, aims, strict=True)):
             if not own or self._is_met(stance, end, aim):

@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Bone, Object
 
 from ..locomotion.skeleton import Skeleton
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, Y, norm
+from ..maths.affine import Affine
+from ..maths.vectors import Array, Y, norm
 from .hints import tail_meets_child
 from .selection import is_end_marker
 from .skin import far_end, skin_points

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object
 from bpy.utils import escape_identifier
 
-from ..solvers import rotations
-from ..solvers.vectors import Array, Y, dot, norm, unit
+from ..maths import rotations
+from ..maths.vectors import Array, Y, dot, norm, unit
 
 
 class Place(NamedTuple):

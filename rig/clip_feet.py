@@ -11,8 +11,10 @@ from bpy.types import Scene
 from ..locomotion.clips import stray_first_frame
 from ..locomotion.contacts import Stances, find_stances, usual_cycle
 from ..locomotion.stillness import even_drift, find_pivots
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array, Z, apply, inverse, spans, widen
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.signals import spans
+from ..maths.vectors import Array, Z, apply, inverse
 from .contacts import Held
 from .figure import Figure, LegRig
 from .motion import Motion, Wanted

@@ -9,9 +9,10 @@ import numpy as np
 from bpy.types import FCurve, Object, Scene
 
 from ..errors import SurefootError
-from ..locomotion.signals import smooth_ends
-from ..solvers.rotations import from_vector, same_sign, to_quaternion, to_vector
-from ..solvers.vectors import Array, multiply, smoothstep, transpose, unit, widen
+from ..maths.batches import widen
+from ..maths.rotations import from_vector, same_sign, to_quaternion, to_vector
+from ..maths.signals import smooth_ends
+from ..maths.vectors import Array, multiply, smoothstep, transpose, unit
 from . import versions
 from .channels import Place, transform_properties
 from .curves import CurveReader

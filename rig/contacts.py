@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Action
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Bone, Object
 from mathutils import Matrix, Vector
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from .channels import Place
 from .stand_in import StandIn
 from .wiring import Wiring

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ..solvers.affine import IDENTITY, Affine
-from ..solvers.vectors import Array, Y, widen
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import widen
+from ..maths.vectors import Array, Y
 from .channels import Basis, Place, make_basis, transform_properties
 from .kinematics import BoneRest
 from .motion import Motion

@@ -11,7 +11,7 @@ from bpy.utils import flip_name
 from ..errors import SurefootError
 from ..locomotion.finding import Found, find_creature
 from ..locomotion.skeleton import Skeleton
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from .bone_ends import ended_by_loose_feet, ended_by_skin, has_true_tail
 from .controls import Controls
 from .lists import unique_name

@@ -10,9 +10,9 @@ from bpy.types import Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.build import Build, Leg, Sole, read_sole
-from ..solvers.affine import Affine
-from ..solvers.rotations import about
-from ..solvers.vectors import Array, X, Y, apply, norm
+from ..maths.affine import Affine
+from ..maths.rotations import about
+from ..maths.vectors import Array, X, Y, apply, norm
 from .bone_ends import gaps_to_end, has_true_tail
 from .channels import Place
 from .checks import bone_path, check_free_to_turn

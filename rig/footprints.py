@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ..locomotion.build import Build
 from ..locomotion.steps import Moved, Steps
-from ..solvers.rotations import wrap
+from ..maths.rotations import wrap
 
 MOST_MARKERS = 2_000
 

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.terrain import Terrain, level_ground
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from .channels import Place
 from .skin import belongings
 from .stage import go_to, layer_of, steppable

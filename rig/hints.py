@@ -10,8 +10,8 @@ import numpy as np
 from bpy.types import Bone
 from mathutils import Vector
 
+from ..maths.vectors import Array
 from ..solvers.chain import Hints
-from ..solvers.vectors import Array
 from . import versions
 from .channels import Place, rotation_property, to_rotation
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.affine import IDENTITY, Affine
-from ..solvers.clearing import clear_chain
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import widen
+from ..maths.rotations import change
+from ..maths.vectors import Array, apply, cross, norm, unit
+from ..solvers.avoidance import clear_chain
 from ..solvers.obstacles import Obstacle
-from ..solvers.rotations import change
-from ..solvers.vectors import Array, apply, cross, norm, unit, widen
 from .channels import Place
 from .motion import Motion
 from .physique import link_of
@@ -63,7 +64,7 @@ def keep_clear(
     aim = replace(aim, position=tip)
     for _ in range(1 if limb.is_rigid else 3):
         chain = state_chain(limb, aim, reacher.hints)
-        rotations, depth = clear_chain(chain, reacher.options, reacher.anatomy, obstacles)
+        rotations, depth = clear_chain(chain, reacher.options, reacher.layout, obstacles)
         if np.array_equal(rotations, limb.rotations):
             break
         limb = limb.posed_like(rotations)

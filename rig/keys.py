@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..errors import SurefootError
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from . import keytable, records, versions
 from .channels import Place, PoseSnapshot
 from .format import check_format, stamp_format

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from bpy.types import FCurve
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 SAME_FRAME = 0.01  # Blender merges keys that are closer than this

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.affine import IDENTITY, Affine
-from ..solvers.vectors import Array, across, apply, determinant, from_columns, multiply, norm, unit
+from ..maths.affine import IDENTITY, Affine
+from ..maths.vectors import Array, across, apply, determinant, from_columns, multiply, norm, unit
 from .channels import Basis
 
 

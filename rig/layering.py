@@ -8,13 +8,13 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
-from ..solvers import rotations
-from ..solvers.vectors import multiply, transpose
+from ..maths import rotations
+from ..maths.vectors import multiply, transpose
+from ..progress import Work
 from . import versions
 from .channels import Basis, rotation_values
 from .keys import KeyWriter
 from .motion import Wanted
-from .progress import Steps
 from .sampling import Sampler
 from .tracks import Track
 from .wiring import Wiring, uses_nla
@@ -52,7 +52,7 @@ def hides_strips(ob: Object) -> bool:
     return data.action_extrapolation != "NOTHING" and 2 * len(below & own) >= len(below)
 
 
-def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> Steps[None]:
+def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> Work[None]:
     """Write keys that make Blender play `tracks`. Yields the share done."""
     if not tracks or not is_combined(writer.ob):
         for index, track in enumerate(tracks):

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..locomotion.body import draw_in, drop_to_reach
-from ..locomotion.signals import cover
-from ..solvers.affine import Affine
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.rotations import about, nearest_rotation
+from ..maths.signals import cover
+from ..maths.vectors import Array, Z, multiply, norm
 from ..solvers.chain import Hints, Options
-from ..solvers.rotations import about, nearest_rotation
-from ..solvers.timeline import Ends
-from ..solvers.vectors import Array, Z, multiply, norm, widen
+from ..solvers.continuity import RunEnds
 from .bone_settings import read_limit
 from .figure import Figure, LegRig
 from .hints import limb_hints
@@ -143,7 +144,7 @@ def _solve(puppet: Puppet, figure: Figure, goal: FootGoal) -> Array:
     hip = limb.space.inverted().origin
     pole = None if goal.pole_side is None else hip + goal.pole_side * figure.build.size
     reacher = Reacher(Options(tolerance=1.2e-5 * figure.build.size), goal.hints or limb_hints(places, places[-1]))
-    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), Ends()).limb
+    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), RunEnds()).limb
     for joint, bone in enumerate(leg.chain):
         puppet.set(bone, rotation=posed.rotations[:, :, joint])
     return posed.tip.origin

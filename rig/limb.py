@@ -8,12 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..solvers.affine import Affine, rigid_fit, solve_space
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.rotations import nearest_rotation
+from ..maths.vectors import Array, identity, multiply, transpose, unapply
+from ..skeleton.ik.rigid import rigid_fit, solve_space
 from ..solvers.blend import made_legal
 from ..solvers.limits import Limit
-from ..solvers.rotations import nearest_rotation
 from ..solvers.tree import Tree, path
-from ..solvers.vectors import Array, identity, multiply, transpose, unapply, widen
 from .channels import Basis
 from .kinematics import BoneRest
 

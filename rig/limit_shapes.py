@@ -7,10 +7,10 @@ from math import pi, radians
 import numpy as np
 from bpy.types import PoseBone
 
+from ..maths.outlines import arc_points, cone_rim, swung
+from ..maths.rotations import from_swing_twist, nearest_rotation
+from ..maths.vectors import Array, X, Y, across, norm, unit
 from ..solvers.limits import Bounds
-from ..solvers.outlines import arc_points, cone_rim, swung
-from ..solvers.rotations import from_swing_twist, nearest_rotation
-from ..solvers.vectors import Array, X, Y, across, norm, unit
 from .bone_settings import read_limit
 from .physique import link_of
 

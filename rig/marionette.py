@@ -5,11 +5,11 @@ from __future__ import annotations
 from bpy.types import Scene
 from mathutils import Matrix
 
-from ..solvers.affine import IDENTITY, Affine
+from ..maths.affine import IDENTITY, Affine
+from ..maths.rotations import nearest_rotation
+from ..maths.vectors import Array, apply
 from ..solvers.chain import Options
 from ..solvers.limits import Limit
-from ..solvers.rotations import nearest_rotation
-from ..solvers.vectors import Array, apply
 from .bone_settings import read_limit
 from .channels import PoseSnapshot
 from .figure import Figure, LegRig

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from bpy.types import Object
 
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array
+from ..maths.affine import Affine
+from ..maths.vectors import Array
 from .channels import Basis, Place
 
 Value = tuple[Object, str]

@@ -8,8 +8,8 @@ from typing import Any
 
 from bpy.types import Object, PoseBone
 
+from ..maths.rotations import nearest_rotation
 from ..solvers.chain import Options
-from ..solvers.rotations import nearest_rotation
 from .body import Body, End, Stance, Trunk
 from .chain_plan import plan_chain
 from .channels import Place

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..locomotion.locking import Clip, Locked, Touch, lock_foot, steady_toe
-from ..locomotion.signals import cover, smooth
 from ..locomotion.terrain import Terrain
-from ..solvers.affine import Affine
-from ..solvers.rotations import about, from_quaternion, nearest_rotation, same_sign, to_quaternion
-from ..solvers.vectors import Array, Y, Z, apply, cross, multiply, norm, transpose, unapply, unit
+from ..maths.affine import Affine
+from ..maths.rotations import about, from_quaternion, nearest_rotation, same_sign, to_quaternion
+from ..maths.signals import cover, smooth
+from ..maths.vectors import Array, Y, Z, apply, cross, multiply, norm, transpose, unapply, unit
 from .clip_feet import leg_bones
 from .contacts import Held
 from .figure import Figure, LegRig, ends_foot

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ..errors import SurefootError
-from ..solvers.vectors import Array, smoothstep
+from ..maths.vectors import Array, smoothstep
 from . import versions
 from .clips import clip_range
 from .curves import CurveReader

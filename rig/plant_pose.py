@@ -8,10 +8,10 @@ import numpy as np
 
 from ..locomotion.body import calm_reach, follow_ground, footing, knee_side
 from ..locomotion.locking import Locked
-from ..locomotion.signals import flat, smooth, smooth_ends, yawed
-from ..solvers.affine import Affine
-from ..solvers.rotations import arc
-from ..solvers.vectors import Array, Z, apply, multiply, norm, smoothstep, transpose
+from ..maths.affine import Affine
+from ..maths.rotations import arc, yawed
+from ..maths.signals import smooth, smooth_ends
+from ..maths.vectors import Array, Z, apply, flat, multiply, norm, smoothstep, transpose
 from .clip_feet import world_of
 from .contacts import Held
 from .figure import Figure, LegRig, poles_of

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ..solvers import rotations
+from ..maths import rotations
 from .channels import Basis, Place, rotation_property, rotation_values
 
 

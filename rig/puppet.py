@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..solvers.affine import IDENTITY, Affine
-from ..solvers.rotations import nearest_rotation, to_quaternion
-from ..solvers.vectors import Array, apply, inverse, multiply, transpose, unapply, widen
+from ..maths.affine import IDENTITY, Affine
+from ..maths.batches import widen
+from ..maths.rotations import nearest_rotation, to_quaternion
+from ..maths.vectors import Array, apply, inverse, multiply, transpose, unapply
 from .channels import Basis, Place
 from .curves import CurveReader
 from .keys import KeyWriter

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..solvers.anatomy import Anatomy, read_anatomy
+from ..maths.batches import widen
+from ..maths.rotations import arc, distance, nearest_rotation
+from ..maths.vectors import Array, Y, apply, clip, multiply, norm
+from ..solvers.bends import BendLayout, read_bend_layout
 from ..solvers.blend import blend_poses
 from ..solvers.chain import DEFAULT_TOLERANCE, Chain, Hints, Options, Solution
+from ..solvers.continuity import RunEnds
 from ..solvers.prepare import eased_distance
-from ..solvers.rotations import arc, distance, nearest_rotation
 from ..solvers.solve import solve_chain
-from ..solvers.timeline import Ends
 from ..solvers.tree import Goal
-from ..solvers.vectors import Array, Y, apply, clip, multiply, norm, widen
 from .limb import Limb
 
 _REFITS = 40
@@ -71,15 +72,15 @@ def state_chain(limb: Limb, aim: Aim, hints: Hints) -> Chain:
 
 
 class Reacher:
-    """Solves one limb, a run of frames at a time, with one anatomy throughout."""
+    """Solves one limb, a run of frames at a time, with one layout throughout."""
 
     def __init__(self, options: Options, hints: Hints, stretch: float = 0.0) -> None:
         self.options, self.hints, self.stretch = options, hints, stretch
-        self.anatomy: Anatomy | None = None
+        self.layout: BendLayout | None = None
 
-    def reach(self, limb: Limb, aim: Aim, ends: Ends | None = None) -> Reach:
+    def reach(self, limb: Limb, aim: Aim, ends: RunEnds | None = None) -> Reach:
         chain = state_chain(limb, aim, self.hints)
-        self.anatomy = self.anatomy or read_anatomy(chain, self.options.solver)
+        self.layout = self.layout or read_bend_layout(chain, self.options.solver)
         length, factor = chain.length, np.ones(limb.count)
         distortion = _distortion(limb)
         # A gap in solve space grows in the world where the parent is scaled unevenly.
@@ -88,7 +89,7 @@ class Reacher:
         if self.stretch:
             limb, factor, aim = self._stretched(limb, chain, aim)
             chain, options = state_chain(limb, aim, self.hints), replace(options, softness=0.0)
-        solution = solve_chain(chain, options, self.anatomy, ends)
+        solution = solve_chain(chain, options, self.layout, ends)
         posed = limb.posed_like(solution.rotations)
         if not limb.is_rigid or (chain.goal.orientation is not None and distortion > 1.001):
             posed = self._refit(posed, replace(aim, pulls={}), options)
@@ -99,7 +100,7 @@ class Reacher:
         last_change, share = np.full(limb.count, np.inf), np.ones(limb.count)
         for _ in range(_REFITS):
             chain = state_chain(limb, aim, self.hints)
-            rotations = solve_chain(chain, options, self.anatomy, restarts=False).rotations
+            rotations = solve_chain(chain, options, self.layout, restarts=False).rotations
             change = distance(rotations, limb.rotations).max(0)
             if change.max() < 1e-5:
                 break

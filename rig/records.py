@@ -9,7 +9,7 @@ import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, PropertyGroup
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from . import keytable
 from .format import format_version_property
 

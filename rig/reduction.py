@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.reduce import needed_frames
-from ..solvers.vectors import Array, widen
+from ..maths.batches import widen
+from ..maths.reduction import needed_frames
+from ..maths.vectors import Array
 from .channels import Place, rotation_property, rotation_values, to_rotation
 from .limb import Limb
 from .tracks import Track

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ..solvers.affine import Affine
-from ..solvers.vectors import Array
+from ..maths.affine import Affine
+from ..maths.vectors import Array
+from ..progress import Work, run
 from .channels import Place, make_basis, transform_properties
 from .curves import CurveReader
 from .motion import Motion, Value, Wanted
-from .progress import Steps, run
 from .stage import go_to, steppable
 from .wiring import Wiring, has_frame_handlers
 
@@ -92,7 +92,7 @@ class Sampler:
     ) -> None:
         self._stack.close()
 
-    def read(self, frames: Array) -> Steps[Motion]:
+    def read(self, frames: Array) -> Work[Motion]:
         """Yields the share done now and then, so that a caller can show progress or give up."""
         reader = CurveReader(frames)
         with np.errstate(all="ignore"):  # callers name whatever is not finite

@@ -10,11 +10,11 @@ import numpy as np
 from bpy.types import Object, PoseBone
 
 from ..errors import SurefootError
-from ..solvers.affine import IDENTITY, Affine
+from ..maths.affine import IDENTITY, Affine
+from ..maths.outlines import arc_points, capsule, grid
+from ..maths.rotations import about
+from ..maths.vectors import Array, X, Z, across, apply, dot, norm, unit
 from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.outlines import arc_points, capsule, grid
-from ..solvers.rotations import about
-from ..solvers.vectors import Array, X, Z, across, apply, dot, norm, unit
 from . import versions
 from .chain_plan import ChainPlan, plan_chain
 from .channels import Place

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Bone, Object
 
-from ..solvers.vectors import Array, norm
+from ..maths.vectors import Array, norm
 from .surfaces import mesh_points
 
 _MOST_POINTS = 6_000  # reading weights is slow, and a sole needs no more

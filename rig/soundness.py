@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..errors import SurefootError
-from ..solvers.vectors import Array, determinant
+from ..maths.vectors import Array, determinant
 from .channels import Place
 from .motion import Motion
 

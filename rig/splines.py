@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import SurefootError
-from ..solvers.vectors import Array, norm
+from ..maths.vectors import Array, norm
 
 _RESOLUTION = 64
 

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 from .channels import Place
 from .motion import Wanted
 from .sampling import read_evaluated

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils.bvhtree import BVHTree
 
-from ..solvers.vectors import Array
+from ..maths.vectors import Array
 
 
 def mesh_points(mesh: Any) -> Array:

@@ -8,9 +8,10 @@ import numpy as np
 from bpy.types import Scene
 
 from ..errors import SurefootError
-from ..solvers.affine import Affine
-from ..solvers.trace import route
-from ..solvers.vectors import Array, Z, apply, clip, dot, inverse, transpose, unit, widen
+from ..maths.affine import Affine
+from ..maths.batches import widen
+from ..maths.tool_path import join_strokes
+from ..maths.vectors import Array, Z, apply, clip, dot, inverse, transpose, unit
 from .channels import Place
 from .splines import polylines
 from .stage import as_it_stands
@@ -18,7 +19,7 @@ from .surfaces import search_tree, world_triangles
 
 
 class Tracing:
-    """The route is laid out as the scene stands, and rides on the curve object from there."""
+    """The path is laid out as the scene stands, and rides on the curve object from there."""
 
     def __init__(self, scene: Scene, settings: Any, chain_length: float, root: Array) -> None:
         curve, surface = settings.trace, settings.trace_surface
@@ -45,11 +46,11 @@ class Tracing:
         # Normals may face either way; the tool comes from the side that the chain is on.
         side = sum(dot(normal, unit(root - line)).sum() for line, normal in zip(lines, normals, strict=True))
         strokes = [(line, normal * (1 if side >= 0 else -1)) for line, normal in zip(lines, normals, strict=True)]
-        self.route = route(strokes, settings.trace_lift * chain_length)
+        self.path = join_strokes(strokes, settings.trace_lift * chain_length)
 
     def at(self, frames: Array, curve: Affine) -> tuple[Array, Array]:
         """World points and unit normals (3, F), given the curve object's world matrix on those frames."""
-        points, normals = self.route.at(clip((frames - self.span[0]) / (self.span[1] - self.span[0]), 0, 1))
+        points, normals = self.path.at(clip((frames - self.span[0]) / (self.span[1] - self.span[0]), 0, 1))
         moved = curve @ self.from_laid
         return moved.carry(points), unit(apply(transpose(inverse(moved.linear)), normals))
 

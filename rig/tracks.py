@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..solvers.rotations import to_quaternion
-from ..solvers.vectors import Array, dot, unit, widen
+from ..maths.batches import widen
+from ..maths.rotations import to_quaternion
+from ..maths.vectors import Array, dot, unit
 from . import keytable
 from .channels import Basis, Place, rotation_property, rotation_values
 

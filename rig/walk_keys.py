@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Scene
 from mathutils import Matrix
 
-from ..solvers.rotations import to_quaternion
-from ..solvers.vectors import Array, smoothstep
+from ..maths.rotations import to_quaternion
+from ..maths.vectors import Array, smoothstep
 from . import records, versions
 from .channels import Basis, Place, make_basis
 from .curves import CurveReader

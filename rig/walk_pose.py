@@ -13,10 +13,10 @@ from ..locomotion.build import Build
 from ..locomotion.manner import Amounts, follow_tail, swing_arm
 from ..locomotion.stride import rolled
 from ..locomotion.walk import Walk
-from ..solvers.affine import Affine
+from ..maths.affine import Affine
+from ..maths.rotations import arc, from_vector, nearest_rotation
+from ..maths.vectors import Array, X, Z, across, apply, dot, multiply, norm, unapply, unit
 from ..solvers.chain import Hints
-from ..solvers.rotations import arc, from_vector, nearest_rotation
-from ..solvers.vectors import Array, X, Z, across, apply, dot, multiply, norm, unapply, unit
 from .checks import bone_path
 from .figure import Figure, poles_of
 from .hints import is_twist_bone

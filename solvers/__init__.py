@@ -1,5 +1,4 @@
-"""Inverse kinematics on numpy arrays; nothing here knows Blender.
+"""Inverse kinematics on a solver-neutral chain of rigid joints. `solve.py` is the way in.
 
-Components come first and the batch comes last: vectors are (3, ..., B), rotations (3, 3, ..., B).
-J counts joints. One pose is a batch of one. Angles are radians.
+Arrays follow `maths`. J counts joints, and B the poses that are solved side by side.
 """

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..maths.rotations import distance, from_vector, quaternion_to_vector, same_sign, to_quaternion
+from ..maths.signals import spans
+from ..maths.vectors import Array, multiply, transpose
 from .limits import Bounds, Limit
-from .rotations import distance, from_vector, quaternion_to_vector, same_sign, to_quaternion
-from .vectors import Array, multiply, spans, transpose
 
 
 def _limit_frames(limits: Sequence[Limit]) -> Array:

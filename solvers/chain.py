@@ -9,8 +9,8 @@ from math import radians
 
 import numpy as np
 
+from ..maths.vectors import Array, norm
 from .tree import Goal, Tree
-from .vectors import Array, norm
 
 DEFAULT_TOLERANCE = 1e-4  # of the chain's length
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import dls
-from .aiming import orient_tip, straighten
+from ..maths.batches import take
+from ..maths.rotations import distance, from_swing_twist
+from ..maths.vectors import Array, clip, norm
 from .limits import Bounds
+from .methods import dls
+from .methods.moves import orient_tip, straighten
 from .problem import Problem
-from .rotations import distance, from_swing_twist
-from .tree import take
-from .vectors import Array, clip, norm
 
 ITERATIONS = 40
 RESTART_ROUNDS = (8, 16, 40)

@@ -9,8 +9,8 @@ from math import inf, pi
 
 import numpy as np
 
-from .rotations import arc, from_swing_twist, slerp, to_swing_twist, wrap
-from .vectors import Array, Y, clip, smoothstep
+from ..maths.rotations import arc, from_swing_twist, slerp, to_swing_twist, wrap
+from ..maths.vectors import Array, Y, clip, smoothstep
 
 Triple = tuple[float, float, float]
 _FULL_TURN = 2 * pi - 1e-5

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .vectors import TINY, Array, clip, dot, norm, perpendicular, unit
+from ..maths.vectors import TINY, Array, clip, dot, norm, perpendicular, unit
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .rotations import about
+from ..maths.rotations import about
+from ..maths.vectors import Array, across, angle_about, apply, cross, dot, norm, perpendicular, unit
 from .tree import Pose
-from .vectors import Array, across, angle_about, apply, cross, dot, norm, perpendicular, unit
 
 _UNDEFINED = 1e-3  # sine of the angle off the line within which a pole names no side
 

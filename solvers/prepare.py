@@ -1,38 +1,38 @@
-"""Turns a chain and its anatomy into the problem that the solvers take."""
+"""Turns a chain and its layout into the problem that the solvers take."""
 
 from dataclasses import replace
 from math import pi
 
 import numpy as np
 
-from .anatomy import Anatomy, as_hinge, in_plane, knee_axes
+from ..maths.vectors import Array, Y, apply, clip, multiply, norm, unit
+from .bends import BendLayout, as_hinge, in_plane, knee_axes
 from .chain import DEFAULT_TOLERANCE, Chain, Options, Solver
 from .limits import Limit, bounds_of
 from .poles import Pole, pole_side
 from .problem import Problem, pose_problem
 from .tree import Goal, without
-from .vectors import Array, Y, apply, clip, multiply, norm, unit
 
 _STEADINESS = 2e-3  # of the chain's length: a bend smaller than this yields to the bend's axis
 
 
-def prepare(chain: Chain, options: Options, anatomy: Anatomy, in_order: bool = False) -> Problem:
+def prepare(chain: Chain, options: Options, layout: BendLayout, in_order: bool = False) -> Problem:
     """`options.solver` is the one that will run. With `in_order` the batch is a run of frames."""
     size = np.maximum(chain.length, 1e-30)
-    tree, goals = without(chain.tree, [chain.goal, *chain.pulls], anatomy.held)
+    tree, goals = without(chain.tree, [chain.goal, *chain.pulls], layout.held)
     frames, axis = {}, None
-    if anatomy.normal is not None:
-        axis = knee_axes(tree, goals[0], anatomy)
+    if layout.normal is not None:
+        axis = knee_axes(tree, goals[0], layout)
         exact = options.solver == Solver.TWO_BONE and all(limit.is_free for limit in tree.limits)
         if exact and (goals[0].orientation is None or not goals[0].point.any()):
             rotations = tree.rotations.copy()  # the analytic solver keeps to the axis by itself
             rotations[:, :, 1] = in_plane(tree, goals[0], axis)
             tree = replace(tree, rotations=rotations)
-        elif anatomy.links == 2 and tree.limits[1].is_free:
+        elif layout.links == 2 and tree.limits[1].is_free:
             frames[1] = as_hinge(tree, goals[0], axis)
             knee = Limit((0, 0, 0), (0, pi, 0), stiffness=(0, tree.limits[1].stiffness[0], 0))
             tree = replace(tree, limits=(tree.limits[0], knee, *tree.limits[2:]))
-        for joint in range(anatomy.knee, 0, -1):
+        for joint in range(layout.knee, 0, -1):
             axis = apply(tree.rests[:, :, joint], axis)
             if joint > 1:
                 axis = apply(tree.rotations[:, :, joint - 1], axis)
@@ -40,7 +40,7 @@ def prepare(chain: Chain, options: Options, anatomy: Anatomy, in_order: bool = F
     problem = pose_problem(tree, goals, size, tolerances, frames)
     if axis is not None and problem.after is not None:
         axis = apply(problem.after[:, :, 0], axis)
-    problem = replace(problem, normal=axis, hinted=anatomy.hinted or chain.pole is not None)
+    problem = replace(problem, normal=axis, hinted=layout.hinted or chain.pole is not None)
     if options.softness:
         problem = _softened(problem, options.softness)
     if chain.pole is None or axis is None:
@@ -50,8 +50,8 @@ def prepare(chain: Chain, options: Options, anatomy: Anatomy, in_order: bool = F
     if norm(to_end).min() < 1e-9:
         line = unit(to_end, apply(multiply(problem.rests[:, :, 0], problem.start[:, :, 0]), Y))
     side, active = pole_side(chain.pole / size - problem.offsets[:, 0], line, chain.pole_offset, in_order)
-    steadiness = 1.0 if anatomy.one_way else _STEADINESS
-    pole = Pole(tuple(range(anatomy.links)), anatomy.weights, steadiness, axis, line, side, active)
+    steadiness = 1.0 if layout.one_way else _STEADINESS
+    pole = Pole(tuple(range(layout.links)), layout.weights, steadiness, axis, line, side, active)
     return replace(problem, poles=[pole])
 
 

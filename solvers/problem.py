@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..maths.rotations import arc, to_vector
+from ..maths.vectors import Array, apply, identity, multiply, norm, transpose
 from .limits import Bounds, bounds_of
 from .obstacles import Obstacle
 from .poles import Pole
-from .rotations import arc, to_vector
 from .tree import Goal, Pose, Tree, forward
-from .vectors import Array, apply, identity, multiply, norm, transpose
 
 POLE_TOLERANCE = 2e-3
 

@@ -5,56 +5,57 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .anatomy import Anatomy, read_anatomy
+from ..maths.batches import take
+from ..maths.rotations import distance
+from ..maths.vectors import Array, identity, norm, unit
+from .bends import BendLayout, read_bend_layout
 from .blend import made_legal
 from .chain import DEFAULT_TOLERANCE, DEFAULTS, Chain, Options, Solution, Solver
+from .continuity import ContinuousRun, RunEnds
+from .dispatch import attempt, choose, is_exact
 from .finish import descend, may_improve, restart
-from .leaning import give_way
-from .methods import attempt, choose, is_exact
 from .prepare import prepare
 from .problem import Problem, pose_problem
-from .rotations import distance
-from .timeline import Ends, Timeline
-from .tree import Goal, Tree, take, without
-from .vectors import Array, identity, norm, unit
+from .tree import Goal, Tree, without
+from .trunk import give_way
 
 
 def solve_chain(
     chain: Chain,
     options: Options = DEFAULTS,
-    anatomy: Anatomy | None = None,
-    ends: Ends | None = None,
+    layout: BendLayout | None = None,
+    ends: RunEnds | None = None,
     restarts: bool = True,
 ) -> Solution:
     """The legal pose near the input that meets the goal, or the best there is.
 
     With `ends` the batch is a run of frames, and the poses are made continuous.
-    Pass the same `anatomy` to keep several runs of one chain alike.
+    Pass the same `layout` to keep several runs of one chain alike.
     """
-    anatomy = anatomy or read_anatomy(chain, options.solver)
-    options = replace(options, solver=choose(options.solver, anatomy))
+    layout = layout or read_bend_layout(chain, options.solver)
+    options = replace(options, solver=choose(options.solver, layout))
     limits = chain.tree.limits
-    stilled = [held and not (limit.is_free or limit.fixed) for held, limit in zip(anatomy.held, limits, strict=True)]
+    stilled = [held and not (limit.is_free or limit.fixed) for held, limit in zip(layout.held, limits, strict=True)]
     if any(stilled):  # a joint that the solver leaves alone still has its limit
         legal = np.where(np.array(stilled)[:, None], made_legal(limits, chain.tree.rotations), chain.tree.rotations)
         chain = replace(chain, tree=replace(chain.tree, rotations=legal))
     count, rotations = chain.goal.point.shape[-1], chain.tree.rotations.copy()
-    moving = np.flatnonzero(~np.array(anatomy.held))
+    moving = np.flatnonzero(~np.array(layout.held))
     none = np.zeros(count, bool)
     if not len(moving):
         return Solution(rotations, none.astype(int), none, none, options.solver)
-    problem = prepare(chain, options, anatomy, in_order=ends is not None)
+    problem = prepare(chain, options, layout, in_order=ends is not None)
     seed = problem.bounds.clamp(problem.start)
     result = attempt(problem, seed, options)
     turns, finished, jumps = result.turns, result.finished, none
     if ends is not None and count > 1:
-        timeline = Timeline(problem, result, options)
+        run = ContinuousRun(problem, result, options)
         first, last = (
             None if pose is None else take(problem, place).turns(pose[:, :, moving, None])
             for pose, place in ((ends.first, slice(1)), (ends.last, slice(-1, None)))
         )
-        jumps = timeline.make_continuous(Ends(first, last, ends.loop))
-        turns, finished = timeline.turns, timeline.finished
+        jumps = run.make_continuous(RunEnds(first, last, ends.loop))
+        turns, finished = run.turns, run.finished
     elif (
         restarts
         and options.use_restarts
@@ -67,7 +68,7 @@ def solve_chain(
     if ends is None or count == 1:
         rotations = _keep_met_input(chain, options, problem, rotations, moving)
     solution = Solution(rotations, result.iterations, finished, jumps, options.solver)
-    return _unfold(chain, options, anatomy, problem, turns, solution)
+    return _unfold(chain, options, layout, problem, turns, solution)
 
 
 def _keep_met_input(chain: Chain, options: Options, problem: Problem, rotations: Array, moving: Array) -> Array:
@@ -84,17 +85,17 @@ def _keep_met_input(chain: Chain, options: Options, problem: Problem, rotations:
 
 
 def _unfold(
-    chain: Chain, options: Options, anatomy: Anatomy, problem: Problem, turns: Array, solution: Solution
+    chain: Chain, options: Options, layout: BendLayout, problem: Problem, turns: Array, solution: Solution
 ) -> Solution:
     """Where joints were taken for twist bones by their look alone and the limb falls short, let them bend."""
-    if not options.use_finish or options.softness or not any(anatomy.held):
+    if not options.use_finish or options.softness or not any(layout.held):
         return solution
     short = np.flatnonzero((problem.errors(turns)[0] > problem.tolerances[0]) & (norm(problem.to_goal) < problem.reach))
     if not len(short):
         return solution
     posed = take(replace(chain, tree=replace(chain.tree, rotations=solution.rotations)), short)
-    loose = read_anatomy(posed, Solver.DLS, guess_twist=False)
-    if loose.held != anatomy.held and read_anatomy(posed, Solver.DLS).held == anatomy.held:
+    loose = read_bend_layout(posed, Solver.DLS, guess_twist=False)
+    if loose.held != layout.held and read_bend_layout(posed, Solver.DLS).held == layout.held:
         solution.rotations[..., short] = solve_chain(posed, replace(options, solver=Solver.DLS), loose).rotations
         solution.finished[short] = True
     return solution
@@ -102,10 +103,10 @@ def _unfold(
 
 def bend_direction(chain: Chain, solver: Solver = Solver.AUTO) -> Array | None:
     """(3, B): the side on which a pole would leave the input pose as it is. None if the chain cannot bend."""
-    anatomy = read_anatomy(replace(chain, pole=None), solver)
-    if anatomy.normal is None:
+    layout = read_bend_layout(replace(chain, pole=None), solver)
+    if layout.normal is None:
         return None
-    problem = prepare(replace(chain, pole=chain.goal.position), DEFAULTS, anatomy)
+    problem = prepare(replace(chain, pole=chain.goal.position), DEFAULTS, layout)
     pole = problem.poles[0]
     return unit(pole.bend(problem.pose(problem.start), pole.line))
 

@@ -4,26 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
+from ..maths.vectors import TINY, Array, apply, clip, multiply, norm, transpose
 from .limits import Limit
-from .vectors import TINY, Array, apply, clip, multiply, norm, transpose
-
-Batched = TypeVar("Batched")
-
-
-def take(record: Batched, items: Array | slice) -> Batched:
-    """A copy of a dataclass with each of its arrays, and those of the dataclasses in it, cut to `items`."""
-    if isinstance(record, np.ndarray):
-        return record[..., items] if isinstance(items, slice) else record.take(items, -1)  # type: ignore[return-value]
-    if isinstance(record, list):
-        return [take(entry, items) for entry in record]  # type: ignore[return-value]
-    fields = getattr(record, "__dataclass_fields__", None)
-    if fields is None:
-        return record
-    return type(record)(*[take(getattr(record, name), items) for name in fields])
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,22 @@ from surefoot import api, operators
 from surefoot.rig import settings
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["errors", "solvers", "locomotion", "rig", "examples", "api", "files", "cli", "operators", "panels"]
+LAYERS = [
+    "errors",
+    "progress",
+    "maths",
+    "solvers",
+    "skeleton",
+    "locomotion",
+    "rig",
+    "examples",
+    "api",
+    "files",
+    "cli",
+    "operators",
+    "panels",
+]
+SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in LAYERS for path in (ROOT / layer).rglob("*.py"))])
 HOST = {"bpy", "mathutils", "gpu", "gpu_extras", "bpy_extras", "blf"}
 
 
@@ -25,7 +40,7 @@ def imports(path):
             yield from ((node.level, name.partition(".")[0]) for name in names)
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
+@pytest.mark.parametrize("layer", LAYERS[2:])
 def test_imports_point_one_way(layer):
     for path in (ROOT / layer).rglob("*.py"):
         depth = len(path.relative_to(ROOT).parts)
@@ -56,5 +71,5 @@ def test_the_package_lists_every_folder_and_has_the_manifests_version():
         tomllib.loads((ROOT / name).read_text()) for name in ("pyproject.toml", "blender_manifest.toml")
     )
     assert project["project"]["version"] == manifest["version"] == surefoot.__version__
-    folders = {f"surefoot.{path.parent.name}" for path in ROOT.glob("[!.]*/__init__.py")}
-    assert set(project["tool"]["setuptools"]["packages"]) == folders | {"surefoot"}
+    folders = {".".join(("surefoot", *path.relative_to(ROOT).parent.parts)) for path in SOURCES}
+    assert set(project["tool"]["setuptools"]["packages"]) == folders

@@ -23,12 +23,12 @@ from kit import (
 from mathutils import Quaternion
 
 from surefoot import api
+from surefoot.maths.rotations import distance
 from surefoot.panels import overlay
 from surefoot.rig.bone_settings import read_limit
 from surefoot.rig.limit_shapes import HANDLES, LimitShape
 from surefoot.rig.sketch import sketch_rig
 from surefoot.solvers.blend import made_legal
-from surefoot.solvers.rotations import distance
 
 
 def excess(bone):

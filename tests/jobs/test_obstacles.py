@@ -8,13 +8,13 @@ import pytest
 from kit import BENT, arm, chain, dist, empty, head, mixamo, mover, play, polyline, refused, tail, where, worst_gap
 
 from surefoot import api
-from surefoot.solvers import dls
+from surefoot.maths.rotations import from_swing_twist
+from surefoot.maths.vectors import Y, Z, identity
 from surefoot.solvers.limits import FREE
+from surefoot.solvers.methods import dls
 from surefoot.solvers.obstacles import Obstacle
 from surefoot.solvers.problem import pose_problem
-from surefoot.solvers.rotations import from_swing_twist
 from surefoot.solvers.tree import Goal, Tree, path
-from surefoot.solvers.vectors import Y, Z, identity
 
 
 def clearance(rig, bones, start, end=None):

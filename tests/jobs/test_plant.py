@@ -7,7 +7,7 @@ from feet import Played, action_frames, height_above, walker
 from kit import BENT, animate, degrees_apart, dist, edit, keys, play, polyline, real, refused, reopen, state
 
 from surefoot import api
-from surefoot.api.planting import plant_steps
+from surefoot.api.planting import planting
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped, crawler, quadruped
 from surefoot.rig import keytable, versions
@@ -284,7 +284,7 @@ def test_giving_up_changes_nothing():
     rig, _ = clip(length=2)
     before = state(rig)
     for count in (1, 2):
-        steps = plant_steps(rig)
+        steps = planting(rig)
         assert len(list(zip(range(count), steps))) == count
         steps.close()
         assert state(rig)[:2] == before[:2] and state(rig)[3:] == before[3:]

@@ -11,13 +11,13 @@ from kit import animate, curve, degrees_apart, dist, go, keys, mixamo, mover, pl
 from surefoot import api
 from surefoot.api.creature import figure_of
 from surefoot.api.itinerary import read_pace
-from surefoot.api.walking import walk_steps
+from surefoot.api.walking import walking
 from surefoot.examples import grounds
 from surefoot.examples.building import make_active
 from surefoot.examples.creatures import biped, crawler, quadruped
 from surefoot.locomotion.gaits import keep_time
+from surefoot.maths.signals import spans
 from surefoot.rig import versions
-from surefoot.solvers.vectors import spans
 
 insect = partial(crawler, 3)
 SIZES = {biped: 0.9, quadruped: 0.55, crawler: 1.0, insect: 1.0, mixamo: 0.9}
@@ -278,7 +278,7 @@ def test_giving_up_changes_nothing():
     go(4)
     before = state(rig)
     for count in range(1, 5):
-        steps = walk_steps(rig)
+        steps = walking(rig)
         assert len(list(zip(range(count), steps))) == count
         steps.close()
         assert state(rig) == before

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from arrays import random_rotations
 
-from surefoot.solvers import rotations
-from surefoot.solvers.vectors import X, Y, Z, apply, multiply, transpose, unit
+from surefoot.maths import rotations
+from surefoot.maths.vectors import X, Y, Z, apply, multiply, transpose, unit
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from arrays import random_rotations
 from mathutils import Euler, Matrix, Quaternion
 
+from surefoot.maths import rotations
+from surefoot.maths.vectors import X, Y, Z, unit
 from surefoot.rig.channels import rotation_values, to_rotation
-from surefoot.solvers import rotations
-from surefoot.solvers.vectors import X, Y, Z, unit
 
 pytestmark = pytest.mark.every_blender
 

@@ -27,10 +27,11 @@ from kit import (
 from mathutils import Quaternion
 
 from surefoot import api
-from surefoot.api.baking import bake_steps
+from surefoot.api.baking import baking
 from surefoot.examples.building import link, make_active
 from surefoot.rig import versions
 from surefoot.rig.channels import rotation_property
+from surefoot.solvers.methods import dls
 
 pytestmark = pytest.mark.every_blender
 
@@ -242,7 +243,7 @@ def test_giving_up_at_any_step_changes_nothing(start):
     rig.pose.bones[1].rotation_quaternion = (0.6, 0.8, 0, 0)
     before, options = state(rig), api.BakeOptions(frame_end=6, new_action=start == "copied")
     for count in range(1, 100):
-        steps = bake_steps(rig, options)
+        steps = baking(rig, options)
         if len(list(zip(range(count), steps))) < count:
             break
         steps.close()
@@ -267,8 +268,6 @@ def test_a_failure_while_writing_changes_nothing():
 
 
 def test_ten_times_the_frames_is_ten_times_the_work(monkeypatch):
-    from surefoot.solvers import dls
-
     def work(frames):
         rig = polyline([*BENT, (0, 2.5, 0.3)])
         chain(rig, mover([(np.sin(k), 1.5, np.cos(k)) for k in range(frames // 30 + 1)], range(1, frames + 2, 30)))

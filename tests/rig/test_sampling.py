@@ -9,9 +9,9 @@ from kit import BENT, animate, arm, curve, edit, go, link, mover, polyline, stat
 from mathutils import Quaternion
 
 from surefoot import api
+from surefoot.progress import run
 from surefoot.rig.channels import Place, rotation_property
 from surefoot.rig.motion import Wanted
-from surefoot.rig.progress import run
 from surefoot.rig.sampling import Sampler
 from surefoot.rig.wiring import Wiring
 

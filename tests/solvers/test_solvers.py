@@ -8,16 +8,17 @@ from arrays import cone, gaps, hinge, legal_rotations, line, random_rotations, r
 from hypothesis import given
 from hypothesis import strategies as st
 
-from surefoot.solvers import dls
-from surefoot.solvers.anatomy import read_anatomy
+from surefoot.maths.batches import take, widen
+from surefoot.maths.rotations import about, change, distance, from_swing_twist
+from surefoot.maths.vectors import X, Y, Z, apply, identity, multiply, norm, transpose
+from surefoot.solvers.bends import read_bend_layout
 from surefoot.solvers.chain import Chain, Options, Solver
+from surefoot.solvers.continuity import RunEnds
 from surefoot.solvers.limits import FIXED, FREE, Bounds, Limit
+from surefoot.solvers.methods import dls
 from surefoot.solvers.prepare import prepare
-from surefoot.solvers.rotations import about, change, distance, from_swing_twist
 from surefoot.solvers.solve import solve_chain, solve_tree
-from surefoot.solvers.timeline import Ends
-from surefoot.solvers.tree import Goal, Tree, take
-from surefoot.solvers.vectors import X, Y, Z, apply, identity, multiply, norm, transpose, widen
+from surefoot.solvers.tree import Goal, Tree
 
 ITERATIVE = (Solver.CCD, Solver.FABRIK, Solver.DLS)
 KUKA = [hinge((0, 1, 0), -170, 170), hinge((0, 0, 1), -120, 120)] * 3 + [hinge((0, 1, 0), -170, 170)]
@@ -82,7 +83,7 @@ def excess(limit, rotation):
 @given(chains(), st.sampled_from(Solver), st.booleans(), st.booleans())
 def test_any_chain_stays_finite_rigid_and_within_its_limits(chain, solver, use_finish, in_order):
     options = Options(solver, iterations=8, use_finish=use_finish)
-    rotations = solve_chain(chain, options, ends=Ends() if in_order else None).rotations
+    rotations = solve_chain(chain, options, ends=RunEnds() if in_order else None).rotations
     assert np.isfinite(rotations).all()
     assert np.allclose(multiply(transpose(rotations), rotations), identity(*rotations.shape[2:]), atol=1e-6)
     assert np.allclose(
@@ -160,7 +161,7 @@ def test_the_jacobian_matches_finite_differences():
     random = np.random.default_rng(4)
     chain = reaching_like([cone((-90, 90), twist=(-90, 90))] * 5, random_rotations(random, 5, 4), oriented=True)
     chain = replace(chain, pole=random.normal(size=(3, 4)))
-    problem = prepare(chain, Options(Solver.DLS), read_anatomy(chain, Solver.DLS))
+    problem = prepare(chain, Options(Solver.DLS), read_bend_layout(chain, Solver.DLS))
     x, weights = random.uniform(-0.8, 0.8, (3, 5, 4)), dls.Weights(0, 1)
 
     def achieved(x):
@@ -265,7 +266,7 @@ def test_a_motion_that_a_smooth_pose_made_is_followed_smoothly(name, solver, see
     chain = reaching_like(
         joints, legal_rotations(joints, 0.5 + 0.45 * np.sin(speed * np.arange(300) + phase)), name == "arm"
     )
-    solution = solve_chain(chain, Options(solver), ends=Ends())
+    solution = solve_chain(chain, Options(solver), ends=RunEnds())
     assert gaps(chain, solution).max() < 1e-4
     assert not solution.jumps.any()
     assert np.degrees(change(solution.rotations[..., 1:], solution.rotations[..., :-1]).max()) < (

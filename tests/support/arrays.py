@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from surefoot.maths.batches import widen
+from surefoot.maths.rotations import from_quaternion, from_swing_twist
+from surefoot.maths.vectors import Y, identity, multiply
 from surefoot.solvers.chain import Chain
 from surefoot.solvers.limits import Bounds, Limit
-from surefoot.solvers.rotations import from_quaternion, from_swing_twist
 from surefoot.solvers.tree import Goal, Tree, path
-from surefoot.solvers.vectors import Y, identity, multiply, widen
 
 
 def cone(x, z=None, twist=(0, 0)):

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import ccd, dls, fabrik, two_bone
-from .aiming import curl, follow, orient_tip, steer
-from .anatomy import Anatomy
+from ..maths.batches import take
+from ..maths.vectors import Array, norm
+from .bends import BendLayout
 from .chain import Options, Solver
 from .finish import finish
+from .methods import ccd, dls, fabrik, two_bone
+from .methods.moves import curl, follow, orient_tip, steer
+from .methods.sweeps import iterate
 from .prepare import limb_of
 from .problem import Problem
-from .sweeps import iterate
-from .tree import take
-from .vectors import Array, norm
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class Attempt:
     finished: Array
 
 
-def choose(solver: Solver, anatomy: Anatomy) -> Solver:
+def choose(solver: Solver, layout: BendLayout) -> Solver:
     """The analytic solver where it applies, else damped least squares."""
     if solver in (Solver.AUTO, Solver.TWO_BONE):
-        return Solver.TWO_BONE if anatomy.links == 2 else Solver.DLS
+        return Solver.TWO_BONE if layout.links == 2 else Solver.DLS
     return solver
 
 

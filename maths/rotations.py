@@ -7,6 +7,7 @@ import numpy as np
 from .vectors import (
     TINY,
     Array,
+    Z,
     clip,
     cross,
     determinant,
@@ -214,3 +215,8 @@ def wrap(angle: Array) -> Array:
 def change(a: Array, b: Array) -> Array:
     """(B,): how far apart two poses are: the root of the summed squares of the joints' angles."""
     return norm(distance(a, b))
+
+
+def yawed(angle: Array) -> Array:
+    """Rotations (3, 3, F) about Z."""
+    return about(Z, angle)

@@ -5,27 +5,27 @@ from contextlib import closing
 from typing import TypeVar
 
 Result = TypeVar("Result")
-Steps = Generator[float, None, Result]
+Work = Generator[float, None, Result]
 
 
-def run(steps: Steps[Result], progress: Callable[[float], object] | None = None) -> Result:
+def run(work: Work[Result], progress: Callable[[float], object] | None = None) -> Result:
     """Run a job to its end. If `progress` raises, the job is given up."""
-    with closing(steps):
+    with closing(work):
         while True:
             try:
-                done = next(steps)
+                done = next(work)
             except StopIteration as end:
                 return end.value
             if progress:
                 progress(done)
 
 
-def part(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
+def part(work: Work[Result], start: float, end: float) -> Work[Result]:
     """A job as the stretch from `start` to `end` of a longer one."""
-    with closing(steps):
+    with closing(work):
         while True:
             try:
-                done = next(steps)
+                done = next(work)
             except StopIteration as stop:
                 return stop.value
             yield start + done * (end - start)

@@ -1,9 +1,9 @@
 """Cyclic coordinate descent: from the tip inwards, each joint points the tip at the goal."""
 
-from .aiming import aim
-from .problem import Problem
-from .tree import Pose
-from .vectors import Array, apply, unapply
+from ...maths.vectors import Array, apply, unapply
+from ..problem import Problem
+from ..tree import Pose
+from .moves import aim
 
 
 def sweep(problem: Problem, turns: Array, pose: Pose) -> Array:

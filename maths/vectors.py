@@ -133,11 +133,6 @@ def inverse(m: Array) -> Array:
     return result
 
 
-def widen(a: Array, count: int) -> Array:
-    """`a` with a batch of `count`, where it has a batch of one."""
-    return a if a.shape[-1] == count else a.repeat(count, -1)
-
-
 def clip(a: Array, low: Array | float, high: Array | float) -> Array:
     """Like numpy's clip, at a third of its cost on small arrays."""
     clipped: Array = np.minimum(np.maximum(a, low), high)
@@ -150,7 +145,8 @@ def smoothstep(a: Array, start: float = 0.0, end: float = 1.0) -> Array:
     return eased
 
 
-def spans(flags: Array) -> list[tuple[int, int]]:
-    """(start, stop) of each run of True."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]])))
-    return [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+def flat(vectors: Array) -> Array:
+    """The horizontal part of (3, ...) vectors."""
+    level = vectors.astype(float)
+    level[2] = 0
+    return level

@@ -11,14 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths.batches import take
+from ..maths.rotations import change, distance, from_quaternion, from_vector, same_sign, to_quaternion, to_vector
+from ..maths.signals import spans
+from ..maths.vectors import Array, multiply, norm, smoothstep, transpose
 from .chain import Options, Solver
+from .dispatch import Attempt, is_exact
 from .finish import alternatives
-from .methods import Attempt, is_exact
 from .problem import Problem
-from .rotations import change, distance, from_quaternion, from_vector, same_sign, to_quaternion, to_vector
-from .runs import SolvedRun
-from .tree import take
-from .vectors import Array, multiply, norm, smoothstep, spans, transpose
+from .rescue import SolvedRun
 
 _BLOCK = 6  # frames carried from one pose
 _BACK_OFF = 0.04  # radians a frame
@@ -28,7 +29,7 @@ _WORK = 10  # times the frame count: the most frames that may be carried
 
 
 @dataclass(frozen=True)
-class Ends:
+class RunEnds:
     """Poses (3, 3, J) that a run of frames must start or end on; with `loop` it ends on the pose it starts on."""
 
     first: Array | None = None
@@ -36,7 +37,7 @@ class Ends:
     loop: bool = False
 
 
-class Timeline(SolvedRun):
+class ContinuousRun(SolvedRun):
     """Step f leads from frame f to frame f + 1."""
 
     def __init__(self, problem: Problem, first_pass: Attempt, options: Options) -> None:
@@ -48,7 +49,7 @@ class Timeline(SolvedRun):
         if goal.orientation is not None:
             self.drive += distance(goal.orientation[..., 1:], goal.orientation[..., :-1])
 
-    def make_continuous(self, ends: Ends) -> Array:
+    def make_continuous(self, ends: RunEnds) -> Array:
         """Mend the turns in place. Returns (F,): the frames that are still reached by a jump."""
         if self.options.use_finish and not is_exact(self.problem, self.options.solver):
             self._rescue()

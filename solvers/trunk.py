@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import dls
+from ..maths.rotations import from_swing_twist, swing_twist_axes
+from ..maths.vectors import TINY, Array, apply, clip, cross, multiply, norm, smoothstep
 from .limits import Bounds
+from .methods import dls
 from .problem import Problem, missing_turn
-from .rotations import from_swing_twist, swing_twist_axes
 from .tree import Pose, forward, lineage
-from .vectors import TINY, Array, apply, clip, cross, multiply, norm, smoothstep
 
 _JOINT_STEPS, _ROOT_STEPS, _MOST_STEPS = 3, 4, 40
 _PULL = 0.4  # of the size: a soft goal that is further away pulls no harder

@@ -1,11 +1,10 @@
-"""Polylines (3, N) that picture limits and obstacles."""
+"""Polylines (3, N) that picture arcs, cones, capsules and planes."""
 
 from functools import lru_cache
 from math import pi
 
 import numpy as np
 
-from .limits import Triple
 from .rotations import about, from_swing_twist
 from .vectors import Array, Y, apply, clip, cross, norm, perpendicular, unit
 
@@ -23,7 +22,7 @@ def swung(sx: Array, sz: Array) -> Array:
 
 
 @lru_cache(maxsize=512)
-def cone_rim(least: Triple, most: Triple) -> Array:
+def cone_rim(least: tuple[float, float, float], most: tuple[float, float, float]) -> Array:
     """The rim of a limit with these bounds, on the unit sphere. It passes one of the four angles every quarter."""
     around = np.linspace(0, 2 * pi, _STEPS + 1)
     c, s = np.cos(around), np.sin(around)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .limits import Bounds
-from .problem import Problem, missing_turn
-from .rotations import from_swing_twist, swing_twist_axes
-from .tree import Pose, lineage, take
-from .vectors import Array, across, apply, clip, cross, dot, inverse, multiply, norm
+from ...maths.batches import take
+from ...maths.rotations import from_swing_twist, swing_twist_axes
+from ...maths.vectors import Array, across, apply, clip, cross, dot, inverse, multiply, norm
+from ..limits import Bounds
+from ..problem import Problem, missing_turn
+from ..tree import Pose, lineage
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
 _EVERY_WAY = np.eye(3)[..., None]

@@ -5,11 +5,11 @@ Links carry whole frames, not just end points, so that limits hold in both passe
 
 import numpy as np
 
-from .aiming import follow
-from .problem import Problem
-from .rotations import arc
-from .tree import Pose
-from .vectors import Array, apply, multiply, transpose
+from ...maths.rotations import arc
+from ...maths.vectors import Array, apply, multiply, transpose
+from ..problem import Problem
+from ..tree import Pose
+from .moves import follow
 
 
 def sweep(problem: Problem, turns: Array, pose: Pose) -> Array:

@@ -1,4 +1,4 @@
-"""A tool's route along strokes: even speed throughout, lifted from the end of one to the start of the next."""
+"""A tool's path along strokes: even speed throughout, lifted from the end of one to the start of the next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from .vectors import Array, norm, smoothstep, unit
 
 
 @dataclass(frozen=True)
-class Route:
+class ToolPath:
     """A polyline: points and surface normals (3, N), and the distance (N,) to each point."""
 
     points: Array
@@ -25,7 +25,7 @@ class Route:
         return points, unit(normals)
 
 
-def route(strokes: Sequence[tuple[Array, Array]], lift: float) -> Route:
+def join_strokes(strokes: Sequence[tuple[Array, Array]], lift: float) -> ToolPath:
     """Join strokes, each points and normals (3, N), by hops that rise `lift` along the normals."""
     pieces = [strokes[0]]
     time = np.linspace(0, 1, 26)[1:-1]
@@ -35,4 +35,4 @@ def route(strokes: Sequence[tuple[Array, Array]], lift: float) -> Route:
         normals = unit(normals, stroke[1][:, :1])
         pieces += [(points + normals * (lift * up), normals), stroke]
     points, normals = (np.concatenate(parts, 1) for parts in zip(*pieces, strict=True))
-    return Route(points, normals, np.concatenate([[0], norm(np.diff(points)).cumsum()]))
+    return ToolPath(points, normals, np.concatenate([[0], norm(np.diff(points)).cumsum()]))

@@ -4,9 +4,9 @@ from math import pi, radians
 
 import numpy as np
 
+from ..maths.rotations import to_quaternion, to_swing_twist, wrap
+from ..maths.vectors import Array, across, dot, multiply, norm
 from .limits import Limit
-from .rotations import to_quaternion, to_swing_twist, wrap
-from .vectors import Array, across, dot, multiply, norm
 
 _GROWTHS = 200
 _PLANAR = radians(1)  # rotations that stray less than this from one axis are a hinge's

@@ -1,4 +1,4 @@
-"""Reads a chain's build: which joints only ride along, where it bends, and which way."""
+"""Reads how a chain bends: which joints only ride along, where its knee is, and which way that goes."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ from math import radians
 
 import numpy as np
 
-from .chain import Chain, Solver
-from .limits import Limit
-from .rotations import about, arc, wrap
-from .tree import Goal, Tree, take, without
-from .vectors import (
+from ..maths.batches import take, widen
+from ..maths.rotations import about, arc, wrap
+from ..maths.vectors import (
     Array,
     Y,
     across,
@@ -30,8 +28,10 @@ from .vectors import (
     transpose,
     unapply,
     unit,
-    widen,
 )
+from .chain import Chain, Solver
+from .limits import Limit
+from .tree import Goal, Tree, without
 
 _CLEAR = radians(8)  # a smaller bend may be an accident of modelling, or an overstretched knee
 _SLIGHT = radians(0.5)
@@ -39,7 +39,7 @@ _LONGEST_LIMB = 6  # joints; longer chains are tails and spines, whose straight 
 
 
 @dataclass(frozen=True)
-class Anatomy:
+class BendLayout:
     """held (J): joints that keep their input rotation. The rest count the other joints only.
 
     links: how many lead to the tip or, with an orientation goal, to the last joint.
@@ -59,18 +59,18 @@ class Anatomy:
     source: Array | None = None
 
 
-def read_anatomy(chain: Chain, solver: Solver, guess_twist: bool = True) -> Anatomy:
-    """One anatomy for the whole batch, so that a knee cannot change sides between frames."""
+def read_bend_layout(chain: Chain, solver: Solver, guess_twist: bool = True) -> BendLayout:
+    """One layout for the whole batch, so that a knee cannot change sides between frames."""
     count = chain.goal.point.shape[-1]
     if count > 64:
         chain = take(chain, np.linspace(0, count - 1, 64).astype(int))
     held = _held_joints(chain, solver, guess_twist)
     if all(held):
-        return Anatomy(held)
+        return BendLayout(held)
     tree, (goal,) = without(chain.tree, [chain.goal], held)
     links = len(tree.parents) - (goal.orientation is not None)
     if links < 2:
-        return Anatomy(held, links)
+        return BendLayout(held, links)
     incoming, outgoing = _joint_links(tree, goal, links)
     posed = apply(tree.rotations[:, :, 1:links], outgoing)
     bends = bend_vectors(incoming, posed)
@@ -86,7 +86,7 @@ def read_anatomy(chain: Chain, solver: Solver, guess_twist: bool = True) -> Anat
     one_way = links == 2 and (one_way or tree.limits[1].is_free)
     weights = (0.0,) * links if one_way else _bend_weights(tree, goal, links)
     own = count == 1 and widest[knee - 1] >= _CLEAR and tree.limits[knee].is_free
-    return Anatomy(held, links, knee, normal, hinted, one_way, weights, tree.rotations if own else None)
+    return BendLayout(held, links, knee, normal, hinted, one_way, weights, tree.rotations if own else None)
 
 
 def _joint_links(tree: Tree, goal: Goal, links: int) -> tuple[Array, Array]:
@@ -209,18 +209,18 @@ def _bend_weights(tree: Tree, goal: Goal, links: int) -> tuple[float, ...]:
     return (0.0, *[1 / count] * count, *[0.0] * (links - 1 - count))
 
 
-def knee_axes(tree: Tree, goal: Goal, anatomy: Anatomy) -> Array:
-    """(3, B): the bend's axis on each item: the input pose's own where it is clear, else the anatomy's."""
-    assert anatomy.normal is not None
-    knee = anatomy.knee
-    if tree.limits[knee].is_hinge or anatomy.source is tree.rotations:
-        return widen(anatomy.normal, goal.point.shape[-1])
+def knee_axes(tree: Tree, goal: Goal, layout: BendLayout) -> Array:
+    """(3, B): the bend's axis on each item: the input pose's own where it is clear, else the layout's."""
+    assert layout.normal is not None
+    knee = layout.knee
+    if tree.limits[knee].is_hinge or layout.source is tree.rotations:
+        return widen(layout.normal, goal.point.shape[-1])
     incoming, outgoing = (link[:, knee - 1] for link in _joint_links(tree, goal, knee + 1))
     along, bend = unit(incoming), bend_vectors(incoming, apply(tree.rotations[:, :, knee], outgoing))
     own = unit(bend)
-    agreement = dot(own, anatomy.normal)
+    agreement = dot(own, layout.normal)
     trust = smoothstep(norm(bend), _CLEAR / 4, _CLEAR) * smoothstep(np.abs(agreement), 0.4, 0.7)
-    return unit(across(anatomy.normal * (1 - trust) + own * np.copysign(trust, agreement), along))
+    return unit(across(layout.normal * (1 - trust) + own * np.copysign(trust, agreement), along))
 
 
 def in_plane(tree: Tree, goal: Goal, axis: Array) -> Array:

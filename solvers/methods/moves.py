@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from .limits import Bounds
-from .problem import Problem, missing_rotation
-from .rotations import about, arc, from_swing_twist, from_vector, to_vector
-from .tree import Pose
-from .vectors import (
+from ...maths.rotations import about, arc, from_swing_twist, from_vector, to_vector
+from ...maths.vectors import (
     Array,
     across,
     angle_about,
@@ -23,6 +20,9 @@ from .vectors import (
     unapply,
     unit,
 )
+from ..limits import Bounds
+from ..problem import Problem, missing_rotation
+from ..tree import Pose
 
 _STRAIGHT = 0.15  # radians of arc below which a chain cannot tell which way to bend
 

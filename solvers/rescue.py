@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..maths.batches import take
+from ..maths.rotations import change
+from ..maths.signals import spans
+from ..maths.vectors import Array
 from .chain import Options, Solver
+from .dispatch import Attempt, attempt
 from .finish import may_improve, restart, shortfall
-from .methods import Attempt, attempt
 from .problem import Problem
-from .rotations import change
-from .tree import take
-from .vectors import Array, spans
 
 _SLACK = np.array([[0.05], [0.3], [0.5]])  # extra gap, angle and pole angle that an unmet frame may take on
 _RESTART_EVERY = 12

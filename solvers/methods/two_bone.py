@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .aiming import facing
-from .problem import Problem
-from .rotations import about
-from .vectors import Array, angle_about, apply, clip, cross, dot, multiply, norm, transpose, unapply, unit
+from ...maths.rotations import about
+from ...maths.vectors import Array, angle_about, apply, clip, cross, dot, multiply, norm, transpose, unapply, unit
+from ..problem import Problem
+from .moves import facing
 
 
 def solve(problem: Problem, seed: Array) -> Array:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .aiming import pull_joints, steer
-from .problem import Problem
-from .tree import Pose, take
-from .vectors import Array
+from ...maths.batches import take
+from ...maths.vectors import Array
+from ..problem import Problem
+from ..tree import Pose
+from .moves import pull_joints, steer
 
 Sweep = Callable[[Problem, Array, Pose], Array]
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..solvers.rotations import about
-from ..solvers.vectors import Array, Z
+from .vectors import Array
 
 
 def smooth(values: Array, radius: float) -> Array:
@@ -62,13 +61,7 @@ def sample(values: Array, at: Array) -> Array:
     return np.array(rows).reshape(*values.shape[:-1], *np.shape(at))
 
 
-def yawed(angle: Array) -> Array:
-    """Rotations (3, 3, F) about Z."""
-    return about(Z, angle)
-
-
-def flat(vectors: Array) -> Array:
-    """The horizontal part of (3, ...) vectors."""
-    level = vectors.astype(float)
-    level[2] = 0
-    return level
+def spans(flags: Array) -> list[tuple[int, int]]:
+    """(start, stop) of each run of True."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]])))
+    return [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]

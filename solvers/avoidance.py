@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import dls
-from .anatomy import Anatomy
+from ..maths.batches import take
+from ..maths.rotations import about, change
+from ..maths.vectors import Array, multiply, unapply, unit
+from .bends import BendLayout
 from .chain import Chain, Options, Solver
 from .finish import ITERATIONS
+from .methods import dls
 from .obstacles import Obstacle
 from .prepare import limb_of, prepare
 from .problem import Problem
-from .rotations import about, change
-from .tree import take
-from .vectors import Array, multiply, unapply, unit
 
 _SWIVELS = np.radians([40.0, -40, 100, -100, 180])
 _SLIDES = (0.3, 0.2, 0.15, 0.1, 0.05, 0.02)  # radians
@@ -22,19 +22,21 @@ _BRISK = 0.25  # radians from one frame to the next
 _STAGES = (dls.Weights(), dls.Weights(obstacle=0.03), dls.Weights(obstacle=0))
 
 
-def clear_chain(chain: Chain, options: Options, anatomy: Anatomy, obstacles: Sequence[Obstacle]) -> tuple[Array, Array]:
+def clear_chain(
+    chain: Chain, options: Options, layout: BendLayout, obstacles: Sequence[Obstacle]
+) -> tuple[Array, Array]:
     """Rotations (3, 3, J, B) near the chain's own that keep its tip where it is and its links out of the
     obstacles, and the depth (B,) that is left. Each obstacle has one radius (1, B), in solve space.
     The batch is a run of frames.
     """
     rotations, size = chain.tree.rotations.copy(), np.maximum(chain.length, 1e-30)
-    moving = np.flatnonzero(~np.array(anatomy.held))
+    moving = np.flatnonzero(~np.array(layout.held))
     if not len(moving):
         return rotations, np.zeros(len(size))
     pose, goal = chain.tree.pose(rotations), chain.goal
     frame = None if goal.orientation is None else pose.frames[:, :, goal.joint]
     still = replace(chain, goal=replace(goal, position=pose.locate(goal), orientation=frame), pole=None, pulls=[])
-    problem = prepare(still, replace(options, solver=Solver.DLS, softness=0.0), anatomy)
+    problem = prepare(still, replace(options, solver=Solver.DLS, softness=0.0), layout)
     root, limb, scaled = problem.offsets[:, 0], limb_of(problem), []
     for obstacle in obstacles:
         axis = obstacle.axis if obstacle.is_floor else obstacle.axis / size

@@ -1,0 +1,1 @@
+"""Inverse kinematics on a clip: states bones as the rigid chains of `solvers`, and takes the poses back."""

@@ -1,0 +1,1 @@
+"""One file a solver, and the moves that they share. `solvers/dispatch.py` chooses among them."""
