@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 
 from . import api, cli, operators, panels
-from .api import live
+from .jobs import live
 from .operators import drag_tool
 from .operators.presets import SUREFOOT_OT_walk_preset
 from .panels import overlay
-from .rig import settings
+from .rig.settings import objects as settings
 
 _CLASSES = (*settings.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
 _ATTACHED = (settings, drag_tool, live, overlay)

@@ -17,7 +17,7 @@ from bpy.types import Object
 import surefoot
 from surefoot import api
 from surefoot.examples import creatures, grounds
-from surefoot.examples.building import Limb, armature, link, make_active, skin
+from surefoot.examples.building import BoneSpec, armature, link, make_active, skin
 
 Limbs = list[tuple[str, str, Object]]
 SHAPES = {
@@ -52,7 +52,7 @@ def scene(bones: int, chains: int, cone: float, frames: int, skinned: bool = Fal
     for chain in range(chains):
         points = [(chain, t, 0.05 * np.sin(np.pi * t)) for t in np.linspace(0, 1, bones + 1)]
         parts += [
-            Limb(f"{chain}.{i}", f"{chain}.{i - 1}", points[i], points[i + 1], (0.05, 0.05)) for i in range(bones)
+            BoneSpec(f"{chain}.{i}", f"{chain}.{i - 1}", points[i], points[i + 1], (0.05, 0.05)) for i in range(bones)
         ]
     rig = armature("Rig", parts)
     if skinned:

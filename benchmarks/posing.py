@@ -12,10 +12,10 @@ from bpy.types import Object
 
 import surefoot
 from surefoot import api
-from surefoot.api.dragging import Drag
-from surefoot.api.driving import Drive
-from surefoot.examples.building import Limb, armature, link
-from surefoot.rig.sketch import sketch_rig
+from surefoot.examples.building import BoneSpec, armature, link
+from surefoot.jobs.drag import Drag
+from surefoot.jobs.drive import Drive
+from surefoot.rig.overlays.sketch import sketch_rig
 
 UPDATES = 200
 PINS = ["Foot.L", "Foot.R", "Hand.R", "Head"]
@@ -28,7 +28,7 @@ def character() -> Object:
 
     def run(parent: str, joints: dict[str, tuple[float, float, float]]) -> None:
         for name, head in joints.items():
-            bones.append(Limb(name, parent, head, np.add(head, (0, 0, 0.02))))
+            bones.append(BoneSpec(name, parent, head, np.add(head, (0, 0, 0.02))))
             parent = name
 
     heights = {"Hips": 1, "Spine": 1.1, "Ribs": 1.2, "Chest": 1.32, "Neck": 1.5, "Head": 1.6, "Head End": 1.78}

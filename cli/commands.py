@@ -11,16 +11,16 @@ from bpy.types import Object
 
 from .. import api
 from ..errors import SurefootError
-from ..files.clips import Clip, animated, unplayed_pose
+from ..files.clips import FileClip, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
 from ..files.takes import Result, outlasting
-from ..rig.clips import repeats
-from ..rig.ground import ground_objects
-from ..rig.lists import unique_name
-from ..rig.results import made_by
-from ..rig.stage import scene_fps
-from ..rig.versions import active_action, active_curves
+from ..rig.keys.active_clip import repeats
+from ..rig.keys.results import made_by
+from ..rig.scene.evaluation import scene_fps
+from ..rig.scene.ground import ground_objects
+from ..rig.scene.versions import active_action, active_curves
+from ..rig.settings.lists import unique_name
 from . import settings, values
 from .advice import with_advice
 from .figures import figures_of
@@ -40,10 +40,10 @@ class Job:
 
     def __init__(self, document: Document, options: Namespace, progress: Progress) -> None:
         self.document, self.options = document, options
-        self.source: Clip | None = None
+        self.source: FileClip | None = None
         if options.command == "demo":
             self.report = api.add_example(settings.identifier(options.example))
-            self.rig, self.clips = bpy.context.object, list[Clip]()
+            self.rig, self.clips = bpy.context.object, list[FileClip]()
             self.still = unplayed_pose(self.rig)
         else:
             self.rig = document.choose_armature(options.armature)
@@ -98,7 +98,7 @@ class Job:
         settings.set_ground(self.document, self.rig.surefoot.plant, self.options.ground)
         return api.check_feet(self.rig)
 
-    def _clip_on_its_feet(self) -> Clip:
+    def _clip_on_its_feet(self) -> FileClip:
         if is_mixed(self.rig) and made_by(active_action(self.rig)) != "PLANT":
             self.clip = self.document.mix_down(self.rig)
         if self.clip is None:

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from .. import api
-from ..api.footing import Footing
-from ..api.report import frames_text, length_text
 from ..files.document import Document
+from ..jobs.parts.footing import Footing
+from ..jobs.report import frames_text, length_text
 from .settings import world_length
 
 _MOST_FAULTS = 20

@@ -7,13 +7,13 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..api.creature import figure_of
-from ..api.report import count_text, names_text
 from ..errors import SurefootError
-from ..files.clips import Clip, playing_part, whole_frames
+from ..files.clips import FileClip, playing_part, whole_frames
 from ..files.document import Document
-from ..rig.skin import belongings
-from ..rig.stage import scene_fps
+from ..jobs.creature import creature_of
+from ..jobs.report import count_text, names_text
+from ..rig.scene.evaluation import scene_fps
+from ..rig.scene.skin import belongings
 from .advice import with_advice
 from .outcomes import Outcome
 from .settings import set_stance
@@ -46,8 +46,8 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
     clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), rig.surefoot, None
     try:
         warnings += set_stance(document, rig, clip, options.stance)
-        with figure_of(rig) as (_, figure, doubts):
-            size = figure.build.size
+        with creature_of(rig) as (_, creature, doubts):
+            size = creature.build.size
         warnings += doubts
     except SurefootError as error:
         warnings.append(str(error).rstrip("."))
@@ -76,7 +76,7 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
     }
 
 
-def _clip(document: Document, rig: Object, clip: Clip) -> dict[str, Any]:
+def _clip(document: Document, rig: Object, clip: FileClip) -> dict[str, Any]:
     fps = document.rate_of(clip)
     first, last = whole_frames(*(end * fps / scene_fps(document.scene) for end in clip.span))
     active = document.format == "blend" and clip.parts[rig] == playing_part(rig)

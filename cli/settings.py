@@ -10,16 +10,16 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from .. import api
-from ..api.creature import figure_of
 from ..errors import SurefootError
 from ..files import scenery
-from ..files.clips import Clip
+from ..files.clips import FileClip
 from ..files.document import Document
 from ..files.upright import standing_frame
+from ..jobs.creature import creature_of
 from ..maths.vectors import X
-from ..rig.chain_plan import chain_index
-from ..rig.checks import bone_path
-from ..rig.selection import pick_chains
+from ..rig.ik.chain_plan import chain_index
+from ..rig.scene.checks import bone_path
+from ..rig.scene.selection import pick_chains
 from . import values
 
 _STRAIGHT_ON = 8  # leg lengths
@@ -71,7 +71,7 @@ def _value(prop: Any, word: str) -> Any:
     raise SurefootError(f"'{word}' will not do for {prop.identifier}. Give {wanted}.")
 
 
-def set_stance(document: Document, rig: Object, clip: Clip | None, frame: int | None) -> list[str]:
+def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: int | None) -> list[str]:
     """Many captures have a rest pose that lies or is folded up. They get a stance unasked, and a note of it."""
     if frame is not None:
         if clip is None:
@@ -97,8 +97,8 @@ def _stand_as_on(document: Document, rig: Object, frame: int) -> None:
 def _stands(rig: Object) -> bool:
     """Whether the stance shows legs, and a biped's hips above its feet. What was found is forgotten."""
     try:
-        with figure_of(rig) as (_, figure, _):
-            build = figure.build
+        with creature_of(rig) as (_, creature, _):
+            build = creature.build
     except SurefootError:
         return False
     rig.surefoot.legs.clear()
@@ -138,15 +138,15 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
         settings.leader = scenery.named_object(document, options.leader, "--leader")
         document.set_going(rig, [settings.leader], options.prop_clips, takes_range=True)
     elif not (settings.path or settings.leader or settings.cycle != "NONE"):
-        with figure_of(rig) as (_, figure, doubts):
-            distance = options.distance or _STRAIGHT_ON * figure.build.size
-            ends = figure.to_creature.inverted().carry(X * [0, distance])
+        with creature_of(rig) as (_, creature, doubts):
+            distance = options.distance or _STRAIGHT_ON * creature.build.size
+            ends = creature.to_creature.inverted().carry(X * [0, distance])
         ends[2] = np.maximum(ends[2], 0)  # a skeleton whose hips rest at the origin still walks on the floor
         settings.path = scenery.path_through(ends.T.tolist())
         document.warnings += doubts
 
 
-def set_up_plant(document: Document, rig: Object, clip: Clip, options: Namespace) -> None:
+def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Namespace) -> None:
     settings = rig.surefoot.plant
     set_ground(document, settings, options.ground)
     if options.path:

@@ -30,7 +30,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever Blender prints from now on is only a log
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor hears it too, and tidies up
-    mark, jobs = _load("cli.worker_process").MARK, _load("cli.jobs")
+    mark, task_run = _load("cli.worker_process").MARK, _load("cli.task_run")
     _load("registration").register()
 
     def say(**message: object) -> None:
@@ -41,7 +41,7 @@ def serve() -> None:
 
     for line in sys.stdin:
         task = json.loads(line)
-        outcome = jobs.carry_out(Namespace(**task["options"]), task["places"], lambda s, d: say(stage=s, done=d))
+        outcome = task_run.carry_out(Namespace(**task["options"]), task["places"], lambda s, d: say(stage=s, done=d))
         sys.stdout.flush()
         say(outcome=vars(outcome))
 

@@ -15,7 +15,7 @@ Colour = tuple[float, float, float]
 _SIDES = 12
 
 
-class Limb(NamedTuple):
+class BoneSpec(NamedTuple):
     """A bone, and the radii of its skin at head and tail."""
 
     name: str
@@ -40,14 +40,14 @@ def make_active(ob: Object) -> None:
     bpy.context.view_layer.objects.active = ob
 
 
-def armature(name: str, limbs: Iterable[Limb]) -> Object:
+def armature(name: str, specs: Iterable[BoneSpec]) -> Object:
     """A new armature, left active. A bone that starts on its parent's tail is connected."""
     rig = link(name, bpy.data.armatures.new(name))
     make_active(rig)
     bpy.ops.object.mode_set(mode="EDIT")
-    for limb in limbs:
-        bone = rig.data.edit_bones.new(limb.name)
-        bone.head, bone.tail, bone.parent = limb.head, limb.tail, rig.data.edit_bones.get(limb.parent)
+    for spec in specs:
+        bone = rig.data.edit_bones.new(spec.name)
+        bone.head, bone.tail, bone.parent = spec.head, spec.tail, rig.data.edit_bones.get(spec.parent)
         bone.use_connect = bone.parent is not None and (bone.parent.tail - bone.head).length < 1e-6
     bpy.ops.object.mode_set(mode="OBJECT")
     return rig
@@ -71,10 +71,10 @@ def grid_faces(rows: int, columns: int) -> np.ndarray:
     return corners[:, None] + np.array([0, 1, columns + 1, columns])
 
 
-def skin(rig: Object, limbs: Sequence[Limb], colour: Colour) -> Object:
+def skin(rig: Object, specs: Sequence[BoneSpec], colour: Colour) -> Object:
     """A capsule round each bone that has radii, as one mesh deformed by the rig."""
-    fleshed = [limb for limb in limbs if max(limb.radii) > 0]
-    capsules = [_capsule(limb) for limb in fleshed]
+    fleshed = [spec for spec in specs if max(spec.radii) > 0]
+    capsules = [_capsule(spec) for spec in fleshed]
     size = len(capsules[0])
     faces = grid_faces(size // (_SIDES + 1), _SIDES + 1)
     body = mesh(
@@ -83,8 +83,8 @@ def skin(rig: Object, limbs: Sequence[Limb], colour: Colour) -> Object:
         np.concatenate([faces + size * i for i in range(len(fleshed))]),
         colour,
     )
-    for index, limb in enumerate(fleshed):
-        group = body.vertex_groups.get(limb.name) or body.vertex_groups.new(name=limb.name)
+    for index, spec in enumerate(fleshed):
+        group = body.vertex_groups.get(spec.name) or body.vertex_groups.new(name=spec.name)
         group.add(range(index * size, (index + 1) * size), 1, "REPLACE")
     body.data.shade_smooth()
     body.parent = rig
@@ -92,12 +92,12 @@ def skin(rig: Object, limbs: Sequence[Limb], colour: Colour) -> Object:
     return body
 
 
-def _capsule(limb: Limb) -> np.ndarray:
-    along = Vector(limb.tail) - Vector(limb.head)
+def _capsule(spec: BoneSpec) -> np.ndarray:
+    along = Vector(spec.tail) - Vector(spec.head)
     frame = np.array(along.to_track_quat("Z", "Y").to_matrix(), float)
     around, rings = np.linspace(0, 2 * np.pi, _SIDES + 1), []
-    for end, radius, angles in zip((0, along.length), limb.radii, ((-90, -60, -30, 0), (0, 30, 60, 90)), strict=True):
+    for end, radius, angles in zip((0, along.length), spec.radii, ((-90, -60, -30, 0), (0, 30, 60, 90)), strict=True):
         for angle in np.radians(angles):
             width, height = radius * np.cos(angle), end + radius * np.sin(angle)
             rings.append(np.column_stack([width * np.cos(around), width * np.sin(around), height + 0 * around]))
-    return np.concatenate(rings) @ frame.T + limb.head
+    return np.concatenate(rings) @ frame.T + spec.head

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from .building import Limb, armature, link, make_active, material, mesh, skin
+from .building import BoneSpec, armature, link, make_active, material, mesh, skin
 
 # Each axis: its name, where it ends, its thickness, its hinge in the bone's frame, and its range in degrees.
 _AXES = (
@@ -21,12 +21,12 @@ _AXES = (
 
 def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     """The arm, set up to trace `word` in letters of about this height over the scene's range."""
-    limbs: list[Limb] = []
+    specs: list[BoneSpec] = []
     for name, tail, radii, _, _ in _AXES:
-        parent, head = (limbs[-1].name, limbs[-1].tail) if limbs else ("", (0, 0, 0))
-        limbs.append(Limb(name, parent, head, tail, radii))
-    rig = armature("Robot Arm", limbs)
-    skin(rig, limbs, (0.9, 0.4, 0.08))
+        parent, head = (specs[-1].name, specs[-1].tail) if specs else ("", (0, 0, 0))
+        specs.append(BoneSpec(name, parent, head, tail, radii))
+    rig = armature("Robot Arm", specs)
+    skin(rig, specs, (0.9, 0.4, 0.08))
     for name, _, _, axis, (low, high) in _AXES:
         limit = rig.pose.bones[name].surefoot
         limit.limit, limit.hinge_axis, limit.hinge_min, limit.hinge_max = "HINGE", axis, radians(low), radians(high)
@@ -43,7 +43,7 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     text.parent = board
 
     chain = rig.surefoot.chains.add()
-    chain.name, chain.root, chain.tip = "Arm", limbs[0].name, limbs[-1].name
+    chain.name, chain.root, chain.tip = "Arm", specs[0].name, specs[-1].name
     chain.trace, chain.trace_surface, chain.use_trace_normal = text, board, True
     chain.trace_start, chain.trace_end = 1, 900
     make_active(rig)

@@ -12,11 +12,11 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..maths.vectors import norm
-from ..rig.channels import Place, PoseSnapshot
-from ..rig.kinematics import BoneRest
-from ..rig.motion import Wanted
-from ..rig.sampling import read_now
-from ..rig.wiring import Wiring
+from ..rig.scene.channels import Place, PoseSnapshot
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_now
+from ..skeleton.skeleton import BoneRest
 from .upright import TO_Z_UP
 
 _RIGID = 2e-4  # of the skeleton's size: joints that shift less get no position channels
@@ -71,7 +71,7 @@ def _follower(scene: Scene, rig: Object, home: Matrix, to_world: Matrix) -> Obje
 def _is_rigid(scene: Scene, follower: Object, frames: np.ndarray) -> bool:
     """Whether rotations alone, and the roots' positions, put every joint where it goes."""
     places = {bone: Place(follower, bone.name) for bone in follower.data.bones}
-    poses = read_now(scene, Wanted(set(places.values())), frames, Wiring()).matrices
+    poses = read_now(scene, Wanted(set(places.values())), frames, Dependencies()).matrices
     shifts = [
         norm(poses[places[bone.parent]].carry(BoneRest.of(bone).offset.origin) - poses[place].origin).max()
         for bone, place in places.items()

@@ -11,10 +11,10 @@ import bpy
 from bpy.types import Action, FCurve, Object
 
 from ..errors import SurefootError
-from ..rig import versions
-from ..rig.channels import PoseSnapshot
-from ..rig.results import rewind_travel
-from ..rig.wiring import split_path
+from ..rig.keys.results import rewind_travel
+from ..rig.scene import versions
+from ..rig.scene.channels import PoseSnapshot
+from ..rig.scene.dependencies import split_path
 
 _LAYER = re.compile(r"\|(Layer ?\d*|Base ?Layer|Anim ?Layer ?\d*|Base ?Animation)$", re.IGNORECASE)
 
@@ -36,7 +36,7 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Clip:
+class FileClip:
     """`parts` are by the object or shape keys that they move."""
 
     name: str
@@ -72,23 +72,23 @@ def playing_part(owner: Any) -> Part | None:
     return Part(action, versions.slot_handle(owner)) if action else None
 
 
-def take_gltf_clips() -> list[Clip]:
+def take_gltf_clips() -> list[FileClip]:
     """The importer leaves each animation on NLA tracks of its name. They are taken off, and the actions kept."""
-    clips: dict[str, Clip] = {}
+    clips: dict[str, FileClip] = {}
     for owner in animated():
         tracks = owner.animation_data.nla_tracks
         for track in reversed(list(tracks)):
             for strip in track.strips:
                 strip.action.use_fake_user = True
                 part = Part(strip.action, getattr(versions.slot_of(strip), "handle", 0))
-                clips.setdefault(track.name, Clip(track.name)).parts[owner] = part
+                clips.setdefault(track.name, FileClip(track.name)).parts[owner] = part
             tracks.remove(track)
     return list(clips.values())
 
 
-def take_fbx_clips() -> list[Clip]:
+def take_fbx_clips() -> list[FileClip]:
     """The importer names each action "owner|take|layer"."""
-    clips: dict[str, Clip] = {}
+    clips: dict[str, FileClip] = {}
     owners = sorted(animated(), key=lambda owner: -len(owner.name))
     playing = {owner.animation_data.action for owner in owners}
     for action in sorted(bpy.data.actions, key=lambda action: action not in playing):
@@ -96,17 +96,17 @@ def take_fbx_clips() -> list[Clip]:
         for owner in (fitting or [owner for owner in owners if owner.animation_data.action == action])[:1]:
             name = _LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
             name = re.sub(r"^(.+)\|\1$", r"\1", name)
-            clips.setdefault(name, Clip(name)).parts[owner] = Part(action, _handles(action)[0])
+            clips.setdefault(name, FileClip(name)).parts[owner] = Part(action, _handles(action)[0])
     return list(clips.values())
 
 
-def stored_clips(rig: Object) -> list[Clip]:
+def stored_clips(rig: Object) -> list[FileClip]:
     """In a .blend: the action that the armature plays, and all others that key its bones and few others."""
     playing, clips = playing_part(rig), []
     for action in bpy.data.actions:
         parts = [Part(action, handle) for handle in _handles(action)]
         fitting = [playing] if playing in parts else [part for part in parts if _fits(part, rig)]
-        clips += [Clip(action.name, {rig: part}) for part in fitting[:1]]
+        clips += [FileClip(action.name, {rig: part}) for part in fitting[:1]]
     return clips
 
 
@@ -119,7 +119,7 @@ def _fits(part: Part, rig: Object) -> bool:
     return sum(bone in rig.pose.bones for bone in bones) > 0.85 * len(bones)
 
 
-def find_clip(rig: Object, clips: list[Clip], wanted: str) -> Clip:
+def find_clip(rig: Object, clips: list[FileClip], wanted: str) -> FileClip:
     """By its name or its action's; failing that, in any case, or by a part of its name between bars."""
     exact = [clip for clip in clips if wanted in (clip.name, clip.parts[rig].action.name)]
     found = exact or [clip for clip in clips if wanted.lower() in (clip.name.lower(), *clip.name.lower().split("|"))]
@@ -128,7 +128,7 @@ def find_clip(rig: Object, clips: list[Clip], wanted: str) -> Clip:
     return found[0]
 
 
-def prop_clip(ob: Object, clips: list[Clip], names: list[str]) -> Clip | None:
+def prop_clip(ob: Object, clips: list[FileClip], names: list[str]) -> FileClip | None:
     """The clip that moves an object: one of `names`, its only one, or the one that is named after it."""
     own = [clip for clip in clips if ob in clip.parts]
     # Blender's FBX exporter plays every action on every object, and calls the takes "Cup|CupAction", "Cup|DoorAction".
@@ -139,11 +139,11 @@ def prop_clip(ob: Object, clips: list[Clip], names: list[str]) -> Clip | None:
     return found[0] if found else None
 
 
-def clip_choices(clips: list[Clip], flag: str = "--action") -> str:
+def clip_choices(clips: list[FileClip], flag: str = "--action") -> str:
     return f"Give {flag} one of: {', '.join(repr(clip.name) for clip in clips)}" if clips else "It has none"
 
 
-def play(clip: Clip | None, owners: list[Any]) -> None:
+def play(clip: FileClip | None, owners: list[Any]) -> None:
     """Give each owner its part of the clip, or nothing. Bones that the last action posed go back to rest."""
     for owner in owners:
         old, new = playing_part(owner), clip.parts.get(owner) if clip else None

@@ -12,14 +12,14 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..rig.channels import Place
-from ..rig.layering import playing_strips
-from ..rig.stage import scene_fps
-from ..rig.wiring import Wiring
+from ..rig.keys.layering import playing_strips
+from ..rig.scene.channels import Place
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.evaluation import scene_fps
 from . import importing, timing, upright
 from .bvh_text import clean_bvh
 from .clips import (
-    Clip,
+    FileClip,
     animated,
     clip_choices,
     find_clip,
@@ -53,7 +53,7 @@ class Document:
         """With no path it is an empty .blend."""
         self.path, self.format = path, format_of(path) if path else "blend"
         self.warnings = list[str]()
-        self.up, self._imported, self._rates = [reading.up or "Z"], list[Clip](), dict[str, float]()
+        self.up, self._imported, self._rates = [reading.up or "Z"], list[FileClip](), dict[str, float]()
         importing.empty_scene()
         if path is None:
             return
@@ -91,7 +91,7 @@ class Document:
         importing.import_bvh(self.path, clean.text, reading.scale)
         timing.set_fps(self.scene, timing.usual_rate(1 / clean.frame_time))
         (rig,) = self.armatures
-        self._imported, self.warnings = [Clip(rig.name, {rig: playing_part(rig)})], clean.warnings
+        self._imported, self.warnings = [FileClip(rig.name, {rig: playing_part(rig)})], clean.warnings
         self.up = [reading.up] if reading.up else upright.up_axes(self.scene, rig, self._imported[0].frames)
         rig.data.transform(upright.TO_Z_UP[self.up[0]])
         rig.data.update_tag()
@@ -114,7 +114,7 @@ class Document:
             timing.set_fps(self.scene, 24)
         self._turn(upright.TO_Z_UP[self.up[0]] @ upright.TO_Z_UP["Y"].inverted(), reading.scale)
 
-    def _set_clock(self, clip: Clip) -> None:
+    def _set_clock(self, clip: FileClip) -> None:
         """Give an imported scene the clip's rate and range."""
         scene, rate = self.scene, self.rate_of(clip)
         if abs(rate / scene_fps(scene) - 1) > 1e-6:
@@ -125,21 +125,21 @@ class Document:
         scene.frame_start, scene.frame_end = clip.frames
         scene.frame_set(scene.frame_start)
 
-    def rate_of(self, clip: Clip) -> float:
+    def rate_of(self, clip: FileClip) -> float:
         return self._rates.get(clip.name) or scene_fps(self.scene)
 
-    def clips_of(self, rig: Object) -> list[Clip]:
+    def clips_of(self, rig: Object) -> list[FileClip]:
         return stored_clips(rig) if self.format == "blend" else [clip for clip in self._imported if rig in clip.parts]
 
-    def prop_clips(self, rigs: list[Object]) -> list[Clip]:
+    def prop_clips(self, rigs: list[Object]) -> list[FileClip]:
         """Those of a glTF or FBX that move none of these armatures."""
         return [clip for clip in self._imported if clip.parts.keys().isdisjoint(rigs)]
 
-    def all_clips(self, rig: Object) -> list[Clip]:
+    def all_clips(self, rig: Object) -> list[FileClip]:
         """The armature's clips, and those that move only other things."""
         if self.format != "blend":
             return self._imported
-        found: dict[str, Clip] = {}
+        found: dict[str, FileClip] = {}
         for clip in (clip for armature in (rig, *self.armatures) for clip in stored_clips(armature)):
             found.setdefault(clip.name, clip)
         return list(found.values())
@@ -167,14 +167,14 @@ class Document:
         fault = f"It has no armature '{name}'" if name else f"It has {len(found)} armatures"
         raise SurefootError(f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.")
 
-    def mix_down(self, rig: Object) -> Clip:
+    def mix_down(self, rig: Object) -> FileClip:
         """Make one clip of the NLA strips that the armature plays, and play that."""
         flatten(self.scene, rig, played_span(rig), f"{playing_strips(rig)[0].name} Mixed")
         part = playing_part(rig)
         self.warnings.append(f"The NLA tracks of '{rig.name}' were mixed into '{part.action.name}', and muted")
-        return Clip(part.action.name, {rig: part})
+        return FileClip(part.action.name, {rig: part})
 
-    def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> Clip | None:
+    def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> FileClip | None:
         """Play the named clip, else the one that a .blend was saved with, else the only one.
 
         Of several, the first is taken unless the caller `must_decide`. A mix of NLA strips is left as it plays.
@@ -215,8 +215,8 @@ class Document:
         apart = self.prop_clips([rig])
         for name in set(names) - {clip.name for clip in apart}:
             raise SurefootError(f"It has no clip '{name}' that moves only props. {clip_choices(apart, '--with')}.")
-        movers = {place.ob for place in Wiring().upstream(map(Place, guides))} - {rig}
-        own = next((clip for clip in self.clips_of(rig) if clip.parts[rig] == playing_part(rig)), Clip(""))
+        movers = {place.ob for place in Dependencies().upstream(map(Place, guides))} - {rig}
+        own = next((clip for clip in self.clips_of(rig) if clip.parts[rig] == playing_part(rig)), FileClip(""))
         playing = []
         for ob in sorted(movers - set(own.parts), key=lambda ob: ob.name):
             if clip := prop_clip(ob, apart, names):

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ..api.report import names_text
 from ..errors import SurefootError
-from ..rig.results import made_by
-from ..rig.skin import belongings
-from ..rig.versions import active_action
+from ..jobs.report import names_text
+from ..rig.keys.results import made_by
+from ..rig.scene.skin import belongings
+from ..rig.scene.versions import active_action
 from . import takes
 from .bvh_export import write_bvh
 from .fbx_export import write_fbx

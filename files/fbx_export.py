@@ -9,11 +9,13 @@ import bpy
 from bpy.types import Scene
 
 from . import takes, timing
-from .clips import Clip
+from .clips import FileClip
 from .takes import Result
 
 
-def write_fbx(scene: Scene, result: Result, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]) -> list[str]:
+def write_fbx(
+    scene: Scene, result: Result, path: Path, clips: list[FileClip], ranges: list[tuple[int, int]]
+) -> list[str]:
     """Blender reads an FBX's time 0 as frame 1. A lone take can start later; one of several starts there."""
     rig = result.rig
     options: Any = {

@@ -10,15 +10,17 @@ import bpy
 from bpy.types import Scene
 from mathutils import Matrix
 
-from ..rig.stage import scene_fps
+from ..rig.scene.evaluation import scene_fps
 from . import takes
-from .clips import Clip
+from .clips import FileClip
 from .formats import format_of
 from .takes import Result, modified_meshes
 from .upright import turn_scene
 
 
-def write_gltf(scene: Scene, result: Result, path: Path, clips: list[Clip], ranges: list[tuple[int, int]]) -> list[str]:
+def write_gltf(
+    scene: Scene, result: Result, path: Path, clips: list[FileClip], ranges: list[tuple[int, int]]
+) -> list[str]:
     takes.clear_tracks()
     for clip, frames in zip(clips, ranges, strict=True):
         for owner, part in clip.parts.items():

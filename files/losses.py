@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import bpy
 
-from ..api.report import names_text
-from ..rig.stage import scene_fps
+from ..jobs.report import names_text
+from ..rig.scene.evaluation import scene_fps
 from .document import Document
 from .exporting import model_objects
 from .takes import Result

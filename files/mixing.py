@@ -6,15 +6,15 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..maths.batches import widen
-from ..rig import versions
-from ..rig.channels import Place, transform_properties
-from ..rig.keys import KeyWriter
-from ..rig.layering import hides_strips, playing_strips
-from ..rig.motion import Wanted
-from ..rig.sampling import read_now
-from ..rig.tracks import Track
-from ..rig.wiring import Wiring
-from .clips import Clip, playing_part, whole_frames
+from ..rig.keys.layering import hides_strips, playing_strips
+from ..rig.keys.tracks import Track
+from ..rig.keys.writer import KeyWriter
+from ..rig.scene import versions
+from ..rig.scene.channels import Place, transform_properties
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_now
+from .clips import FileClip, playing_part, whole_frames
 
 
 def is_mixed(ob: Object) -> bool:
@@ -25,7 +25,7 @@ def is_mixed(ob: Object) -> bool:
 def played_span(ob: Object) -> tuple[int, int] | None:
     """The frames of the active action and, where they show, of the strips. None if it plays neither."""
     part = playing_part(ob)
-    ends = [*Clip("", {ob: part}).span] if part and part.curves else []
+    ends = [*FileClip("", {ob: part}).span] if part and part.curves else []
     ends += [end for strip in playing_strips(ob) for end in (strip.frame_start, strip.frame_end)] * is_mixed(ob)
     return whole_frames(min(ends), max(ends)) if ends else None
 
@@ -42,7 +42,7 @@ def flatten(scene: Scene, ob: Object, span: tuple[int, int], name: str = "") -> 
     """Key the transforms that it plays on the frames `span` into a new action, and mute its strips."""
     frames, places = np.arange(span[0], span[1] + 1.0), [Place(ob)]
     places += [Place(ob, bone.name) for bone in ob.pose.bones] if ob.pose else []
-    motion = read_now(scene, Wanted(bases=set(places)), frames, Wiring())
+    motion = read_now(scene, Wanted(bases=set(places)), frames, Dependencies())
     keyed = {curve.data_path for owner in versions.played_channels(ob) for curve in owner.fcurves}
     mute_strips(ob)
     with KeyWriter(ob, "EMPTY", name, recorded=False) as writer:

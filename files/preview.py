@@ -16,12 +16,12 @@ from mathutils import Vector
 from ..errors import SurefootError
 from ..maths.signals import smooth_ends
 from ..maths.vectors import Array, Z, apply, flat, norm
-from ..rig.channels import Place
-from ..rig.keys import KeyWriter
-from ..rig.skin import belongings
-from ..rig.stage import scene_fps
-from ..rig.surfaces import world_triangles
-from ..rig.tracks import Track
+from ..rig.keys.tracks import Track
+from ..rig.keys.writer import KeyWriter
+from ..rig.scene.channels import Place
+from ..rig.scene.evaluation import scene_fps
+from ..rig.scene.skin import belongings
+from ..rig.scene.surfaces import world_triangles
 from .formats import format_of
 from .importing import last_words
 from .studio import studio

@@ -10,10 +10,10 @@ import bpy
 from bpy.types import Collection, Object
 from mathutils import Matrix
 
-from ..api.report import names_text
 from ..errors import SurefootError
 from ..examples import grounds
-from ..rig.stage import scene_fps
+from ..jobs.report import names_text
+from ..rig.scene.evaluation import scene_fps
 from . import importing, timing
 from .document import Document
 from .formats import check_file, format_of

@@ -10,11 +10,11 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..examples.building import Limb, mesh, skin
+from ..examples.building import BoneSpec, mesh, skin
 from ..maths.vectors import Array
-from ..rig.bone_ends import has_true_tail
-from ..rig.skin import belongings
-from ..rig.surfaces import world_triangles
+from ..rig.scene.skin import belongings
+from ..rig.scene.surfaces import world_triangles
+from ..skeleton.anatomy.ends import has_true_tail
 
 _KINDS = ("objects", "meshes", "materials", "cameras", "lights", "worlds", "scenes", "images", "actions")
 _SKY = (0.45, 0.52, 0.62)
@@ -66,7 +66,7 @@ def _stick_figure(rig: Object, size: float) -> Object:
     for bone in deforming:
         ends = [child.head_local for child in bone.children if child in deforming]
         ends = ends or [bone.tail_local if has_true_tail(bone) else bone.head_local]
-        rods += [Limb(bone.name, "", bone.head_local[:], end[:], (radius, radius)) for end in ends]
+        rods += [BoneSpec(bone.name, "", bone.head_local[:], end[:], (radius, radius)) for end in ends]
     return skin(rig, rods, (1, 1, 1))
 
 

@@ -11,11 +11,11 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..rig import versions
-from ..rig.channels import PoseSnapshot
-from ..rig.lists import unique_name
-from ..rig.wiring import uses_nla
-from .clips import Clip, Part, animated, playing_part
+from ..rig.scene import versions
+from ..rig.scene.channels import PoseSnapshot
+from ..rig.scene.dependencies import uses_nla
+from ..rig.settings.lists import unique_name
+from .clips import FileClip, Part, animated, playing_part
 from .mixing import flatten
 
 
@@ -29,7 +29,7 @@ class Result:
     rig: Object
     name: str
     frames: tuple[int, int]
-    others: list[Clip]
+    others: list[FileClip]
     still: PoseSnapshot
     helpers: set[Object]
     up: str = "Y"
@@ -37,7 +37,7 @@ class Result:
     custom_properties: bool = False
 
 
-def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> Clip:
+def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> FileClip:
     """What the scene plays now, as one clip. The mix of an object's NLA strips is keyed into an action."""
     for ob in scene.objects:
         if uses_nla(ob):
@@ -45,22 +45,26 @@ def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> Clip:
         elif ob.constraints and not playing_part(ob):
             ob.keyframe_insert("scale", frame=frames[0])  # the glTF exporter samples only what has keys
     parts = {owner: playing_part(owner) for owner in animated()}
-    return Clip(name, {owner: part for owner, part in parts.items() if part and part.curves})
+    return FileClip(name, {owner: part for owner, part in parts.items() if part and part.curves})
 
 
-def outlasting(rig: Object, frames: tuple[int, int], helpers: set[Object], clips: list[Clip], name: str) -> list[Clip]:
+def outlasting(
+    rig: Object, frames: tuple[int, int], helpers: set[Object], clips: list[FileClip], name: str
+) -> list[FileClip]:
     """A clip for each action that a prop plays beyond the result `name`, on `frames`, and that `clips` lack."""
-    known, found = {part for clip in clips for part in clip.parts.values()}, list[Clip]()
+    known, found = {part for clip in clips for part in clip.parts.values()}, list[FileClip]()
     for owner in animated():
         part = playing_part(owner)
         shown = not isinstance(owner, Object) or (owner.visible_get() and owner not in {rig, *helpers})
         if shown and part and part.curves and part not in known:
-            clip = Clip(unique_name(part.action.name, [name, *(clip.name for clip in clips + found)]), {owner: part})
+            clip = FileClip(
+                unique_name(part.action.name, [name, *(clip.name for clip in clips + found)]), {owner: part}
+            )
             found += [clip] if clip.frames[0] < frames[0] or clip.frames[1] > frames[1] else []
     return found
 
 
-def include(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:
+def include(rig: Object, clips: list[FileClip], still: PoseSnapshot) -> None:
     """Let the armature stand by in the clips that it has no part in. An FBX's takes are made from its strips."""
     active = playing_part(rig)
     for clip in [clip for clip in clips if rig not in clip.parts]:
@@ -71,13 +75,13 @@ def include(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:
     versions.assign_action(rig.animation_data, *active)
 
 
-def complete(rig: Object, clips: list[Clip], still: PoseSnapshot) -> None:
+def complete(rig: Object, clips: list[FileClip], still: PoseSnapshot) -> None:
     """Key in each clip, at its `still` value, what only other clips key, or it would keep whatever they left there."""
     parts = [clip.parts[rig] for clip in clips if rig in clip.parts]
     keyed = {part: {(curve.data_path, curve.array_index) for curve in part.curves} for part in parts}
     still.restore()
     for part, own in keyed.items():
-        first, curves = Clip("", {rig: part}).span[0], part.channels.fcurves if own else None
+        first, curves = FileClip("", {rig: part}).span[0], part.channels.fcurves if own else None
         for path, index in sorted(set().union(*keyed.values()) - own) if curves else ():
             try:
                 value = np.ravel(rig.path_resolve(path))[index]
@@ -118,12 +122,12 @@ def _before_each_frame(handler: Callable[..., None]) -> Iterator[None]:
         bpy.app.handlers.frame_change_pre.remove(handler)
 
 
-def others_following(rig: Object, clips: dict[Any, Clip]) -> AbstractContextManager[None]:
+def others_following(rig: Object, clips: dict[Any, FileClip]) -> AbstractContextManager[None]:
     """While the FBX exporter plays one of the armature's strips, the rest of that strip's clip plays too."""
     others = {owner for clip in clips.values() for owner in clip.parts} - {rig}
 
     def follow(*_: object) -> None:
-        clip = next((clip for strip, clip in clips.items() if not strip.mute), Clip(""))
+        clip = next((clip for strip, clip in clips.items() if not strip.mute), FileClip(""))
         for owner in others:
             if playing_part(owner) != clip.parts.get(owner):
                 versions.assign_action(owner.animation_data, *clip.parts.get(owner, (None, 0)))

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import FCurve, Scene
 
 from ..maths.vectors import Array
-from ..rig import versions
-from .clips import Clip
+from ..rig.scene import versions
+from .clips import FileClip
 
 _USUAL = (24, 30, 25, 60, 50, 48, 120, 100, 90, 240, 24 / 1.001, 30 / 1.001, 60 / 1.001, 120 / 1.001)
 _SAME_RATE = 3e-4  # a BVH gives its frame time to five digits or so; 29.97 and 30 are 1e-3 apart
@@ -27,7 +27,7 @@ def set_fps(scene: Scene, fps: float) -> None:
     scene.render.fps_base = scene.render.fps / fps
 
 
-def rate_of(clip: Clip, fps: float) -> float:
+def rate_of(clip: FileClip, fps: float) -> float:
     """The frame rate that puts a clip's keys on whole frames, for a clip that was imported at `fps`.
 
     A glTF holds only seconds. Evenly spaced keys are frames; sparse ones take the first customary rate they fit.
@@ -48,7 +48,7 @@ def rate_of(clip: Clip, fps: float) -> float:
     return own if regular.mean() > 0.9 and 10 <= own <= 1000 else _USUAL[0]
 
 
-def align(clip: Clip) -> None:
+def align(clip: FileClip) -> None:
     """Move a clip whose keys all lie equally far beside the frames onto the nearest ones."""
     frames = _key_frames(clip)
     shift = float(np.rint(frames[0]) - frames[0]) if len(frames) else 0.0
@@ -60,7 +60,7 @@ def every_curve() -> list[FCurve]:
     return [curve for action in bpy.data.actions for curve in versions.all_curves(action)]
 
 
-def _key_frames(clip: Clip) -> Array:
+def _key_frames(clip: FileClip) -> Array:
     frames: list[Array] = [np.empty(0)]
     for curve in clip.curves:
         points = np.empty(2 * len(curve.keyframe_points), np.float32)

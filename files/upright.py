@@ -11,10 +11,10 @@ from mathutils import Matrix
 
 from ..maths.batches import widen
 from ..maths.vectors import Array, norm
-from ..rig.channels import Place
-from ..rig.motion import Wanted
-from ..rig.sampling import read_now
-from ..rig.wiring import Wiring
+from ..rig.scene.channels import Place
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_now
 
 # Each takes a file's own axes to Blender's.
 TO_Z_UP = {
@@ -30,7 +30,7 @@ _HANGS = 0.08  # of the skeleton's length: the least by which its links, summed,
 def joints_in_world(scene: Scene, rig: Object, frames: Array) -> Array:
     """(3, bones, F)."""
     places = [Place(rig, name) for name in rig.pose.bones.keys()]  # noqa: SIM118
-    motion = read_now(scene, Wanted(set(places)), frames, Wiring())
+    motion = read_now(scene, Wanted(set(places)), frames, Dependencies())
     return np.stack([widen(motion.world(place).origin, len(frames)) for place in places], 1)
 
 

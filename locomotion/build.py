@@ -94,7 +94,7 @@ class Build:
         return np.array([(ahead[sides == side] < x).sum() for side, x in zip(sides, ahead, strict=True)])
 
     @cached_property
-    def longest_stance(self) -> float:
+    def longest_support(self) -> float:
         """How far a foot may travel under the body while it is down."""
         if not self.is_splayed:
             return self.size * (0.88 if self.is_plantigrade else 0.8)
@@ -111,7 +111,7 @@ def standing(found: Build) -> Build:
         rise = min(0.8 * leg.length - height for leg, height in zip(legs, heights, strict=True))
         rise = max(min(rise, max(0.0, 0.12 * size - heights.min())), -0.14 * heights.mean())
         legs = [
-            _within_reach(leg, height + rise, found.longest_stance) for leg, height in zip(legs, heights, strict=True)
+            _within_reach(leg, height + rise, found.longest_support) for leg, height in zip(legs, heights, strict=True)
         ]
         return Build(legs, found.trunk, float(rise))
     if found.is_biped:

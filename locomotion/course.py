@@ -37,7 +37,7 @@ class Course:
         return self.at(np.arange(-before, len(self.yaw) + after))
 
 
-class Track:
+class Route:
     """A polyline (3, N) to travel along; lengths are measured on the level. Corners are rounded over `rounding`."""
 
     def __init__(self, points: Array, rounding: float) -> None:
@@ -57,16 +57,16 @@ class Track:
         return Course(rows[:3], rows[3])
 
 
-def along_track(track: Track, speed: float, ramp: float, frames: int = 0) -> Course:
+def along_route(route: Route, speed: float, ramp: float, frames: int = 0) -> Course:
     """From standing to standing, `ramp` frames each to get going and to stop. With `frames`, it takes just those."""
     if frames:
         ramp = min(ramp, frames / 2.5)
     else:
-        ramp = min(ramp, max(track.length / speed, np.sqrt(ramp * track.length / speed)))
-        frames = max(int(np.ceil(max(track.length / speed, ramp) + ramp)), 2)
+        ramp = min(ramp, max(route.length / speed, np.sqrt(ramp * route.length / speed)))
+        frames = max(int(np.ceil(max(route.length / speed, ramp) + ramp)), 2)
     time = np.arange(frames) + 0.5
     distance = np.concatenate([[0], (smoothstep(time, 0, ramp) * smoothstep(frames - time, 0, ramp)).cumsum()])
-    return track.at(distance * (track.length / distance[-1]))
+    return route.at(distance * (route.length / distance[-1]))
 
 
 def after_leader(position: Array, yaw: Array, lag: float) -> Course:

@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Object, Operator
 
 from ..api import Report, SurefootError
 from ..progress import Work, run
-from ..rig.focus import focused_rig
+from ..rig.settings.focus import focused_rig
 
 _SLICE = 0.1  # seconds of work between redraws
 

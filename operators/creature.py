@@ -4,7 +4,7 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 
 from .. import api
-from ..rig.selection import selected_bones
+from ..rig.scene.selection import selected_bones
 from .base import Job
 
 

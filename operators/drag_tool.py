@@ -11,11 +11,11 @@ from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
 from .. import api
-from ..api.dragging import Drag
-from ..api.report import count_text, length_text
-from ..rig import versions
-from ..rig.focus import focused_rig
-from ..rig.sketch import joint_point, joints_of
+from ..jobs.drag import Drag
+from ..jobs.report import count_text, length_text
+from ..rig.overlays.sketch import joint_point, joints_of
+from ..rig.scene import versions
+from ..rig.settings.focus import focused_rig
 from .base import Job
 from .interactive import Interactive
 

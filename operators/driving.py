@@ -8,8 +8,8 @@ from bpy.types import Context, Event, Object
 from mathutils import Vector
 
 from .. import api
-from ..api.driving import Drive
-from ..rig.focus import focused_rig
+from ..jobs.drive import Drive
+from ..rig.settings.focus import focused_rig
 from .interactive import Interactive
 
 _STEERING = {

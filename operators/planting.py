@@ -4,9 +4,9 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 
 from .. import api
-from ..api.planting import planting
+from ..jobs.plant import planting
 from ..progress import Work
-from ..rig.versions import active_action
+from ..rig.scene.versions import active_action
 from .base import Job, LongJob
 from .creature import LegJob
 

@@ -6,14 +6,14 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy.types import Object
 
 from .. import api
-from ..api.holding import baking_holds
-from ..api.limiting import MARGIN
+from ..jobs.bake_holds import baking_holds
+from ..jobs.limits import MARGIN
 from ..progress import Work
-from ..rig.bone_settings import PINS
-from ..rig.pins import pinned_bones
-from ..rig.pose_settings import SHAPES
-from ..rig.selection import selected_bones
-from ..rig.versions import active_action
+from ..rig.ik.pins import pinned_bones
+from ..rig.scene.selection import selected_bones
+from ..rig.scene.versions import active_action
+from ..rig.settings.bones import PINS
+from ..rig.settings.posing import SHAPES
 from .base import Job, LongJob
 from .chains import ChainJob
 

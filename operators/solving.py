@@ -4,8 +4,8 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
-from ..api.baking import baking
-from ..api.reverting import baked_properties
+from ..jobs.bake import baking
+from ..jobs.revert_bake import baked_properties
 from ..progress import Work
 from .base import Job, LongJob
 

@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from .. import api
-from ..api.walking import walking
+from ..jobs.walk import walking
 from ..progress import Work
 from .base import LongJob
 

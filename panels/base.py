@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
-from ..rig.focus import focused_rig
+from ..rig.settings.focus import focused_rig
 
 
 class Tab(Panel):

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..api import live
-from ..rig.focus import focused_rig
+from ..jobs import live
+from ..rig.settings.focus import focused_rig
 from .base import Closed, RigPanel, Tab, active_item, fields, paragraph, switch_list
 
 

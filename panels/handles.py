@@ -7,8 +7,8 @@ from bpy.types import Context, GizmoGroup
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..rig import versions
-from ..rig.limit_shapes import HANDLES, LimitShape
+from ..rig.overlays.limit_shapes import HANDLES, LimitShape
+from ..rig.scene import versions
 from .overlay import COLOURS
 
 

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Object, PoseBone
 
-from ..rig.focus import focused_rig
+from ..rig.settings.focus import focused_rig
 from .base import Closed, RigPanel, fields, paragraph
 
 

@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 from bpy.types import Context, SpaceView3D
 
-from ..api.report import length_text
+from ..jobs.report import length_text
 from ..maths.vectors import Array
 from ..operators.drag_tool import is_drag_tool_active
-from ..rig.focus import focused_rig
-from ..rig.sketch import Sketch, sketch_rig
+from ..rig.overlays.sketch import Sketch, sketch_rig
+from ..rig.settings.focus import focused_rig
 
 COLOURS = {
     "swing": (0.25, 0.75, 1.0),

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..rig.versions import active_action
+from ..rig.scene.versions import active_action
 from .base import Closed, RigPanel, active_item, fields, paragraph
 
 

@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from ..operators.drag_tool import DragTool, is_drag_tool_active
-from ..rig.pins import pinned_bones
+from ..rig.ik.pins import pinned_bones
 from .base import Closed, RigPanel, active_item, fields, paragraph, switch_list
 
 

@@ -1,1 +1,1 @@
-"""All that knows Blender's data. Arrays follow the layout of `solvers`: components first, frames last."""
+"""All that knows Blender's data. Nothing here decides how a creature moves. Arrays follow `maths`."""

@@ -11,7 +11,7 @@ from kit import BENT, empty, polyline, reopen, switched_off
 
 from surefoot.examples import grounds
 from surefoot.examples.building import mesh
-from surefoot.rig import settings
+from surefoot.rig.settings import objects as settings
 
 pytestmark = pytest.mark.every_blender
 

@@ -9,7 +9,7 @@ import pytest
 
 import surefoot
 from surefoot import api, operators
-from surefoot.rig import settings
+from surefoot.rig.settings import objects as settings
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [

@@ -28,8 +28,8 @@ from surefoot import api
 from surefoot.cli import arguments
 from surefoot.examples import creatures, grounds
 from surefoot.files import preview
-from surefoot.rig.chain_settings import SOLVERS
-from surefoot.rig.walk_settings import GAITS
+from surefoot.rig.settings.chains import SOLVERS
+from surefoot.rig.settings.locomotion import GAITS
 
 
 def test_the_demo_saves_a_walk_under_any_name(tmp_path, monkeypatch, own_worker):

@@ -33,7 +33,7 @@ from surefoot.cli import worker_process
 from surefoot.errors import SurefootError
 from surefoot.examples import creatures, grounds
 from surefoot.files.bvh_text import clean_bvh
-from surefoot.rig import versions
+from surefoot.rig.scene import versions
 
 FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and links")
@@ -271,16 +271,16 @@ def saboteur(tmp_path, monkeypatch, own_worker):
         script.write_text(
             "import os, runpy, time\n"
             f"worker = runpy.run_path({command[-1]!r})\n"
-            "jobs = worker['_load']('cli.jobs')\n"
-            f"real, opened = jobs.{step}, jobs.carry_out\n"
+            "task_run = worker['_load']('cli.task_run')\n"
+            f"real, opened = task_run.{step}, task_run.carry_out\n"
             "def carry_out(options, places, tell):\n"
-            "    jobs.bad = os.path.basename(places['input']).startswith('bad')\n"
+            "    task_run.bad = os.path.basename(places['input']).startswith('bad')\n"
             "    return opened(options, places, tell)\n"
             "def step(*given):\n"
             "    result = real(*given)\n"
-            f"    if jobs.bad: {line}\n"
+            f"    if task_run.bad: {line}\n"
             "    return result\n"
-            f"jobs.{step}, jobs.carry_out = step, carry_out\n"
+            f"task_run.{step}, task_run.carry_out = step, carry_out\n"
             "try: worker['serve']()\n"
             "finally: os._exit(1)\n"
         )

@@ -8,7 +8,7 @@ from kit import animate, dist, empty, go, push_down, refused, where
 
 from surefoot import api
 from surefoot.examples import creatures
-from surefoot.rig import versions
+from surefoot.rig.scene import versions
 
 
 @pytest.mark.parametrize("blend", ["COMBINE", "REPLACE"])

@@ -27,7 +27,7 @@ from kit import (
 )
 
 from surefoot import api
-from surefoot.api import frames
+from surefoot.jobs.parts import frames
 
 
 def circling(count, radius, centre=(0, 0, 0)):

@@ -28,7 +28,7 @@ from kit import (
 )  # fmt: skip
 
 from surefoot import api
-from surefoot.api.dragging import Drag
+from surefoot.jobs.drag import Drag
 
 FEET = ["LeftFoot", "RightFoot"]
 LEG = 0.85

@@ -6,8 +6,8 @@ import pytest
 from kit import dist, go, head, mixamo, real, refused, state, straight, where
 
 from surefoot import api
-from surefoot.api.driving import Drive
 from surefoot.examples.building import mesh
+from surefoot.jobs.drive import Drive
 
 
 def ramp(rig, slope=0.2):

@@ -25,9 +25,9 @@ from mathutils import Quaternion
 from surefoot import api
 from surefoot.maths.rotations import distance
 from surefoot.panels import overlay
-from surefoot.rig.bone_settings import read_limit
-from surefoot.rig.limit_shapes import HANDLES, LimitShape
-from surefoot.rig.sketch import sketch_rig
+from surefoot.rig.overlays.limit_shapes import HANDLES, LimitShape
+from surefoot.rig.overlays.sketch import sketch_rig
+from surefoot.rig.settings.bones import read_limit
 from surefoot.solvers.blend import made_legal
 
 

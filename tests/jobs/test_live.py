@@ -23,7 +23,7 @@ from kit import (
 )
 
 from surefoot import api
-from surefoot.api import live
+from surefoot.jobs import live
 
 pytestmark = pytest.mark.every_blender
 

@@ -7,11 +7,12 @@ from feet import Played, action_frames, height_above, walker
 from kit import BENT, animate, degrees_apart, dist, edit, keys, play, polyline, real, refused, reopen, state
 
 from surefoot import api
-from surefoot.api.planting import planting
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped, crawler, quadruped
-from surefoot.rig import keytable, versions
-from surefoot.rig.sketch import sketch_rig
+from surefoot.jobs.plant import planting
+from surefoot.rig.keys import keytable
+from surefoot.rig.overlays.sketch import sketch_rig
+from surefoot.rig.scene import versions
 
 SIZES = {biped: 0.9, quadruped: 0.55, crawler: 1.0}
 

@@ -32,7 +32,7 @@ from kit import (
 from mathutils import Quaternion, Vector
 
 from surefoot import api
-from surefoot.examples.building import Limb, armature
+from surefoot.examples.building import BoneSpec, armature
 
 
 def bend(rig, joint=1):
@@ -145,8 +145,8 @@ def test_bone_roll_needs_no_pole_angle(solver):
     limbs = []
     for side, x in (("L", 1), ("R", -1)):
         limbs += [
-            Limb(f"upper.{side}", "", (x, 0, 0), (2 * x, 0.3, 0)),
-            Limb(f"lower.{side}", f"upper.{side}", (2 * x, 0.3, 0), (3 * x, 0, 0)),
+            BoneSpec(f"upper.{side}", "", (x, 0, 0), (2 * x, 0.3, 0)),
+            BoneSpec(f"lower.{side}", f"upper.{side}", (2 * x, 0.3, 0), (3 * x, 0, 0)),
         ]
     rig = armature("Rig", limbs)
     edit(rig, lambda bones: [setattr(bone, "roll", np.radians(37 if bone.name[-1] == "L" else 180)) for bone in bones])
@@ -297,7 +297,7 @@ def test_a_hinge_range_need_not_contain_zero_and_a_fixed_bone_keeps_its_pose(sol
 
 
 def test_a_new_cone_is_turned_along_the_link():
-    rig = armature("Rig", [Limb("a", "", (0, 0, 0), (0, 0, 0.01)), Limb("b", "a", (1, 0, 0), (1, 0, 0.01))])
+    rig = armature("Rig", [BoneSpec("a", "", (0, 0, 0), (0, 0, 0.01)), BoneSpec("b", "a", (1, 0, 0), (1, 0, 0.01))])
     cone(rig.pose.bones[0], 30, twist=0)
     chain(rig, (0, 1, 0), use_tail=False)
     bpy.ops.surefoot.solve()

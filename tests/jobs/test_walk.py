@@ -9,15 +9,15 @@ from feet import Played, action_frames, height_above, rigify, walker
 from kit import animate, curve, degrees_apart, dist, go, keys, mixamo, mover, play, real, refused, state
 
 from surefoot import api
-from surefoot.api.creature import figure_of
-from surefoot.api.itinerary import read_pace
-from surefoot.api.walking import walking
 from surefoot.examples import grounds
 from surefoot.examples.building import make_active
 from surefoot.examples.creatures import biped, crawler, quadruped
-from surefoot.locomotion.gaits import keep_time
+from surefoot.jobs.creature import creature_of
+from surefoot.jobs.parts.itinerary import read_pace
+from surefoot.jobs.walk import walking
+from surefoot.locomotion.gait.gaits import keep_time
 from surefoot.maths.signals import spans
-from surefoot.rig import versions
+from surefoot.rig.scene import versions
 
 insect = partial(crawler, 3)
 SIZES = {biped: 0.9, quadruped: 0.55, crawler: 1.0, insect: 1.0, mixamo: 0.9}
@@ -119,7 +119,7 @@ def test_a_leader_that_hardly_moves_is_stood_by_without_an_endless_cycle(scene, 
         assert (1 / rhythm.cycles).max() < 1.001 * len(speed)
         return rhythm
 
-    monkeypatch.setattr("surefoot.locomotion.walk.keep_time", bounded)
+    monkeypatch.setattr("surefoot.locomotion.gait.plan.keep_time", bounded)
     scene.frame_end = 60
     rig = walker(biped, 0, leader=mover([(0, 0, 0), (0, -creep, 0)], (1, 60)), stride=stride)
     report = api.walk(rig)
@@ -423,7 +423,7 @@ def test_a_tripods_pace_does_not_hang_on_rounding():
     for hair in range(8):
         rig = walker(crawler, 5, life_size=1 + hair * 1e-6)
         steps.add(api.walk(rig).steps)
-    with figure_of(rig) as (scene, figure, _):
-        pace = read_pace(scene, rig, figure.build)
+    with creature_of(rig) as (scene, creature, _):
+        pace = read_pace(scene, rig, creature.build)
     cycles = pace.cycles(np.full(2, pace.natural_speed), np.array([0.5, 0.5 - 1e-12]))
     assert len(steps) == 1 and cycles == pytest.approx(1 / pace.period)

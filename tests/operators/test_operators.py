@@ -34,7 +34,7 @@ from mathutils import Quaternion
 
 from surefoot import api
 from surefoot.examples.building import make_active
-from surefoot.rig import versions
+from surefoot.rig.scene import versions
 
 ops = bpy.ops.surefoot
 

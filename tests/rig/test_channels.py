@@ -7,7 +7,7 @@ from mathutils import Euler, Matrix, Quaternion
 
 from surefoot.maths import rotations
 from surefoot.maths.vectors import X, Y, Z, unit
-from surefoot.rig.channels import rotation_values, to_rotation
+from surefoot.rig.scene.channels import rotation_values, to_rotation
 
 pytestmark = pytest.mark.every_blender
 

@@ -27,10 +27,10 @@ from kit import (
 from mathutils import Quaternion
 
 from surefoot import api
-from surefoot.api.baking import baking
 from surefoot.examples.building import link, make_active
-from surefoot.rig import versions
-from surefoot.rig.channels import rotation_property
+from surefoot.jobs.bake import baking
+from surefoot.rig.scene import versions
+from surefoot.rig.scene.channels import rotation_property
 from surefoot.solvers.methods import dls
 
 pytestmark = pytest.mark.every_blender

@@ -33,7 +33,7 @@ from kit import (
 from mathutils import Quaternion
 
 from surefoot import api
-from surefoot.examples.building import Limb, armature, link
+from surefoot.examples.building import BoneSpec, armature, link
 
 INHERIT = ("FULL", "FIX_SHEAR", "ALIGNED", "AVERAGE", "NONE", "NONE_LEGACY")
 
@@ -42,7 +42,7 @@ INHERIT = ("FULL", "FIX_SHEAR", "ALIGNED", "AVERAGE", "NONE", "NONE_LEGACY")
 @pytest.mark.parametrize("doubled", [False, True])
 def test_stub_tails_and_coincident_joints_solve_like_a_clean_rig(solver, doubled):
     joints = [(0, 0, 0.8), *[(0, -0.05, 0.4)] * (1 + doubled), (0, 0, 0)]
-    rig = armature("Rig", [Limb(f"b{i}", f"b{i - 1}", p, np.add(p, (0, 0, 0.01))) for i, p in enumerate(joints)])
+    rig = armature("Rig", [BoneSpec(f"b{i}", f"b{i - 1}", p, np.add(p, (0, 0, 0.01))) for i, p in enumerate(joints)])
     clean = polyline([joints[0], joints[1], joints[-1]])
     target, pole = empty((0.2, 0, 0.3)), empty((0, -1, 0.5))
     for ob in (rig, clean):

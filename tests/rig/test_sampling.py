@@ -10,10 +10,10 @@ from mathutils import Quaternion
 
 from surefoot import api
 from surefoot.progress import run
-from surefoot.rig.channels import Place, rotation_property
-from surefoot.rig.motion import Wanted
-from surefoot.rig.sampling import Sampler
-from surefoot.rig.wiring import Wiring
+from surefoot.rig.scene.channels import Place, rotation_property
+from surefoot.rig.scene.dependencies import Dependencies
+from surefoot.rig.scene.motion import Wanted
+from surefoot.rig.scene.sampling import Sampler
 
 pytestmark = pytest.mark.every_blender
 
@@ -21,7 +21,7 @@ FRAMES = np.array([0.5, 1, 4.25, 9, 15])
 
 
 def sample(place, always_step=False):
-    with Sampler(bpy.context.scene, Wanted({place}), Wiring(), always_step) as sampler:
+    with Sampler(bpy.context.scene, Wanted({place}), Dependencies(), always_step) as sampler:
         matrix = run(sampler.read(FRAMES)).world(place)
     rows = np.concatenate(
         [np.broadcast_to(matrix.linear, (3, 3, 5)), np.broadcast_to(matrix.origin, (3, 5))[:, None]], 1

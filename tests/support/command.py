@@ -15,7 +15,7 @@ from surefoot.cli.worker_process import Worker
 from surefoot.examples import creatures, grounds
 from surefoot.examples.building import make_active
 from surefoot.files.clips import stored_clips
-from surefoot.rig import versions
+from surefoot.rig.scene import versions
 
 LEG = 0.92  # of the example biped
 SHARED_WORKER = Worker()

@@ -7,9 +7,9 @@ import inspect
 import bpy
 
 from surefoot import api
-from surefoot.api.footing import Fault, Footing
 from surefoot.cli.arguments import build_parser
 from surefoot.cli.outcomes import Status
+from surefoot.jobs.parts.footing import Fault, Footing
 
 OWNERS = ("Object", "PoseBone", "Action")
 

@@ -11,8 +11,9 @@ from mathutils import Vector
 
 import surefoot
 from surefoot import api
-from surefoot.examples.building import Limb, armature, link, make_active
-from surefoot.rig import keytable, versions
+from surefoot.examples.building import BoneSpec, armature, link, make_active
+from surefoot.rig.keys import keytable
+from surefoot.rig.scene import versions
 
 RIGS = Path(__file__).resolve().parents[3] / "shared" / "rigs"
 SOLVERS = ("AUTO", "CCD", "FABRIK", "DLS")
@@ -23,7 +24,7 @@ BENT = [(0, 0, 0), (0, 1, 0.2), (0, 2, 0)]
 
 def polyline(points, names=None):
     names = names or [f"b{index}" for index in range(len(points) - 1)]
-    return armature("Rig", map(Limb, names, ["", *names], points, points[1:]))
+    return armature("Rig", map(BoneSpec, names, ["", *names], points, points[1:]))
 
 
 def straight(*lengths):
@@ -60,7 +61,7 @@ def mixamo(prefix="mixamorig:"):
             for name, (a, b, c) in limb:
                 joints.append((side + name, parent, (a * x, b, c)))
                 parent = side + name
-    rig = armature("Armature", [Limb(prefix + n, p and prefix + p, h, np.add(h, (0, 1, 0))) for n, p, h in joints])
+    rig = armature("Armature", [BoneSpec(prefix + n, p and prefix + p, h, np.add(h, (0, 1, 0))) for n, p, h in joints])
     rig.scale, rig.rotation_euler.x = (0.01, 0.01, 0.01), np.pi / 2
     return rig
 

@@ -24,7 +24,7 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 import kit  # noqa: E402
 
 from surefoot.panels import overlay  # noqa: E402
-from surefoot.rig.limit_shapes import LimitShape  # noqa: E402
+from surefoot.rig.overlays.limit_shapes import LimitShape  # noqa: E402
 
 
 class User:

@@ -1,0 +1,69 @@
+"""Surefoot's jobs for scripts. Each takes an armature and keyword options, needs no context, returns a frozen
+report, and raises `SurefootError` with nothing changed. Any object's `surefoot.api` is this module.
+"""
+
+from .errors import SurefootError
+from .jobs.bake import BakeOptions, bake
+from .jobs.bake_holds import HoldReport, bake_holds
+from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
+from .jobs.check_feet import FeetReport, check_feet
+from .jobs.contacts import add_contact, remove_contact
+from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
+from .jobs.drag import DragReport, drag
+from .jobs.drive import drive
+from .jobs.examples import EXAMPLES, add_example
+from .jobs.holds import add_hold, remove_hold
+from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
+from .jobs.obstacles import add_keep_out, remove_keep_out
+from .jobs.pins import clear_pins, pin, toggle_pin
+from .jobs.plant import PlantReport, plant
+from .jobs.report import ChainReport, Report
+from .jobs.revert_bake import revert_bake
+from .jobs.solve import solve, solve_and_key
+from .jobs.walk import WalkReport, walk
+
+__all__ = [
+    "EXAMPLES",
+    "BakeOptions",
+    "ChainReport",
+    "DragReport",
+    "FeetReport",
+    "HoldReport",
+    "PlantReport",
+    "Report",
+    "SurefootError",
+    "WalkReport",
+    "add_chain",
+    "add_contact",
+    "add_example",
+    "add_hold",
+    "add_keep_out",
+    "add_leg",
+    "bake",
+    "bake_holds",
+    "check_feet",
+    "clear_pins",
+    "copy_limits",
+    "detect_legs",
+    "drag",
+    "drag_limit",
+    "drive",
+    "fit_limits",
+    "mirror_chain",
+    "mirror_limits",
+    "move_chain",
+    "pin",
+    "plant",
+    "remove_chain",
+    "remove_contact",
+    "remove_hold",
+    "remove_keep_out",
+    "remove_leg",
+    "revert_bake",
+    "set_stance",
+    "snap_chain",
+    "solve",
+    "solve_and_key",
+    "toggle_pin",
+    "walk",
+]

@@ -1,0 +1,144 @@
+"""Baking chains over a range of frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SurefootError
+from ..maths.vectors import Array
+from ..progress import Work, part, run
+from ..rig.ik.chain_order import in_stages
+from ..rig.ik.chain_plan import ChainPlan, plan_chains
+from ..rig.keys import keytable
+from ..rig.keys.layering import is_combined, write_through_layers
+from ..rig.keys.writer import KeyWriter
+from ..rig.scene.channels import Place, rotation_property
+from ..rig.scene.checks import check_armature
+from ..rig.scene.dependencies import Dependencies, uses_nla
+from ..rig.scene.evaluation import scene_of
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import Sampler
+from ..rig.settings.references import bring_up_to_date, remember_bone
+from .live import paused
+from .parts.chain_bake import ChainBake
+from .parts.chain_run import ChainRun, gather
+from .parts.chain_sharing import SharedBones
+from .parts.frames import SHORTER_BAKE, check_size, frame_range, windows
+from .report import Report, count_text
+
+
+@dataclass(frozen=True)
+class BakeOptions:
+    """The range defaults to the scene's, and `chains` to all enabled ones.
+
+    `new_action` bakes into a copy of the active action. `loop` makes the last frame's pose the first's.
+    `reduce` drops keys while no joint moves further than that world length.
+    """
+
+    frame_start: int | None = None
+    frame_end: int | None = None
+    frame_step: int = 1
+    chains: Sequence[str] | None = None
+    new_action: bool = False
+    loop: bool = False
+    reduce: float = 0.0
+
+
+def bake(rig: Object, *, progress: Callable[[float], object] | None = None, **options: Any) -> Report:
+    """Key the chains' rotations over a range; `options` are the fields of `BakeOptions`.
+
+    `progress` is called with the share done. If it raises, the bake is given up and nothing is changed.
+    """
+    return run(baking(rig, BakeOptions(**options)), progress)
+
+
+def baking(rig: Object, options: BakeOptions) -> Work[Report]:
+    check_armature(rig)
+    scene, dependencies = scene_of(rig), Dependencies()
+    frames = frame_range(scene, rig, options.frame_start, options.frame_end, options.frame_step)
+    if not 0 <= options.reduce < np.inf:
+        raise SurefootError(f"Cannot reduce the keys of '{rig.name}' to within {options.reduce}. Give a length, or 0.")
+    if scene.render.frame_map_old != scene.render.frame_map_new:
+        raise SurefootError(
+            f"Scene '{scene.name}' stretches time, so keys would play on other frames. Reset Time Stretching."
+        )
+    bring_up_to_date(rig, thorough=True)
+    plans = plan_chains(rig, options.chains, dependencies)
+    stages = in_stages(plans, dependencies)
+    check_size(rig, len(frames), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
+    runs = {plan: ChainRun(scene, plan, frames) for plan in plans}
+    properties = [entry for plan in plans for entry in _properties(plan)]
+    warnings: list[str] = []
+    with paused(), KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
+        is_combined(rig)
+        for plan in plans:
+            for bone, name in _properties(plan):
+                if name != "scale" or plan.settings.stretch:
+                    writer.check(bone, name)
+        writer.unbake(properties)
+        doubtful = [runs[plan] for plan in plans if options.reduce or _may_differ(plan, plans, dependencies)]
+        share = (0.8 if doubtful else 1) / len(stages)
+        for index, stage in enumerate(stages):
+            bakes = [ChainBake(runs[plan], options.loop) for plan in stage]
+            start = index * share
+            yield from part(_solve_stage(scene, bakes, frames, dependencies), start, start + 0.8 * share)
+            interpolation = keytable.LINEAR if options.frame_step == 1 or options.reduce else keytable.BEZIER
+            tracks = [track for baked in bakes for track in baked.tracks(interpolation, options.reduce)]
+            yield from part(write_through_layers(scene, writer, tracks), start + 0.8 * share, start + share)
+            for baked in bakes:
+                warnings += baked.warnings
+                for bone, name in _properties(baked.run.plan):
+                    if name == "scale":
+                        writer.restore(bone, name, (frames[0], frames[-1]))
+        if doubtful:
+            yield from part(_measure(scene, doubtful, frames, dependencies), 0.8, 1)
+        action = writer.action.name
+    for bone, _ in properties:
+        remember_bone(rig, bone.bone)
+    reports, chain_warnings = gather(list(runs.values()))
+    summary = f"Baked {count_text(len(plans), 'chain')} on {count_text(len(frames), 'frame')} into '{action}'"
+    return Report(summary, reports, (*chain_warnings, *warnings, *writer.notes), action)
+
+
+def _properties(plan: ChainPlan) -> list[tuple[Place, str]]:
+    """What a bake of this chain may write."""
+    rotations = [(bone, rotation_property(bone.owner.rotation_mode)) for bone in plan.turned]
+    return rotations + [(bone, "scale") for bone in plan.bones]
+
+
+def _may_differ(plan: ChainPlan, plans: list[ChainPlan], dependencies: Dependencies) -> bool:
+    """Whether Blender may show something other than the solved pose."""
+    shared = any(other is not plan and set(other.turned) & set(plan.bones) for other in plans)
+    return (
+        shared
+        or uses_nla(plan.rig)
+        or any(dependencies.constraints(b) or dependencies.is_driven(b) for b in plan.bones)
+    )
+
+
+def _solve_stage(scene: Scene, bakes: list[ChainBake], frames: Array, dependencies: Dependencies) -> Work[None]:
+    plans = [baked.run.plan for baked in bakes]
+    runs = windows(len(frames), max(len(plan.bones) for plan in plans))
+    shared = SharedBones([baked.run for baked in bakes])
+    with Sampler(scene, Wanted.union(plan.wanted() for plan in plans), dependencies) as sampler:
+        reading = 0.7 if sampler.steps else 0.1
+        for index, window in enumerate(runs):
+            motion = yield from part(sampler.read(frames[window]), index / len(runs), (index + reading) / len(runs))
+            motion = shared.pose(motion)
+            for done, baked in enumerate(bakes):
+                yield (index + reading + (1 - reading) * done / len(bakes)) / len(runs)
+                baked.solve(motion, window)
+
+
+def _measure(scene: Scene, chain_runs: list[ChainRun], frames: Array, dependencies: Dependencies) -> Work[None]:
+    runs = windows(len(frames), sum(len(chain.plan.bones) for chain in chain_runs))
+    with Sampler(scene, Wanted.union(chain.to_measure() for chain in chain_runs), dependencies) as sampler:
+        for index, window in enumerate(runs):
+            motion = yield from part(sampler.read(frames[window]), index / len(runs), (index + 1) / len(runs))
+            for chain in chain_runs:
+                chain.measure(motion, window)

@@ -1,0 +1,207 @@
+"""Setting chains up: add, remove, reorder, mirror, and snap their guides to the pose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ..errors import SurefootError
+from ..maths.affine import Affine
+from ..maths.rotations import about, nearest_rotation
+from ..maths.vectors import apply, unit
+from ..rig.ik.chain_plan import chain_index, plan_chain
+from ..rig.ik.hints import limb_hints
+from ..rig.overlays.guides import new_empty, put
+from ..rig.scene.channels import Place
+from ..rig.scene.checks import bone_path, check_armature
+from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
+from ..rig.scene.sampling import read_evaluated
+from ..rig.scene.selection import pick_chains, selected_bones
+from ..rig.settings.lists import remove_item
+from ..rig.settings.mirroring import mirror_limit, twin_bones
+from ..rig.settings.references import bring_up_to_date, follow_chain_order
+from ..skeleton.ik.chain_ik import Aim, state_chain
+from ..solvers.solve import bend_direction
+from .parts.chain_run import read_limb
+from .report import Report
+
+_MIRRORED = (
+    "enabled",
+    "influence",
+    "use_tail",
+    "use_rotation",
+    "solver",
+    "iterations",
+    "tolerance",
+    "angle_tolerance",
+    "use_finish",
+    "softness",
+    "stretch",
+    "weight",
+    "thickness",
+)
+
+
+def _ready(rig: Object) -> None:
+    check_armature(rig)
+    bring_up_to_date(rig)
+
+
+@contextmanager
+def _adding(rig: Object) -> Iterator[None]:
+    """If anything is raised, the chains and empties made in the block go again."""
+    chains, objects = rig.surefoot.chains, set(bpy.data.objects)
+    count = len(chains)
+    try:
+        yield
+    except BaseException:
+        while len(chains) > count:
+            chains.remove(len(chains) - 1)
+        for ob in set(bpy.data.objects) - objects:
+            bpy.data.objects.remove(ob)
+        raise
+
+
+def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool | None = None) -> Report:
+    """Add a chain for each run of the selected bones, or of `bones`, with a target and pole that change nothing.
+
+    A root and a tip are enough, and one bone stands for the limb that ends in it.
+    `use_tail` overrules the choice between the tip's head and tail.
+    """
+    _ready(rig)
+    names = selected_bones(rig) if bones is None else list(bones)
+    if not names:
+        raise SurefootError(f"No bone of '{rig.name}' is selected. Select a limb's bones in Pose Mode.")
+    for name in names:
+        bone_path(rig, name, name, "The new chain")
+    settings, added = rig.surefoot, []
+    with _adding(rig):
+        for pick in pick_chains(rig, names):
+            chain = settings.chains.add()
+            chain.root, chain.tip = pick.root, pick.tip
+            chain.use_tail = pick.use_tail if use_tail is None else use_tail
+            _snap(rig, len(settings.chains) - 1, make_pole=True)
+            added.append(f"'{chain.name}'")
+    settings.active_chain = len(settings.chains) - 1
+    return Report(f"Added chain {', '.join(added)}")
+
+
+def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
+    """Remove a chain, the active one by default, and its influence keys. Baked keys, target and pole stay."""
+    _ready(rig)
+    name = remove_item(rig.surefoot, "chains", "active_chain", chain_index(rig, chain))
+    follow_chain_order(rig, removed=True)
+    return Report(f"Removed chain '{name}'")
+
+
+def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> Report:
+    """Move a chain down the list, or up it if `by` is negative. Its influence keys go with it."""
+    _ready(rig)
+    settings, index = rig.surefoot, chain_index(rig, chain)
+    name, place = settings.chains[index].name, max(0, min(index + by, len(settings.chains) - 1))
+    try:
+        settings.chains.move(index, place)
+    except TypeError as error:
+        raise SurefootError(f"Chain '{name}' comes from the library of '{rig.name}'. Reorder it there.") from error
+    follow_chain_order(rig)
+    settings.active_chain = place
+    return Report(f"Moved chain '{name}'")
+
+
+def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
+    """Copy a chain and its bones' limits to the other side, or update the chain that is already there."""
+    _ready(rig)
+    chains: Any = rig.surefoot.chains
+    index = chain_index(rig, chain)
+    names = [bone.bone for bone in plan_chain(rig, index).bones]
+    twins, mirror = twin_bones(rig, names)
+    place: int = next(
+        (i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains)
+    )
+    with _adding(rig):
+        is_new = place == len(chains)
+        if is_new:
+            chains.add()
+        source, twin = chains[index], chains[place]
+        if is_new and bpy.utils.flip_name(source.name) != source.name:
+            twin.name = bpy.utils.flip_name(source.name)
+        twin.root, twin.tip, twin.pole_offset = twins[0], twins[-1], -source.pole_offset
+        for name in _MIRRORED:
+            setattr(twin, name, getattr(source, name))
+        for role, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget")) if is_new else ():
+            found = _twin_guide(getattr(source, role), getattr(source, bone))
+            if found:
+                setattr(twin, role, found.ob)
+                setattr(twin, bone, found.bone)
+        plan_chain(rig, place)
+        for name, twin_name in zip(names, twins, strict=True):
+            if name != twin_name:
+                mirror_limit(rig.pose.bones[name], rig.pose.bones[twin_name], mirror)
+        _snap(rig, place, make_pole=source.pole_target is not None, only_new=True)
+    rig.surefoot.active_chain = place
+    return Report(f"Mirrored chain '{source.name}' to '{twin.name}'")
+
+
+def _twin_guide(ob: Any, bone: str) -> Place | None:
+    if ob is None:
+        return None
+    if bone and ob.pose:
+        other = bpy.utils.flip_name(bone)
+        return Place(ob, other) if other != bone and other in ob.pose.bones else None
+    name = bpy.utils.flip_name(ob.name)
+    found = name != ob.name and name in bpy.data.objects and bpy.data.objects[name].users_collection
+    return Place(bpy.data.objects[name]) if found else None
+
+
+def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
+    """Move a chain's target and pole to where they leave the present pose as it is. A missing target is made."""
+    _ready(rig)
+    index = chain_index(rig, chain)
+    settings = rig.surefoot.chains[index]
+    if settings.trace:
+        raise SurefootError(f"Chain '{settings.name}' traces '{settings.trace.name}'. Clear its Trace to use a target.")
+    for role in ("target", "pole_target"):
+        ob = getattr(settings, role)
+        if ob and ob.library:
+            raise SurefootError(f"'{ob.name}' is linked from a library and cannot be moved. Pick a local object.")
+    deleted = [
+        role
+        for role in ("target", "pole_target")
+        if getattr(settings, role) and not getattr(settings, role).users_collection
+    ]
+    for role in deleted:
+        setattr(settings, role, None)
+    _snap(rig, index, make_pole="pole_target" in deleted)
+    return Report(f"Snapped the target and pole of '{settings.name}' to the pose")
+
+
+def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> None:
+    scene, plan = scene_of(rig), plan_chain(rig, index)
+    with as_it_stands(scene, [plan.bones[-1], *plan.guides]) as layer:
+        layer.update()
+        limb = read_limb(plan, read_evaluated(plan.wanted(), layer.depsgraph, current_frame(scene)))
+        rotation = nearest_rotation(limb.tip.linear)
+        aim = Aim(limb.tip.origin, rotation if plan.oriented else None)
+        chain = state_chain(limb, aim, limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]))
+        length, settings = float(chain.length[0]), plan.settings
+        if plan.target is None:
+            settings.target = new_empty(scene, rig, f"Target {plan.name}", "CUBE", 0.07 * length)
+        if plan.target is None or not only_new:
+            matrix = Matrix(Affine(rotation, limb.tip.origin).matrix().tolist())
+            put(scene, plan.target or Place(settings.target), matrix, rotate=True)
+        side = bend_direction(replace(chain, pole=None), plan.options.solver)
+        if side is None or (only_new if plan.pole else not make_pole):
+            return
+        end = chain.goal.position - (apply(chain.goal.orientation, chain.goal.point) if plan.oriented else 0)
+        side = apply(about(unit(end), np.array([-settings.pole_offset])), side)
+        if plan.pole is None:
+            settings.pole_target = new_empty(scene, rig, f"Pole {plan.name}", "SPHERE", 0.04 * length)
+        pole = limb.space.inverted().carry(end / 2 + side * length)[:, 0]
+        put(scene, plan.pole or Place(settings.pole_target), Matrix.Translation(pole.tolist()), rotate=False)

@@ -1,0 +1,112 @@
+"""Measuring an action's feet without changing it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ..errors import SurefootError
+from ..locomotion.contacts.finding import ClipFeet, find_contacts, true_contacts
+from ..locomotion.measuring import Creature
+from ..locomotion.terrain import Terrain
+from ..maths.signals import smooth
+from ..maths.vectors import Array, Z, flat
+from ..rig.keys.results import made_by
+from ..rig.scene.checks import check_armature
+from ..rig.scene.evaluation import scene_fps
+from ..rig.scene.motion import Motion
+from ..rig.scene.versions import active_action
+from ..rig.settings.contacts import Held, stored_contacts
+from .creature import creature_of
+from .parts.footing import Footing, ground_warnings, measure_footing
+from .parts.itinerary import life_size
+from .parts.placing import clip_frames, ground_under, read_feet
+from .report import Report, count_text, length_text
+
+_MOST_FINDINGS = 50
+
+
+@dataclass(frozen=True)
+class FeetReport(Report):
+    footing: Footing = field(default_factory=Footing)
+
+
+def check_feet(rig: Object) -> FeetReport:
+    """Measure slide, penetration and floating in the active action, against its stored contacts or found ones."""
+    check_armature(rig)
+    action = needs_action(rig)
+    with creature_of(rig) as (scene, creature, warnings):
+        stored = [stored_contacts(leg.settings, action) for leg in creature.legs]
+        check_contacts(creature, stored)
+        motion, feet = read_feet(scene, creature, clip_frames(scene, creature), [c.bone for own in stored for c in own])
+        settings, stances = rig.surefoot.plant, feet.stances
+        if made_by(action) == "WALK" and not (settings.ground or settings.ground_collection):
+            settings = rig.surefoot.walk
+        route = flat(feet.hips) + Z * stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
+        terrain, floor = ground_under(scene, creature, settings, route, motion.frames)
+        contacts, drift = stored, np.zeros((3, 1))
+        if not any(stored):
+            if settings.ground or settings.ground_collection:
+                feet = max(
+                    feet, _on_terrain(scene, creature, motion, terrain, floor), key=lambda f: f.stances.down.sum()
+                )
+            contacts, drift = true_contacts(creature, motion, feet)
+        if not any(contacts):
+            raise no_contacts(rig)
+        footing = measure_footing(creature, motion, contacts, terrain, floor, -drift)
+    warnings += ground_warnings(rig.name, list(footing.groundless), [])
+    list_findings(scene, rig, footing)
+    summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
+    rig.surefoot.plant.last_result = summary
+    return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
+
+
+def _on_terrain(scene: Scene, creature: Creature, motion: Motion, terrain: Terrain, floor: Array) -> ClipFeet:
+    """The feet of a clip that already goes up and down with the ground."""
+
+    def ground(points: Array) -> Array:
+        heights = terrain.height(points, floor)
+        return np.where(np.isnan(heights), floor, heights)
+
+    return find_contacts(
+        creature, motion, scene_fps(scene), life_size(scene, creature.rig, creature.build.size), ground
+    )
+
+
+def needs_action(rig: Object) -> Action:
+    action = active_action(rig)
+    if action is None:
+        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.")
+    return action
+
+
+def no_contacts(rig: Object) -> SurefootError:
+    return SurefootError(
+        f"No foot of '{rig.name}' ever stands still on a floor in this clip. Add its contacts by hand."
+    )
+
+
+def check_contacts(creature: Creature, contacts: list[list[Held]]) -> None:
+    for leg, own in zip(creature.legs, contacts, strict=True):
+        for held in own:
+            if held.bone not in (leg.foot, leg.settings.foot, *leg.toes):
+                raise SurefootError(
+                    f"A contact of leg '{leg.name}' is on '{held.bone}', not on its foot. Pick '{leg.foot}'."
+                )
+            if held.end < held.start:
+                raise SurefootError(
+                    f"A contact of leg '{leg.name}' ends on frame {held.end}, before its start. Swap them."
+                )
+
+
+def list_findings(scene: Scene, rig: Object, footing: Footing) -> None:
+    """Leave the worst faults for the panel to show."""
+    findings = rig.surefoot.findings
+    findings.clear()
+    for fault in [fault for fault in footing.faults if fault.amount > 1e-3 * footing.leg_length][:_MOST_FINDINGS]:
+        finding = findings.add()
+        verb = {"SLIDE": "slides", "PENETRATION": "sinks", "FLOAT": "floats"}[fault.kind]
+        finding.name = f"{fault.leg} {verb} {length_text(scene, fault.amount)}, frame {fault.frame}"
+        finding.frame, finding.amount = fault.frame, fault.amount

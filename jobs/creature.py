@@ -1,0 +1,87 @@
+"""Finding a rig's legs and body, and setting its stance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ..errors import SurefootError
+from ..locomotion.measuring import Creature, read_creature
+from ..rig.creature.detection import detect
+from ..rig.scene.checks import check_armature
+from ..rig.scene.evaluation import scene_of
+from ..rig.scene.selection import pick_chains
+from ..rig.settings.lists import remove_item, unique_name
+from ..rig.settings.references import bring_up_to_date
+from .live import paused
+from .parts.arguments import named_bones
+from .report import Report, count_text
+
+
+def detect_legs(rig: Object) -> Report:
+    """Find the legs, body, facing, chest, head, tail and arms, and on a control rig their controls."""
+    check_armature(rig)
+    bring_up_to_date(rig)
+    doubts = detect(scene_of(rig), rig)
+    body = rig.surefoot.body
+    parts = [count_text(len(rig.surefoot.legs), "leg"), *([count_text(len(body.arms), "arm")] if body.arms else [])]
+    parts += [f"a {name}" for name in ("head", "tail") if getattr(body, name)]
+    return Report(f"Found {', '.join(parts)} on '{rig.name}'", warnings=tuple(doubts))
+
+
+def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
+    """Add a leg from the selected bones, or `bones`: its thigh and its foot."""
+    picks = pick_chains(rig, [bone.name for bone in named_bones(rig, bones)])
+    legs = rig.surefoot.legs
+    for pick in picks:
+        name, leg = unique_name(pick.root, legs.keys()), legs.add()
+        leg.name, leg.root, leg.foot, leg.pointed = name, pick.root, pick.tip, pick.use_tail
+    rig.surefoot.active_leg = len(legs) - 1
+    return Report(f"Added {count_text(len(picks), 'leg')}")
+
+
+def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
+    """Remove a leg, the active one by default, with its contacts."""
+    check_armature(rig)
+    name = remove_item(rig.surefoot, "legs", "active_leg", leg_index(rig, leg))
+    return Report(f"Removed leg '{name}'")
+
+
+def leg_index(rig: Object, leg: int | None) -> int:
+    index = rig.surefoot.active_leg if leg is None else leg
+    if not 0 <= index < len(rig.surefoot.legs):
+        raise SurefootError(f"'{rig.name}' has no leg number {index}. Use Find Legs, and pick one in the list.")
+    return index
+
+
+def set_stance(rig: Object, *, rest: bool = False) -> Report:
+    """Walk from the present pose from now on or, with `rest`, from the rest pose again."""
+    check_armature(rig)
+    stance = rig.surefoot.body.stance
+    stance.clear()
+    for bone in () if rest else rig.pose.bones:
+        if bone.matrix_basis != Matrix():
+            entry = stance.add()
+            entry.name, entry.basis = bone.name, [number for part in bone.matrix_basis.decompose() for number in part]
+    return Report(f"'{rig.name}' stands in {'its present' if stance else 'its rest'} pose")
+
+
+@contextmanager
+def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[str]]]:
+    """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
+    check_armature(rig)
+    bring_up_to_date(rig, thorough=True)
+    scene, settings = scene_of(rig), rig.surefoot
+    fresh = not settings.legs
+    warnings = detect(scene, rig) if fresh else []
+    try:
+        with paused():
+            yield scene, read_creature(scene, rig), warnings
+    except BaseException:
+        if fresh:
+            settings.legs.clear()
+            settings.body.arms.clear()
+        raise

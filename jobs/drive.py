@@ -1,0 +1,143 @@
+"""Driving: steer a creature over the ground, keep the route as its leader, and bake the walk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from math import pi
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SurefootError
+from ..locomotion.build import standing
+from ..locomotion.course import Course
+from ..locomotion.gait.driving import Driver
+from ..maths.affine import Affine
+from ..maths.vectors import X, Z, apply
+from ..rig.keys.tracks import Track
+from ..rig.keys.writer import KeyWriter, check_writable
+from ..rig.overlays.drive_preview import DrivePreview
+from ..rig.overlays.guides import new_empty
+from ..rig.scene.channels import Place
+from ..rig.scene.ground import ground_name, read_terrain
+from ..rig.scene.versions import active_action
+from .creature import creature_of
+from .live import paused
+from .parts.frames import check_size
+from .parts.itinerary import read_pace
+from .walk import WalkReport, walk
+
+_CROUCH = 0.05  # of a leg's length, so that the previewed feet stay within reach
+_RANGE = 1e4  # leg lengths around the start within which the ground is read
+_FASTEST = 4.0
+
+
+class _Abandoned(Exception):
+    """Unwinds a drive that is given up."""
+
+
+class Drive:
+    """One drive, from start to `finish` or `cancel`. Until then the rig only shows a preview, and has no new keys."""
+
+    def __init__(self, rig: Object) -> None:
+        self.rig, self._stack = rig, ExitStack()
+        with self._stack:
+            self.scene, creature, self._warnings = self._stack.enter_context(creature_of(rig))
+            check_writable(rig)
+            self._stack.enter_context(paused())
+            settings, build, home = rig.surefoot.walk, standing(creature.build), creature.to_creature.inverted()
+            pace = read_pace(self.scene, rig, build)
+            around = home.origin + _RANGE * build.size * np.array([[0, -1, 1], [0, -1, 1], [0, 0, 0]])
+            frames = np.array([self.scene.frame_start, self.scene.frame_end])
+            terrain = read_terrain(self.scene, rig, settings, around, build.size, frames)
+            floor = terrain.profile(home.origin)
+            if floor is None:
+                raise SurefootError(f"The ground '{ground_name(settings)}' is not under '{rig.name}'. Stand it there.")
+            ahead, start = apply(home.linear, X)[:, 0], np.concatenate([home.origin[:2], floor[None]])
+            speed = settings.speed / pace.fps or pace.natural_speed
+            self.driver = Driver(pace, terrain, start, float(np.arctan2(ahead[1], ahead[0])), speed)
+            self._preview, self._rise = DrivePreview(self.scene, creature), build.rise - _CROUCH * build.size
+            self._stack = self._stack.pop_all()
+        self.frames = 0
+
+    def advance(self, ahead: float, turn: float, frames: int = 1) -> None:
+        """Go on with `ahead` as a share of the usual speed and `turn`, to the left, of the sharpest turn.
+
+        Waiting before the first move is no part of the route.
+        """
+        for _ in range(frames if self.frames or ahead or turn else 0):
+            self.driver.advance(ahead, turn)
+            self.frames += 1
+
+    def show(self) -> None:
+        frame = self.driver.frame
+        self._preview.show(Affine(frame.linear, frame.origin + Z * self._rise), self.driver.feet)
+
+    def cancel(self) -> None:
+        self._preview.restore()
+        self._stack.__exit__(_Abandoned, _Abandoned(), None)
+
+    def finish(self) -> WalkReport:
+        """Come to a stop, and bake. If the walk refuses, all is as it was before the drive."""
+        self._preview.restore()
+        with self._stack:
+            if not self.frames:
+                raise SurefootError(f"'{self.rig.name}' has not moved. Steer it before confirming.")
+            while self.driver.is_moving:
+                self.advance(0, 0)
+            self.advance(0, 0, int(self.driver.pace.period))
+            with _leading(self.scene, self.rig, self.driver.course, self.driver.pace.build.size):
+                report = walk(self.rig)
+        return replace(report, warnings=(*self._warnings, *report.warnings))
+
+
+@contextmanager
+def _leading(scene: Scene, rig: Object, course: Course, size: float) -> Iterator[None]:
+    """Make the walk follow a new empty that is keyed along the course. If anything is raised, that is undone."""
+    settings = rig.surefoot.walk
+    frames = (settings.frame_leave if settings.use_timing else scene.frame_start) + np.arange(len(course.yaw))
+    leader, last = new_empty(scene, rig, f"{rig.name} Route", "ARROWS", 0.3 * size), int(frames[-1])
+    changes = [(settings, "leader", leader), (settings, "leader_axis", "AUTO"), (settings, "cycle", "NONE")]
+    changes += [(scene, "frame_end", max(scene.frame_end, last))] + [
+        (settings, "frame_arrive", last)
+    ] * settings.use_timing
+    before = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
+    try:
+        with KeyWriter(leader, recorded=False) as writer:
+            writer.write(Track(Place(leader), "location", frames, course.position))
+            writer.write(Track(Place(leader), "rotation_euler", frames, Z * (course.yaw + pi / 2)))  # it faces -Y
+        for change in changes:
+            setattr(*change)
+        yield
+    except BaseException:
+        for change in before:
+            setattr(*change)
+        action = active_action(leader)
+        bpy.data.batch_remove([leader, *([action] if action else [])])
+        raise
+
+
+def drive(rig: Object, *, moves: Sequence[Sequence[float]] = ()) -> WalkReport:
+    """Steer the creature, keep the route as its walk's leader, and bake that walk.
+
+    Each move is (seconds, ahead, turn): `ahead` as a share of the usual speed, up to 4 and negative for backwards,
+    and `turn` from -1, the sharpest to the right, to 1.
+    """
+    session = Drive(rig)
+    try:
+        fps = session.driver.pace.fps
+        for move in moves:
+            if len(move) != 3 or not (0 <= move[0] < np.inf and abs(move[1]) <= _FASTEST and abs(move[2]) <= 1):
+                raise SurefootError(
+                    f"'{rig.name}' cannot make the move {move}. Give seconds, ahead (±4) and turn (±1)."
+                )
+        check_size(rig, int(sum(move[0] for move in moves) * fps), 1)
+        for seconds, ahead, turn in moves:
+            session.advance(ahead, turn, round(seconds * fps))
+    except BaseException:
+        session.cancel()
+        raise
+    return session.finish()

@@ -1,0 +1,159 @@
+"""Limits without typing: fitted to an action, copied, mirrored, or dragged by their handles."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import ceil, floor, pi, radians
+
+import numpy as np
+from bpy.types import Object, PoseBone
+from mathutils import Vector
+
+from ..errors import SurefootError
+from ..maths.rotations import distance
+from ..maths.vectors import Array, across, norm, unit
+from ..rig.overlays.limit_shapes import HANDLES, LimitShape
+from ..rig.scene.channels import Place
+from ..rig.scene.checks import check_armature
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.evaluation import layer_of, scene_of
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_now
+from ..rig.scene.selection import selected_bones
+from ..rig.scene.validation import check_transforms
+from ..rig.scene.versions import active_action
+from ..rig.settings.bones import link_direction
+from ..rig.settings.mirroring import copy_limit, mirror_limit, twin_bones
+from ..rig.settings.references import bring_up_to_date
+from ..solvers.limit_fitting import fit_cone, fit_hinge
+from .live import paused
+from .parts.arguments import named_bones, world_point
+from .parts.frames import frame_range
+from .report import Report, angle_text, count_text
+
+MARGIN = radians(5)
+_STILL = radians(0.5)
+_MOST_SAMPLES = 5_000
+
+
+def fit_limits(
+    rig: Object,
+    *,
+    bones: Sequence[str] | None = None,
+    margin: float = MARGIN,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+) -> Report:
+    """Give bones the hinge or cone that holds their motion in the active action, and `margin` radians more.
+
+    The bones default to the selected ones or, with none, to all; the range to the action's. Bones that do not move
+    are left as they are.
+    """
+    check_armature(rig)
+    chosen = named_bones(rig, (selected_bones(rig) or rig.pose.bones.keys()) if bones is None else bones)
+    action, scene = active_action(rig), scene_of(rig)
+    if action is None:
+        raise SurefootError(f"'{rig.name}' has no action to fit limits to. Assign one that shows its range of motion.")
+    if not 0 <= margin <= pi / 2:
+        raise SurefootError(f"'{rig.name}': a margin of {angle_text(margin)} makes no sense. Give 0° to 90°.")
+    first, last = action.frame_range[:]
+    start, end = floor(first) if frame_start is None else frame_start, ceil(last) if frame_end is None else frame_end
+    frames = frame_range(scene, rig, start, end)
+    frames = np.linspace(start, end, min(2 * len(frames) - 1, _MOST_SAMPLES))
+    places = [Place(rig, bone.name) for bone in chosen]
+    with paused():
+        motion = read_now(scene, Wanted(bases=set(places)), frames, Dependencies())
+    check_transforms(f"Action '{action.name}'", motion, places, [])
+    turns = {place.owner: motion.bases[place].rotation for place in places}
+    moving = {bone: turn for bone, turn in turns.items() if distance(turn, turn[..., :1]).max() > _STILL}
+    if not moving:
+        raise SurefootError(f"'{action.name}' turns none of these bones of '{rig.name}'. Pick other bones or actions.")
+    bring_up_to_date(rig)
+    hinges = sum(_fit(bone, rotations, margin) for bone, rotations in moving.items())
+    fitted = f"{count_text(len(moving) - hinges, 'cone')} and {count_text(hinges, 'hinge')}"
+    return Report(f"Fitted {fitted} to '{action.name}'")
+
+
+def _fit(bone: PoseBone, rotations: Array, margin: float) -> bool:
+    """Returns whether the bone became a hinge."""
+    settings, hinge = bone.surefoot, fit_hinge(rotations, margin)
+    if hinge:
+        settings.limit, settings.hinge_axis, settings.hinge_min, settings.hinge_max = "HINGE", *hinge
+        return True
+    frame = Vector((0, 1, 0)).rotation_difference(link_direction(bone)).to_matrix()
+    cone = fit_cone(rotations, np.array(frame, float), margin)
+    settings.cone_rotation, settings.limit = frame.to_euler(), "CONE"
+    settings.cone_x_min, settings.twist_min, settings.cone_z_min = cone.low
+    settings.cone_x_max, settings.twist_max, settings.cone_z_max = cone.high
+    return False
+
+
+def _source(rig: Object, name: str | None) -> PoseBone:
+    check_armature(rig)
+    if name is None and rig.data.bones.active is None:
+        raise SurefootError(f"'{rig.name}' has no active bone. Click a bone in Pose Mode.")
+    return named_bones(rig, [rig.data.bones.active.name if name is None else name])[0]
+
+
+def copy_limits(rig: Object, *, source: str | None = None, bones: Sequence[str] | None = None) -> Report:
+    """Give the selected bones, or `bones`, the limit of the active bone, or of `source`."""
+    model = _source(rig, source)
+    others = [bone for bone in named_bones(rig, bones) if bone != model]
+    if not others:
+        raise SurefootError(f"Only '{model.name}' is selected. Select the bones to copy to, and then that one.")
+    bring_up_to_date(rig)
+    for bone in others:
+        copy_limit(model, bone)
+        # The cone keeps its bearing to the limb, which on imported bones is not along Y.
+        rebased = link_direction(model).rotation_difference(link_direction(bone)).to_matrix()
+        bone.surefoot.cone_rotation = (rebased @ model.surefoot.cone_rotation.to_matrix()).to_euler()
+        if model.surefoot.limit != "CONE":
+            bone.surefoot.property_unset("cone_rotation")
+    return Report(f"Copied the limit of '{model.name}' to {count_text(len(others), 'bone')}")
+
+
+def mirror_limits(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
+    """Give the twins of the selected bones, or of `bones`, their limits in mirror image."""
+    chosen, pairs, refusals = named_bones(rig, bones), [], []
+    for bone in chosen:
+        try:
+            (twin,), mirror = twin_bones(rig, [bone.name])
+        except SurefootError as error:
+            refusals.append(str(error))
+            continue
+        if rig.pose.bones[twin] in chosen:
+            raise SurefootError(f"Both '{bone.name}' and its twin '{twin}' are selected. Select one side only.")
+        pairs.append((bone, rig.pose.bones[twin], mirror))
+    if not pairs:
+        raise SurefootError(refusals[0])
+    bring_up_to_date(rig)
+    for pair in pairs:
+        mirror_limit(*pair)
+    return Report(f"Mirrored {count_text(len(pairs), 'limit')}", warnings=tuple(refusals))
+
+
+def drag_limit(
+    rig: Object, *, handle: str, to: Sequence[float], along: Sequence[float] = (0, 0, 0), bone: str | None = None
+) -> Report:
+    """Set one angle of the active bone's limit, or of `bone`'s, so that its handle comes nearest a world point.
+
+    `handle` names the setting, such as "cone_x_max". With `along` it is the line through `to`, such as a line of sight.
+    """
+    limited = _source(rig, bone)
+    settings, point, sight = limited.surefoot, world_point(rig, to), unit(world_point(rig, along))
+    names = HANDLES.get(settings.limit, ())
+    layer_of(scene_of(rig)).update()
+    if handle not in names or not (shape := LimitShape(limited)).is_drawn:
+        known = f"It has: {', '.join(names)}" if names else "Give it a cone or a hinge"
+        raise SurefootError(f"The limit of bone '{limited.name}' has no handle '{handle}'. {known}.")
+    prop, now = settings.bl_rna.properties[handle], getattr(settings, handle)
+    low, high = prop.hard_min, prop.hard_max
+    if not handle.startswith("cone_"):
+        other = getattr(settings, handle[:-3] + ("max" if handle.endswith("min") else "min"))
+        low, high = (max(low, other - 2 * pi), other) if handle.endswith("min") else (other, min(high, other + 2 * pi))
+    angles = np.linspace(low, high, 1441)
+    points = shape.handle(handle, angles)
+    # Seen edge on, two angles lie under the pointer: the one nearer the present value wins.
+    cost = norm(across(points - point, sight)) ** 2 + 1e-3 * np.ptp(points, axis=1).max() ** 2 * np.abs(angles - now)
+    setattr(settings, handle, angles[cost.argmin()])
+    return Report(f"{prop.name} of '{limited.name}': {angle_text(getattr(settings, handle))}")

@@ -1,0 +1,201 @@
+"""One chain being solved, on one frame or a run at a time, and the tally of how it fared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import floor
+
+import numpy as np
+from bpy.types import Scene
+
+from ...errors import SurefootError
+from ...maths.affine import IDENTITY, Affine
+from ...maths.batches import widen
+from ...maths.rotations import nearest_rotation
+from ...maths.vectors import Array, Y, norm
+from ...rig.ik.chain_plan import ChainPlan
+from ...rig.ik.hints import limb_hints
+from ...rig.ik.tracing import Tracing
+from ...rig.scene.channels import Place
+from ...rig.scene.motion import Motion, Wanted
+from ...rig.scene.validation import check_transforms
+from ...skeleton.ik.bone_chain import Limb
+from ...skeleton.ik.chain_ik import Aim, Reach, Reacher, keeps_tip
+from ...skeleton.ik.keep_out import keep_clear
+from ...solvers.blend import blend_poses
+from ...solvers.chain import DEFAULT_TOLERANCE
+from ...solvers.continuity import RunEnds
+from ..report import ChainReport, angle_text, count_text, frames_text, length_text
+
+_ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
+
+
+def read_limb(plan: ChainPlan, motion: Motion) -> Limb:
+    check_transforms(f"Chain '{plan.name}'", motion, plan.bones, [plan.parent])
+    parent = motion.matrices[plan.parent] if plan.parent.bone else IDENTITY
+    bases = [motion.bases[bone] for bone in plan.bones]
+    limb = Limb(
+        motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.own_limits, Y * plan.reach, len(motion.frames)
+    )
+    tree, point = limb.model
+    if not plan.oriented and not (point.any() or tree.offsets.any()):
+        raise SurefootError(
+            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones."
+        )
+    return limb
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A solved run: the limb after blending, the power of `stretch` (F,) in each bone's scale, and the reach."""
+
+    limb: Limb
+    stretched: list[int]
+    reach: Reach
+
+
+class ChainRun:
+    """`frames` (F,) are all the frames of the job; methods take the `window` of them that a motion covers."""
+
+    def __init__(self, scene: Scene, plan: ChainPlan, frames: Array) -> None:
+        self.scene, self.plan, self.frames = scene, plan, frames
+        hints = limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1])
+        self.reacher = Reacher(plan.options, hints, plan.settings.stretch)
+        self.tracing: Tracing | None = None
+        self.gap, self.angle, self.allowed, self.solved_gap, self.depth = np.zeros((5, len(frames)), np.float32)
+        self.blended, self.finished, self.jumps = np.zeros((3, len(frames)), bool)
+        self._last: tuple[Limb, Aim]
+        self.iterations, self.solver, self.slack = 0, "", 0.0
+
+    def aim(self, motion: Motion) -> Aim:
+        plan = self.plan
+        turning = [plan.target] if plan.oriented or self.tracing else []
+        check_transforms(f"Chain '{plan.name}'", motion, [], turning, plan.guides)
+        target, rotation, direction = motion.world(plan.target), None, None
+        position = target.origin
+        if self.tracing:
+            position, normal = self.tracing.at(motion.frames, target)
+            direction = -normal if plan.oriented else None
+        elif plan.oriented:
+            rotation = nearest_rotation(target.linear)
+        pole = motion.world(plan.pole).origin if plan.pole else None
+        pulls = {joint: motion.world(place).origin for joint, place in plan.pulls.items()}
+        return Aim(position, rotation, direction, pole, plan.settings.pole_offset, pulls)
+
+    def start_tracing(self, motion: Motion) -> None:
+        """Lay out the traced curve, if there is one, for the chain as it is on the first frame."""
+        plan = self.plan
+        if plan.settings.trace and self.tracing is None:
+            limb = read_limb(plan, motion)
+            check_transforms(f"Chain '{plan.name}'", motion, [], [plan.target])
+            length = norm(limb.model[0].offsets[..., 0]).sum() + norm(limb.model[1])[0]
+            self.tracing = Tracing(self.scene, plan.settings, length, limb.space.inverted().origin[:, :1])
+
+    def influence(self, motion: Motion) -> Array:
+        keyed = motion.values[self.plan.rig, self.plan.influence_path]
+        return widen(np.fmin(np.fmax(keyed, 0), 1), len(motion.frames))
+
+    def pose(self, motion: Motion, window: slice, ends: RunEnds | None = None, measure: bool = True) -> Posed:
+        """Without `measure`, the caller must call `measure_last`."""
+        plan, limb = self.plan, read_limb(self.plan, motion)
+        self.start_tracing(motion)
+        aim = self.aim(motion)
+        reach = self.reacher.reach(limb, aim, ends)
+        if plan.keep_out:
+            reach, self.depth[window] = keep_clear(self.reacher, reach, aim, plan.keep_out, motion)
+        influence = self.influence(motion)
+        posed, hand = reach.limb, keeps_tip(limb, aim)
+        if influence.min() < 1:
+            rotations = blend_poses(limb.limits, limb.rotations, posed.rotations, influence)
+            posed = limb.turned(rotations).stretched(1 + (reach.stretch - 1) * influence, hand)
+        solution = reach.solution
+        rounding = _ROUNDING * (np.abs(aim.position).max(0) + reach.length)
+        self.allowed[window] = (plan.options.tolerance or DEFAULT_TOLERANCE * reach.length) + rounding
+        self.blended[window], self.finished[window] = influence < 1, solution.finished
+        self.jumps[window] |= solution.jumps & (influence > 0)
+        self.iterations, self.solver = max(self.iterations, int(solution.iterations.max())), solution.solver.value
+        if measure:
+            self._measure(posed.tip, aim, window)
+            self.solved_gap[window] = self.gap[window]
+        self._last = posed, aim
+        return Posed(posed, limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones), reach)
+
+    def to_measure(self) -> Wanted:
+        return Wanted({self.plan.bones[-1], *self.plan.guides})
+
+    def measure_last(self, motion: Motion) -> None:
+        """Take the gap of a single frame from what Blender shows of the tip."""
+        limb, aim = self._last
+        self._measure(self._tip(motion), aim, slice(None))
+        if self.gap[0] > self.allowed[0]:
+            self.solved_gap[:] = norm(limb.tip.origin - aim.position)
+
+    def _tip(self, motion: Motion) -> Affine:
+        bone = motion.world(self.plan.bones[-1])
+        return Affine(bone.linear, bone.carry(Y * self.plan.reach))
+
+    def measure(self, motion: Motion, window: slice) -> None:
+        """Take the gaps again, from what Blender shows."""
+        self._measure(self._tip(motion), self.aim(motion), window)
+
+    def _measure(self, tip: Affine, aim: Aim, window: slice) -> None:
+        self.gap[window], self.angle[window] = norm(tip.origin - aim.position), aim.angle_from(tip.linear)
+
+    def report(self) -> tuple[ChainReport, list[str]]:
+        """The report and its warnings. The summary is also left on the chain, for the panel."""
+        plan, counted = self.plan, ~self.blended
+        far = counted & ~(self.gap <= self.allowed + self.slack)
+        missed = far | (counted & ~(self.angle <= plan.options.angle_tolerance + 1e-5) & (self.slack == 0))
+        gap, angle = (float(errors[counted].max(initial=0)) for errors in (self.gap, self.angle))
+        unreached, jumps = (tuple(map(floor, self.frames[flags].tolist())) for flags in (missed, self.jumps))
+        step = int(self.frames[1] - self.frames[0]) if len(self.frames) > 1 else 1
+        warnings = []
+        if far.any():
+            softened = plan.options.softness and not self.finished.any()
+            summary = f"{'eased short' if softened else 'out of reach'} by {length_text(self.scene, gap)}"
+        elif missed.any():
+            summary = f"rotation off by {angle_text(angle)}"
+        elif counted.any():
+            summary = f"reached in {count_text(self.iterations, 'iteration')}" + ", with the finish" * bool(
+                self.finished.any()
+            )
+        else:
+            summary = "blended by its influence"
+        if unreached:
+            summary += f" on {frames_text(unreached, step)}" * (len(self.frames) > 1)
+            warnings.append(f"Chain '{plan.name}', tip '{plan.bones[-1].bone}': {summary}")
+        if (far & (self.gap > self.solved_gap + self.allowed + self.slack)).any():
+            bones = ", ".join(f"'{bone.bone}'" for bone in plan.bones)
+            warnings.append(
+                f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}"
+            )
+        if (inside := counted & (self.depth > 10 * self.allowed)).any():
+            depth = length_text(self.scene, float(self.depth[inside].max()))
+            where = frames_text(tuple(map(floor, self.frames[inside].tolist())), step)
+            warnings.append(f"Chain '{plan.name}' cannot both reach and keep out: it is {depth} inside on {where}")
+        if jumps:
+            warnings.append(
+                f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}"
+            )
+        if (plan.settings.last_result, plan.settings.last_reached) != (summary, not unreached):
+            plan.settings.last_result, plan.settings.last_reached = summary, not unreached
+        report = ChainReport(
+            name=plan.name,
+            solver=self.solver,
+            frames=len(self.frames),
+            frames_reached=int(np.count_nonzero(counted)) - len(unreached),
+            frames_blended=int(np.count_nonzero(self.blended)),
+            frames_finished=int(np.count_nonzero(self.finished)),
+            worst_gap=gap,
+            worst_angle=angle,
+            iterations=self.iterations,
+            unreached=unreached,
+            jumps=jumps,
+            summary=summary,
+        )
+        return report, warnings
+
+
+def gather(runs: list[ChainRun]) -> tuple[tuple[ChainReport, ...], tuple[str, ...]]:
+    reports = [run.report() for run in runs]
+    return tuple(report for report, _ in reports), tuple(warning for _, warnings in reports for warning in warnings)

@@ -1,0 +1,37 @@
+"""Chains that share bones: those bones are solved for all of them together, before each chain's own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...rig.ik.chain_order import sharing
+from ...rig.scene.motion import Motion
+from ...skeleton.ik.full_body import Body, End, Trunk
+from .chain_run import ChainRun
+
+
+class SharedBones:
+    def __init__(self, runs: Sequence[ChainRun]) -> None:
+        by_plan = {run.plan: run for run in runs if run.plan.shared}
+        self.groups = []
+        for plans in sharing(list(by_plan)):
+            ends = [End(p.bones, p.reach, p.oriented, p.settings.weight, options=p.options) for p in plans]
+            top = min((plan.bones[0] for plan in plans), key=lambda bone: len(bone.owner.parent_recursive))
+            self.groups.append((Body(ends, Trunk(top)), [by_plan[plan] for plan in plans]))
+
+    def pose(self, motion: Motion) -> Motion:
+        """`motion` with the shared bones posed, and the chains' parents moved along."""
+        if not self.groups:
+            return motion
+        bases, matrices = dict(motion.bases), dict(motion.matrices)
+        for body, runs in self.groups:
+            for run in runs:
+                run.start_tracing(motion)
+            aims, shares = [run.aim(motion) for run in runs], [run.influence(motion) for run in runs]
+            stance = body.lean(body.stance(motion), aims, shares)
+            shared = {bone for run in runs for bone in run.plan.shared}
+            for index, place in enumerate(body.places):
+                if place in shared:
+                    bases[place], matrices[place] = stance.bases[index], stance.pose(index)
+        return replace(motion, bases=bases, matrices=matrices)

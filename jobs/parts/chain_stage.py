@@ -1,0 +1,32 @@
+"""Poses one stage of chains on the current frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...maths.affine import Affine
+from ...rig.keys.pose_edit import PoseEdit, unblended
+from ...rig.scene.channels import Place
+from ...rig.scene.motion import Motion
+from .chain_run import ChainRun
+from .chain_sharing import SharedBones
+
+
+def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: bool = False) -> dict[Place, Affine]:
+    """With `live`, each bone remembers its own pose so that the next solve starts from that again, and the
+    bones' new poses in the armature are returned.
+    """
+    given = {bone: unblended(bone, motion.bases[bone]) for run in runs for bone in run.plan.bones}
+    leaned, poses = SharedBones(runs).pose(replace(motion, bases=given)), dict[Place, Affine]()
+    lossy = {run: live or run.plan.settings.stretch > 0 or run.influence(motion)[0] < 1 for run in runs}
+    for run in runs:
+        plan, posed = run.plan, run.pose(leaned, slice(None), measure=live)
+        remember = lossy[run] or (bool(plan.shared) and any(lossy.values()))
+        turned = plan.turned
+        for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
+            rescaled = bool(power) or given[bone] is not motion.bases[bone]
+            edit.set(bone, basis, rotation=bone in turned, scale=rescaled, source=given[bone] if remember else None)
+        if live:
+            poses.update(zip(plan.bones, posed.limb.poses, strict=True))
+    return poses

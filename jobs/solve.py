@@ -1,0 +1,62 @@
+"""Solving on the current frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..rig.ik.chain_order import in_stages
+from ..rig.ik.chain_plan import plan_chains
+from ..rig.keys.keying import key_pose
+from ..rig.keys.pose_edit import PoseEdit
+from ..rig.scene.checks import check_armature
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_evaluated
+from ..rig.settings.references import bring_up_to_date
+from .live import paused
+from .parts.chain_run import ChainRun, gather
+from .parts.chain_stage import pose_stage
+from .report import Report, count_text
+
+
+def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None = False) -> Report:
+    """Pose the enabled chains, or those named, on the current frame.
+
+    With `key` the pose is keyed too; None leaves that to the scene's auto-keying.
+    """
+    check_armature(rig)
+    bring_up_to_date(rig)
+    scene = scene_of(rig)
+    with paused(), PoseEdit() as edit:
+        runs = pose_chains(scene, rig, chains, edit)
+        action, notes = key_pose(scene, rig, edit.changed, key)
+    reports, warnings = gather(runs)
+    summary = (
+        f"{reports[0].name}: {reports[0].summary}" if len(runs) == 1 else f"Solved {count_text(len(runs), 'chain')}"
+    )
+    return Report(summary, reports, warnings + notes, action)
+
+
+def solve_and_key(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
+    """Solve, and key the chains' bones on the current frame."""
+    return solve(rig, chains=chains, key=True)
+
+
+def pose_chains(scene: Scene, rig: Object, names: Sequence[str] | None, edit: PoseEdit) -> list[ChainRun]:
+    dependencies, frame = Dependencies(), current_frame(scene)
+    plans = plan_chains(rig, names, dependencies)
+    runs = {plan: ChainRun(scene, plan, np.array([frame])) for plan in plans}
+    with as_it_stands(scene, {place for plan in plans for place in (plan.bones[-1], *plan.guides)}) as layer:
+        for stage in in_stages(plans, dependencies):
+            layer.update()
+            motion = read_evaluated(Wanted.union(plan.wanted() for plan in stage), layer.depsgraph, frame)
+            pose_stage([runs[plan] for plan in stage], motion, edit)
+        layer.update()
+        shown = read_evaluated(Wanted({plan.bones[-1] for plan in plans}), layer.depsgraph, frame)
+    for run in runs.values():
+        run.measure_last(shown)
+    return list(runs.values())

@@ -1,0 +1,181 @@
+"""Baking a procedural walk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SurefootError
+from ..locomotion.build import standing
+from ..locomotion.course import Course
+from ..locomotion.gait.manner import Amounts
+from ..locomotion.gait.plan import Style, Walk, plan_walk
+from ..locomotion.gait.posing import pose_walk, travel_bones
+from ..locomotion.measuring import Creature
+from ..locomotion.terrain import Terrain, level_ground
+from ..maths.affine import Affine
+from ..maths.vectors import Array
+from ..progress import Work, run
+from ..rig.keys.results import beneath_layers
+from ..rig.keys.walk_action import WalkKeys
+from ..rig.overlays import footprints
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.ground import ground_name, read_terrain
+from ..rig.scene.sampling import read_now
+from ..rig.scene.versions import active_action
+from ..rig.settings.contacts import Held, store_contacts, stored_contacts
+from .creature import creature_of
+from .parts.footing import Footing, ground_warnings, measure_footing, to_measure
+from .parts.itinerary import Itinerary, read_itinerary, read_pace
+from .report import Report, count_text, frames_text
+
+
+@dataclass(frozen=True)
+class WalkReport(Report):
+    """Lengths are in world units; `speed` is the top speed, a second. `unreached` are frames with a foot short."""
+
+    frame_start: int = 0
+    frame_end: int = 0
+    steps: int = 0
+    gaits: tuple[str, ...] = ()
+    speed: float = 0.0
+    footing: Footing = field(default_factory=Footing)
+    unreached: tuple[int, ...] = ()
+
+    @property
+    def worst_slide(self) -> float:
+        return self.footing.worst_slide
+
+    @property
+    def worst_penetration(self) -> float:
+        return self.footing.worst_penetration
+
+
+def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkReport:
+    """Bake the walk that `rig.surefoot.walk` describes into a new action. Legs are found first if there are none."""
+    return run(walking(rig), progress)
+
+
+def walking(rig: Object) -> Work[WalkReport]:
+    with creature_of(rig) as (scene, creature, warnings), beneath_layers(rig, "WALK"):
+        settings, build = rig.surefoot.walk, standing(creature.build)
+        carriers = travel_bones(creature, settings.travel)
+        pace = read_pace(scene, rig, build)
+        trip = read_itinerary(scene, creature, pace)
+        terrain, course = _lay_on_ground(scene, creature, trip)
+        yield 0.1
+        amounts = Amounts(**{trait.name: getattr(settings, trait.name) for trait in fields(Amounts)})
+        moved = {} if trip.period else footprints.moved_footprints(rig, build)
+        style = Style(amounts, settings.step_height, moved, trip.period)
+        plan = plan_walk(pace, course, trip.start, terrain, style)
+        if stale := footprints.outdated(rig, moved, plan.steps, build.size):
+            for index, step in stale:
+                del moved[index][step]
+            warnings.append(f"The steps fall elsewhere now, so {count_text(len(stale), 'moved footprint')} went back")
+            plan = plan_walk(pace, course, trip.start, terrain, style)
+        yield 0.3
+
+        window = _window(trip, plan)
+        frames = trip.first + np.arange(window.stop - window.start)
+        drift = plan.travel.origin - plan.travel.origin[:, [window.start]] if settings.cycle == "IN_PLACE" else None
+        old, contacts = active_action(rig), _contacts(creature, plan, window, trip.first)
+        with WalkKeys(scene, creature, len(course.yaw), window, trip.first) as keys:
+            gaps = pose_walk(
+                keys.poser, creature, build, plan if drift is None else _in_place(plan, drift), amounts, carriers
+            )
+            yield 0.7
+            keys.write(carriers or [creature.body.bone])
+            yield 0.9
+            motion = read_now(scene, to_measure(creature, contacts), frames.astype(float), Dependencies())
+            floor = plan.travel.origin[2, window]
+            footing = measure_footing(
+                creature, motion, contacts, terrain, floor, 0.0 if drift is None else drift[:, window]
+            )
+        action = keys.action
+        for leg, own in zip(creature.legs, contacts, strict=True):
+            edits = [held for held in stored_contacts(leg.settings, old if keys.rewalks else None) if held.edited]
+            store_contacts(leg.settings, action, [*(own if drift is None else []), *edits])
+    shown = plan.steps if settings.show_footprints and not trip.period else []
+    footprints.show_footprints(scene, rig, build, shown, moved, window.stop)
+    scene.frame_end = max(scene.frame_end, int(frames[-1]))
+
+    unreached = tuple(frames[(gaps[:, window] > 1e-3 * build.size).any(0)].tolist())
+    if unreached:
+        warnings.append(
+            f"A foot is out of reach on {frames_text(unreached)}. Slow down, or ease the path or the ground"
+        )
+    warnings += _ground_warnings(creature, plan, window, trip.first) + keys.notes
+    count = sum(int(((own.lands > window.start) & (own.lands <= window.stop - 1)).sum()) for own in plan.steps)
+    if settings.leader and not (count or trip.period):
+        warnings.append(f"The leader '{settings.leader.name}' stays put on frames {frames[0]}-{frames[-1]}. Animate it")
+    summary = f"{count_text(count, 'step')} on frames {frames[0]}-{frames[-1]}; {footing.text(scene)}"
+    settings.last_result = summary
+    return WalkReport(
+        summary=f"Walked into '{action.name}': {summary}",
+        warnings=tuple(warnings),
+        action=action.name,
+        frame_start=int(frames[0]),
+        frame_end=int(frames[-1]),
+        steps=count,
+        gaits=plan.rhythm.names or (settings.gait,),
+        speed=float(np.linalg.norm(course.velocity, axis=0).max() * pace.fps),
+        footing=footing,
+        unreached=unreached,
+    )
+
+
+def _lay_on_ground(scene: Scene, creature: Creature, trip: Itinerary) -> tuple[Terrain, Course]:
+    settings, route, size = creature.rig.surefoot.walk, trip.course.position, creature.build.size
+    frames = trip.first + np.array([0, len(trip.course.yaw) - 2 * trip.start])
+    terrain = (
+        Terrain(level_ground(0.0), size)
+        if trip.period
+        else read_terrain(scene, creature.rig, settings, route, size, frames)
+    )
+    floor = terrain.profile(route)
+    if floor is None:
+        raise SurefootError(f"The ground '{ground_name(settings)}' lies nowhere under the walk. Move it, or the path.")
+    return terrain, Course(np.concatenate([route[:2], floor[None]]), trip.course.yaw)
+
+
+def _window(trip: Itinerary, plan: Walk) -> slice:
+    """The frames of the plan that are kept."""
+    if trip.end is not None:
+        return slice(trip.end - trip.period if trip.period else trip.start, trip.end + 1)
+    settled = max(len(trip.course.yaw) - trip.start, *(own.lands[-1] + 0.45 * plan.rhythm.period for own in plan.steps))
+    return slice(trip.start, min(int(settled) + 1, len(trip.course.yaw)))
+
+
+def _in_place(plan: Walk, drift: Array) -> Walk:
+    def held(motion: Affine) -> Affine:
+        return Affine(motion.linear, motion.origin - drift)
+
+    feet = [replace(foot, pose=held(foot.pose)) for foot in plan.feet]
+    return replace(plan, travel=held(plan.travel), body=held(plan.body), feet=feet)
+
+
+def _contacts(creature: Creature, plan: Walk, window: slice, first: int) -> list[list[Held]]:
+    contacts = []
+    for leg, shape, foot in zip(creature.legs, creature.build.legs, plan.feet, strict=True):
+        toe = leg.settings.toe if shape.sole.has_toe else leg.foot
+        spots = {
+            "POINT": (leg.foot, shape.sole.heel),
+            "HEEL": (leg.foot, shape.sole.heel),
+            "BALL": (toe, shape.sole.ball * (1, 1, 0)),
+        }
+        points = {part: (bone, creature.on_bone(leg, bone, point)) for part, (bone, point) in spots.items()}
+        cut = [(c.part, max(c.start, window.start), min(c.end, window.stop - 1)) for c in foot.contacts]
+        shift = first - window.start
+        contacts.append([Held(*points[part], start + shift, end + shift) for part, start, end in cut if start <= end])
+    return contacts
+
+
+def _ground_warnings(creature: Creature, plan: Walk, window: slice, first: int) -> list[str]:
+    lands = np.concatenate([own.lands for own in plan.steps])
+    frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first - window.start
+    missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)
+    steep = np.concatenate([own.holds.steep for own in plan.steps]) & (lands < window.stop)
+    return ground_warnings(creature.rig.name, frames[missing].tolist(), frames[steep].tolist())

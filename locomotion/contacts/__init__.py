@@ -1,0 +1,1 @@
+"""When and where the feet of a clip stand still."""

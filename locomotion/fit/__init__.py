@@ -1,0 +1,1 @@
+"""Changes a motion so that its feet keep their contacts on the ground."""

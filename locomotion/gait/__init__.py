@@ -1,0 +1,1 @@
+"""Makes a walk: its timing, footsteps, feet and body. `plan.py` puts them together."""

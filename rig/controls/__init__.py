@@ -1,0 +1,1 @@
+"""Control rigs: finds what to key when constraints pose the legs."""

@@ -1,0 +1,136 @@
+"""Finds the controls of a control rig by moving each free bone of a stand-in, and watching what follows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from bpy.types import Bone, Object
+from mathutils import Matrix, Vector
+
+from ...maths.vectors import Array
+from ..scene.channels import Place
+from ..scene.dependencies import Dependencies
+from ..scene.scratch_rig import ScratchRig
+
+_TURN = 0.1  # radians
+
+
+class Controls:
+    def __init__(self, rig: Object, scratch_rig: ScratchRig, size: float, left: Array) -> None:
+        self.rig, self.scratch_rig, self.size, self.left, self.dependencies = (
+            rig,
+            scratch_rig,
+            size,
+            left,
+            Dependencies(),
+        )
+        self._turned: dict[str, Array] = {}
+
+    def is_free(self, bone: str) -> bool:
+        place = Place(self.rig, bone)
+        return not self.dependencies.constraints(place) and not self.dependencies.is_driven(place)
+
+    def _original(self, bone: str) -> str:
+        """The bone if it is free, or the free bone that it only copies; else nothing."""
+        for _ in range(8):
+            if self.is_free(bone):
+                return bone
+            (_, copy), *others = self.dependencies.constraints(Place(self.rig, bone)) or [("", None)]
+            if (
+                others
+                or copy is None
+                or copy.type != "COPY_TRANSFORMS"
+                or copy.target != self.rig
+                or copy.influence < 1
+            ):
+                break
+            bone = copy.subtarget
+            if bone not in self.rig.pose.bones:
+                break
+        return ""
+
+    def _candidates(self, bones: Sequence[str]) -> list[str]:
+        """Free bones that move these. Where a rig marks its controls with shapes, only those count."""
+        places = self.dependencies.upstream([Place(self.rig, bone) for bone in bones])
+        free = [place.bone for place in places if place.ob == self.rig and place.bone and self.is_free(place.bone)]
+        shaped = [name for name in free if self.rig.pose.bones[name].custom_shape]
+        return sorted(
+            shaped if len(shaped) > 2 else free, key=lambda name: len(self.rig.pose.bones[name].parent_recursive)
+        )
+
+    def following(self, control: str, step: Array) -> Array:
+        """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
+        stance = self.scratch_rig.stance
+        bone, frame = self.rig.data.bones[control], stance[self.scratch_rig.index[control]]
+        if not bone.use_local_location:
+            frame = stance[self.scratch_rig.index[bone.parent.name]] if bone.parent else self.scratch_rig.world
+        local = np.linalg.solve(frame[:3, :3], step)
+        change = self.scratch_rig.pose_with(control, Matrix.Translation(local.tolist())) - stance
+        lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
+        ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
+        return 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
+
+    def _step(self, moves: Sequence[str], leaves: Sequence[str]) -> Array:
+        """A move that shortens the limbs between these bones, since they may be at full stretch."""
+        stance, index = self.scratch_rig.stance, self.scratch_rig.index
+        start, end = (stance[[index[bone] for bone in bones or moves], :3, 3].mean(0) for bones in (moves, leaves))
+        way = end - start - np.array([0, 0, 1e-3 * self.size])
+        return way * (0.15 * self.size / np.linalg.norm(way))
+
+    def first_carried(self, control: str, bones: Sequence[str], root: str) -> str:
+        """The first of `bones` that goes with the control just as the last one does."""
+        step = self._step(bones, [root]) + 0.12 * self.size * np.cross(self.left, (0, 0, 1))
+        shares = self.following(control, step)[[self.scratch_rig.index[bone] for bone in bones]]
+        return next(
+            (bone for bone, share in zip(bones, shares, strict=True) if np.abs(share - shares[-1, 0]).max() < 0.03),
+            bones[-1],
+        )
+
+    def _turning(self, control: str) -> tuple[Array, Array]:
+        """For each bone, the share of a nod of `control` that it makes too, and how far its head moves."""
+        stance = self.scratch_rig.stance
+        if control not in self._turned:
+            axis = np.linalg.solve(stance[self.scratch_rig.index[control], :3, :3], self.left)
+            self._turned[control] = self.scratch_rig.pose_with(
+                control, Matrix.Rotation(_TURN, 4, Vector(axis.tolist()).normalized())
+            )
+        pose = self._turned[control]
+        turn = pose[:, :3, :3] @ np.linalg.pinv(stance[:, :3, :3])
+        spin = np.stack(
+            [turn[:, 2, 1] - turn[:, 1, 2], turn[:, 0, 2] - turn[:, 2, 0], turn[:, 1, 0] - turn[:, 0, 1]], 1
+        )
+        return np.abs(spin @ self.left) / (2 * _TURN), np.linalg.norm((pose - stance)[:, :3, 3], axis=1) / self.size
+
+    def mover(self, moves: Sequence[str], leaves: Sequence[str], tails: Collection[str] = ()) -> str:
+        """The topmost control that carries the bones `moves` along and leaves the bones `leaves` behind.
+
+        Bones are watched at their heads, and those in `tails` at their tails.
+        """
+        index, step = self.scratch_rig.index, self._step(moves, leaves)
+        for control in self._candidates(moves):
+            owner = self.rig.pose.bones[control]
+            if not owner.bone.use_connect and not all(owner.lock_location):
+                following = self.following(control, step)
+                shares = [following[index[bone], int(bone in tails)] for bone in (*moves, *leaves)]
+                if min(shares[: len(moves)]) > 0.7 and max(shares[len(moves) :], default=0) < 0.5:
+                    return control
+        return ""
+
+    def turner(self, turns: str, leaves: Sequence[str], pivot: str = "", but: Sequence[str] = ()) -> str:
+        """The control that turns the bone `turns` and not the bones `leaves`, and keeps `pivot`'s head in place."""
+        original = self._original(turns)
+        if not pivot and original and (original == turns or _is_shown(self.rig.data.bones[original])):
+            return original
+        index = self.scratch_rig.index
+        for control in [name for name in self._candidates([turns]) if name not in but]:
+            share, moved = self._turning(control)
+            still = all(share[index[bone]] < 0.35 for bone in leaves) and not (pivot and moved[index[pivot]] > 1e-3)
+            if share[index[turns]] > (0.9 if pivot else 0.6) and still:
+                return control
+        return ""
+
+
+def _is_shown(bone: Bone) -> bool:
+    """Rigify keeps its mechanism under these prefixes."""
+    return not bone.name.startswith(("ORG-", "MCH-"))

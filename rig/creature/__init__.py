@@ -1,0 +1,1 @@
+"""Finds and reads the creature that Walk and Plant work on."""

@@ -1,0 +1,1 @@
+"""Reads chains, pins and obstacles into the inputs of `skeleton/ik`."""

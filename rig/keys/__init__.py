@@ -1,0 +1,1 @@
+"""Writes poses and keys, all or nothing."""

@@ -1,0 +1,77 @@
+"""Writes a planted clip into a new action: whole, on a range, or as a layer over its source."""
+
+from __future__ import annotations
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...errors import SurefootError
+from ...maths.vectors import Array, smoothstep
+from ..scene import versions
+from ..scene.curves import CurveReader
+from .active_clip import clip_range
+from .tracks import Track, cropped, faded
+from .writer import KeyWriter
+
+
+def eased_range(rig: Object, frames: Array) -> Array:
+    """(F,): how much of the change each frame takes. It does not ease at the clip's own ends."""
+    settings = rig.surefoot.plant
+    if not settings.use_range:
+        return np.ones(len(frames))
+    start, end = settings.frame_start, settings.frame_end
+    if min(end, frames[-1]) - max(start, frames[0]) < 2:
+        raise SurefootError(
+            f"The range {start}-{end} misses the clip of '{rig.name}', on {frames[0]:g}-{frames[-1]:g}. Widen it."
+        )
+    ease = min(settings.blend_frames, (min(end, frames[-1]) - max(start, frames[0])) // 2)
+    rising = smoothstep(frames - start, 0, ease) if start > frames[0] else np.ones(len(frames))
+    return rising * (smoothstep(end - frames, 0, ease) if end < frames[-1] else 1)
+
+
+def write_planted(
+    rig: Object, source: tuple[Action, int], cycle: list[Track], tracks: list[Track], share: Array
+) -> Action:
+    """Into a copy of the active action, which becomes the active one. `cycle` is the clip repeated, if it is."""
+    settings, changed = rig.surefoot.plant, {(track.place, track.name) for track in tracks}
+    tracks = [track for track in cycle if (track.place, track.name) not in changed] + tracks
+    frames, (first, last) = tracks[0].frames, clip_range(rig)
+    # Keys between frames at the clip's ends go too, or they would show the old feet.
+    span = (
+        -np.inf if cycle or frames[0] - first < 1 else frames[0],
+        np.inf if cycle or last - frames[-1] < 1 else frames[-1],
+    )
+    if share.min() < 1:
+        inside = np.flatnonzero(share > 0)
+        window, old = slice(max(inside[0] - 1, 0), inside[-1] + 2), CurveReader(frames)
+        tracks = [cropped(faded(track, old.basis(track.place), share), window, frames[window][0]) for track in tracks]
+        span = (frames[window][0], frames[window][-1])
+    with KeyWriter(rig, "COPY", f"{source[0].name} Planted", recorded=False) as writer:
+        for track in tracks:
+            writer.check(track.place, track.property_name)
+            writer.write(track, span)
+        if settings.as_layer and share.min() == 1:
+            _keep_only(rig, {track.place.path(track.property_name) for track in tracks})
+        action = writer.action
+    action.use_frame_range &= not cycle  # the cycle's range is not the path's
+    action.surefoot.records.clear()  # they tell of the source's keys
+    if settings.as_layer:
+        _push_down(rig, *source)
+    return action
+
+
+def _keep_only(rig: Object, paths: set[str]) -> None:
+    curves = versions.active_channels(rig).fcurves
+    for curve in [curve for curve in curves if curve.data_path not in paths]:
+        curves.remove(curve)
+
+
+def _push_down(rig: Object, source: Action, slot: int) -> None:
+    data = rig.animation_data
+    data.action_blend_type, data.action_influence = "REPLACE", 1
+    if not any(strip.action == source for track in data.nla_tracks if not track.mute for strip in track.strips):
+        track = data.nla_tracks.new()
+        track.name = source.name
+        strip = track.strips.new(source.name, int(source.frame_range[0]), source)
+        versions.assign_action(strip, source, slot)
+        strip.frame_start_ui = strip.action_frame_start

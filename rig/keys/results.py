@@ -1,0 +1,89 @@
+"""The actions that Walk and Plant make: where they play, and what they start from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ..scene import versions
+from ..scene.channels import transform_properties
+from ..scene.versions import active_action
+from . import records
+from .writer import check_writable
+
+
+def made_by(action: Action | None) -> str:
+    return action.surefoot.made_by if action else ""
+
+
+def was_edited(rig: Object) -> bool:
+    """Whether the active action has any key that Surefoot did not write."""
+    stored = records.stored_records(active_action(rig), versions.slot_handle(rig), "WALK")
+    written = {path: records.load(entry) for path, entry in stored.items()}
+    for curve in versions.active_curves(rig):
+        record, keys = written.get(curve.data_path), np.empty((len(curve.keyframe_points), 2), np.float32)
+        curve.keyframe_points.foreach_get("co", keys.ravel())
+        if record is None or not np.array_equal(keys.T, (record.frames, record.values[curve.array_index])):
+            return True
+    return False
+
+
+def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
+    action.surefoot.made_by, action.surefoot.source, action.surefoot.source_slot = job, source, slot
+
+
+def rewind_travel(rig: Object) -> None:
+    """Put the object where it was before a walk or plant, or an action that does not key it would play from midway."""
+    action = active_action(rig)
+    stored = records.stored_records(action, versions.slot_handle(rig), "WALK")
+    for curve in versions.active_curves(rig) if made_by(action) else ():
+        path, index = curve.data_path, curve.array_index
+        if path in transform_properties(rig) and len(curve.keyframe_points):
+            was = records.load(stored[path]).still[index] if path in stored else curve.keyframe_points[0].co.y
+            getattr(rig, path)[index] = was
+
+
+@contextmanager
+def playing(rig: Object, action: Action | None, slot: int) -> Iterator[None]:
+    """Within the block the rig plays this action alone. If the block leaves another one active, that stays."""
+    check_writable(rig)
+    data = rig.animation_data
+    if data is None:
+        yield
+        return
+    before = data.action, versions.slot_handle(rig), data.use_nla
+    if data.action != action:
+        rewind_travel(rig)
+    versions.assign_action(data, action, slot)
+    data.use_nla = False
+    try:
+        yield
+    finally:
+        data.use_nla = before[2]
+        if data.action == action:
+            versions.assign_action(data, *before[:2])
+
+
+@contextmanager
+def beneath_layers(rig: Object, job: str) -> Iterator[None]:
+    """If the job's last result was pushed down into the NLA, work on that strip and leave the layers above alone."""
+    data = rig.animation_data
+    strips = [strip for track in data.nla_tracks if not track.mute for strip in track.strips] if data else []
+    strip: Any = next((strip for strip in strips if made_by(strip.action) == job), None)
+    if strip is None or made_by(data.action) == job:
+        yield
+        return
+    above, slot = data.action, versions.slot_handle(rig)
+    mix = data.action_blend_type, data.action_influence, data.action_extrapolation
+    with playing(rig, strip.action, getattr(versions.slot_of(strip), "handle", 0)):
+        yield
+        offset = strip.frame_start - strip.action_frame_start
+        versions.assign_action(strip, data.action, versions.slot_handle(rig))
+        strip.action_frame_start, strip.action_frame_end = data.action.frame_range[:]
+        strip.frame_start_ui = strip.action_frame_start + offset
+        versions.assign_action(data, above, slot)
+        data.action_blend_type, data.action_influence, data.action_extrapolation = mix

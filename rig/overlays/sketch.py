@@ -1,0 +1,157 @@
+"""What the overlays show, as lines and points in the world. Nothing here touches the GPU."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, PoseBone
+
+from ...errors import SurefootError
+from ...maths.affine import IDENTITY, Affine
+from ...maths.outlines import arc_points, capsule, grid
+from ...maths.rotations import about
+from ...maths.vectors import Array, X, Z, across, apply, dot, norm, unit
+from ...solvers.chain import DEFAULT_TOLERANCE
+from ..ik.chain_plan import ChainPlan, plan_chain
+from ..ik.pins import pinned_bones
+from ..scene import versions
+from ..scene.channels import Place
+from .limit_shapes import LimitShape
+
+
+@dataclass
+class Sketch:
+    """Each by its role: polylines (3, N); fans (3, N), filled from their first point; and dots (3, N).
+
+    `gaps` are places (3, 1) to label with a length.
+    """
+
+    lines: dict[str, list[Array]] = field(default_factory=dict)
+    fans: dict[str, list[Array]] = field(default_factory=dict)
+    dots: dict[str, list[Array]] = field(default_factory=dict)
+    gaps: list[tuple[Array, float]] = field(default_factory=list)
+
+    def line(self, role: str, *parts: Array) -> None:
+        self.lines.setdefault(role, []).append(np.concatenate(parts, 1))
+
+    def sector(self, role: str, centre: Array, rim: Array) -> None:
+        self.fans.setdefault(role, []).append(np.concatenate([centre, rim], 1))
+        self.line(role, rim)
+
+    def dot(self, role: str, points: Array) -> None:
+        self.dots.setdefault(role, []).append(points)
+
+
+def is_shown(bone: PoseBone) -> bool:
+    collections = bone.bone.collections
+    hidden = bone.hide if hasattr(bone, "hide") else bone.bone.hide
+    return not hidden and (not collections or any(entry.is_visible_effectively for entry in collections))
+
+
+def joint_point(bone: PoseBone, use_tail: bool) -> Array:
+    """(3, 1), in the world."""
+    return np.array(bone.id_data.matrix_world @ (bone.tail if use_tail else bone.head), np.float64)[:, None]
+
+
+def _is_stub(bone: PoseBone) -> bool:
+    """Whether the bone is so short that its tail would only hide its head."""
+    return bool(bone.parent) and bone.bone.length < 0.2 * (bone.bone.head_local - bone.parent.bone.head_local).length
+
+
+def joints_of(rig: Object) -> list[tuple[PoseBone, bool]]:
+    """What can be grabbed: each visible bone's head, and the tails that end a limb. The flag is True for a tail."""
+    bones = [bone for bone in rig.pose.bones if is_shown(bone)]
+    ends = [bone for bone in bones if not any(map(is_shown, bone.children)) and not _is_stub(bone)]
+    return [(bone, False) for bone in bones] + [(bone, True) for bone in ends]
+
+
+def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0) -> Sketch:
+    """The overlays that the armature's settings ask for. Limits and pins need `posing`; `grabbing` adds its joints.
+
+    Whatever is set up wrongly is left out: the panel and the jobs say why.
+    """
+    sketch, settings = Sketch(), rig.surefoot
+    for bone, use_tail in joints_of(rig) if grabbing else ():
+        point = joint_point(bone, use_tail)
+        sketch.dot("joint", point)
+        if use_tail or bone.parent:
+            sketch.line("joint", joint_point(bone if use_tail else bone.parent, False), point)
+    for bone in filter(is_shown, pinned_bones(rig)) if posing and settings.show_pins else ():
+        sketch.dot("pin" if bone.surefoot.pin == "POSITION" else "lock", joint_point(bone, bone.surefoot.use_pin_tail))
+    for bone in rig.pose.bones if posing and settings.show_limits != "NONE" else ():
+        if (settings.show_limits == "ALL" or versions.is_selected(bone)) and is_shown(bone):
+            with suppress(SurefootError):
+                _sketch_limit(sketch, LimitShape(bone))
+    if settings.plant.show_contacts:
+        _sketch_contacts(sketch, rig, frame)
+    for index, chain in enumerate(settings.chains):
+        if chain.enabled:
+            with suppress(SurefootError):
+                _sketch_chain(sketch, plan_chain(rig, index), index == settings.active_chain)
+    return sketch
+
+
+def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:
+    """A ring round each point of a foot that is held on `frame`."""
+    action = versions.active_action(rig)
+    for leg in rig.surefoot.legs if action else ():
+        hip: Any = rig.pose.bones.get(leg.root)
+        for contact in leg.contacts if hip else ():
+            holds = contact.frame_start <= frame <= contact.frame_end and contact.action == action
+            if holds and contact.bone in rig.pose.bones:
+                point = _frame(Place(rig, contact.bone)).carry(np.array(contact.point, float)[:, None])
+                radius = 0.09 * norm(point - joint_point(hip, False))
+                sketch.line("sliding" if contact.slides else "held", point + arc_points(Z, X * radius))
+
+
+def _sketch_limit(sketch: Sketch, shape: LimitShape) -> None:
+    if shape.is_drawn and (cone := shape.cone()):
+        rim, pressed = cone
+        role = "pressed" if pressed else "swing"
+        sketch.sector(role, shape.head, rim)
+        for spoke in range(0, rim.shape[1] - 1, rim.shape[1] // 4):
+            sketch.line(role, shape.head, rim[:, spoke, None])
+    if shape.is_drawn and (sweep := shape.sweep()):
+        centre, arc, now, pressed = sweep
+        role = "pressed" if pressed else "swing" if shape.limit.is_hinge else "twist"
+        sketch.sector(role, centre, arc)
+        sketch.line(role, arc[:, :1], centre, arc[:, -1:])
+        sketch.line("needle", centre, now)
+
+
+def _frame(place: Place | None) -> Affine:
+    if place is None:
+        return IDENTITY
+    world = place.ob.matrix_world
+    return Affine.of(np.array(world @ place.owner.matrix if place.bone else world, float))
+
+
+def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
+    shown = plan.rig.surefoot
+    tip = joint_point(plan.bones[-1].owner, bool(plan.reach))
+    points = np.concatenate([*(joint_point(bone.owner, False) for bone in plan.bones), tip], 1)
+    links, root = norm(np.diff(points)), points[:, :1]
+    target = tip if plan.target is None or plan.settings.trace else _frame(plan.target).origin
+    length, gap = float(links.sum()), float(norm(target - tip)[0])
+    if shown.show_gaps and gap > 10 * (plan.options.tolerance or DEFAULT_TOLERANCE * length):
+        sketch.line("gap", tip, target)
+        sketch.gaps.append(((tip + target) / 2, gap))
+    if not active:
+        return
+    for radius in (length * (1 + plan.settings.stretch), 2 * links.max() - length) if shown.show_reach else ():
+        for line in capsule(root, 0 * root, radius) if radius > 0.01 * length else ():
+            sketch.line("reach", line)
+    if shown.show_pole and plan.pole:
+        line, pole = unit(target - root), _frame(plan.pole).origin
+        side = across(pole - root, line)
+        bend = pole - side + apply(about(line, np.array([plan.settings.pole_offset])), side)
+        sketch.sector("pole", root, np.concatenate([root, bend, target], 1))
+    for entry in plan.keep_out if shown.show_obstacles else ():
+        shape = entry.at(_frame(entry.place))
+        radius = entry.radius - plan.settings.thickness
+        below = root - shape.axis * dot(root - shape.start, shape.axis)
+        for line in grid(below, shape.axis, length) if shape.is_floor else capsule(shape.start, shape.axis, radius):
+            sketch.line("obstacle", line)

@@ -1,0 +1,1 @@
+"""Reads the scene: skeletons, motion, skins, curves and ground."""

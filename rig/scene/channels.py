@@ -1,0 +1,112 @@
+"""The transform properties of bones and objects, as arrays: reading them, and stating rotations in them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+from bpy.utils import escape_identifier
+
+from ...maths import rotations
+from ...maths.vectors import Array, Y, dot, norm, unit
+
+
+class Place(NamedTuple):
+    """A bone of an object or, with no bone, the object itself."""
+
+    ob: Object
+    bone: str = ""
+
+    @property
+    def owner(self) -> Any:
+        return self.ob.pose.bones[self.bone] if self.bone else self.ob
+
+    def path(self, name: str) -> str:
+        """The data path of a property; a custom one is named as `["name"]`."""
+        joint = "" if name.startswith("[") else "."
+        return f'pose.bones["{escape_identifier(self.bone)}"]{joint}{name}' if self.bone else name
+
+    def __str__(self) -> str:
+        return f"bone '{self.bone}' of '{self.ob.name}'" if self.bone else f"'{self.ob.name}'"
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A bone's or object's own transform: location (3, F), rotation (3, 3, F) and scale (3, F).
+
+    `values` (3 or 4, F) is the rotation as its property holds it. A part that holds still has one frame.
+    """
+
+    location: Array
+    rotation: Array
+    scale: Array
+    values: Array
+
+
+def rotation_property(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
+
+
+def transform_properties(owner: Any) -> tuple[str, str, str]:
+    return "location", rotation_property(owner.rotation_mode), "scale"
+
+
+def make_basis(mode: str, location: Array, values: Array, scale: Array) -> Basis:
+    return Basis(location, to_rotation(mode, values), scale, values)
+
+
+def to_rotation(mode: str, values: Array) -> Array:
+    """Rotation matrices (3, 3, F) as Blender evaluates the property's values."""
+    if mode == "QUATERNION":
+        if np.count_nonzero(dot(values, values)) < values.shape[-1]:
+            values = np.where(dot(values, values) == 0, np.eye(4)[:, 1:2], values)
+        return rotations.from_quaternion(values)
+    if mode == "AXIS_ANGLE":
+        return rotations.about(unit(values[1:], Y, 1e-17), values[0] * (norm(values[1:]) >= 1e-17))
+    return rotations.from_euler(values, mode)
+
+
+def rotation_values(mode: str, quaternions: Array, near: Array) -> Array:
+    """Property values (3 or 4, F) for unit quaternions (4, F): with no flips, and starting close to `near`."""
+    if mode == "QUATERNION":
+        return rotations.same_sign(np.concatenate([near[:, None], quaternions], 1))[:, 1:]
+    if mode != "AXIS_ANGLE":
+        return rotations.to_euler_track(rotations.from_quaternion(quaternions), mode, near)
+    axes = np.concatenate([unit(near[1:, None], Y), quaternions[1:]], 1)
+    defined = norm(axes) > 1e-6  # with no turn there is no axis, so the last one stays
+    if defined[1:].any() and not defined[1]:
+        axes[:, 1] = axes[:, 1 + defined[1:].argmax()]
+        defined[1] = True
+    axes = rotations.same_sign(unit(axes[:, np.maximum.accumulate(np.arange(len(defined)) * defined)]))[:, 1:]
+    angles = 2 * np.arctan2(dot(axes, quaternions[1:]), quaternions[0])
+    angles = near[0] + rotations.wrap(np.diff(angles, prepend=near[0])).cumsum()
+    return np.concatenate([angles[None], axes])
+
+
+class PoseSnapshot:
+    """The transform properties of an object and all its bones, to put back after a job that is given up."""
+
+    _WIDTHS = (
+        ("location", 3),
+        ("rotation_quaternion", 4),
+        ("rotation_euler", 3),
+        ("rotation_axis_angle", 4),
+        ("scale", 3),
+    )
+
+    def __init__(self, ob: Object) -> None:
+        self.ob = ob
+        self.own = {name: tuple(getattr(ob, name)) for name, _ in self._WIDTHS}
+        self.bones = {}
+        for name, width in self._WIDTHS if ob.pose else ():
+            self.bones[name] = np.empty(width * len(ob.pose.bones), np.float32)
+            ob.pose.bones.foreach_get(name, self.bones[name])
+
+    def restore(self) -> None:
+        for name, value in self.own.items():
+            setattr(self.ob, name, value)
+        for name, values in self.bones.items():
+            self.ob.pose.bones.foreach_set(name, values)
+        self.ob.update_tag(refresh={"OBJECT", "DATA"} if self.bones else {"OBJECT"})

@@ -1,0 +1,76 @@
+"""Refuses armatures, bones and targets that no job can work with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from bpy.types import Object, PoseBone
+
+from ...errors import SurefootError
+from ..settings.format import check_format
+from .channels import Place
+from .dependencies import Dependencies
+
+MOST_BONES = 1_000
+_ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
+
+
+def check_armature(rig: Object | None) -> None:
+    if not isinstance(rig, Object) or rig.type != "ARMATURE":
+        raise SurefootError(f"'{getattr(rig, 'name', rig)}' is not an armature. Pick an armature object.")
+    if rig.library:
+        raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.")
+    if rig.data.is_editmode:
+        raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.")
+    if rig.data.pose_position == "REST":
+        raise SurefootError(f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.")
+    check_format(rig)
+
+
+def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
+    """The bones from `root` down to `tip`. `subject` starts the message if there is no such path."""
+    for role, name in (("root", root), ("tip", tip)):
+        if not name:
+            raise SurefootError(f"{subject} has no {role} bone. Pick one.")
+        if name not in rig.pose.bones:
+            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.")
+    bones = [rig.pose.bones[tip]]
+    while bones[-1].name != root:
+        if bones[-1].parent is None:
+            raise SurefootError(
+                f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from."
+            )
+        bones.append(bones[-1].parent)
+    if len(bones) > MOST_BONES:
+        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
+    return bones[::-1]
+
+
+def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place | None:
+    """A target or pole that is set, and still there."""
+    if ob is None:
+        return None
+    if not ob.visible_get() and not ob.users_collection:
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' was deleted. Pick another.")
+    if ob.type != "ARMATURE":
+        return Place(ob)
+    if bone and (ob.pose is None or bone not in ob.pose.bones):
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.")
+    if bone and ob.data.is_editmode:
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.")
+    return Place(ob, bone)
+
+
+def check_free_to_turn(subject: str, bones: Iterable[Place], dependencies: Dependencies) -> None:
+    """Refuse bones whose keys would be overruled."""
+    for bone in bones:
+        if dependencies.is_driven(bone, ("rotation_",)):
+            raise SurefootError(
+                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver."
+            )
+        for holder, constraint in dependencies.constraints(bone):
+            if constraint.type not in _ONLY_CLAMP:
+                raise SurefootError(
+                    f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
+                    "which would overrule its keys. Disable the constraint, or use the bones that control it."
+                )

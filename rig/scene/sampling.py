@@ -1,0 +1,119 @@
+"""Reads motion out of Blender: from F-curves where that is provably the same, else by stepping a scene."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...maths.affine import Affine
+from ...maths.vectors import Array
+from ...progress import Work, run
+from .channels import Place, make_basis, transform_properties
+from .curves import CurveReader
+from .dependencies import Dependencies, has_frame_handlers
+from .evaluation import go_to, steppable
+from .motion import Motion, Value, Wanted
+
+
+class _Recorder:
+    """Collects what Blender has evaluated, a frame at a time."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self.wanted = wanted
+        self.matrices: dict[Place, list[Any]] = {place: [] for place in wanted.matrices}
+        self.bases: dict[Place, list[Any]] = {place: [] for place in wanted.bases}
+        self.values: dict[Value, list[float]] = {value: [] for value in wanted.values}
+        self.objects = {place.ob for place in wanted.places()}
+
+    def record(self, depsgraph: Depsgraph) -> None:
+        shown: dict[Object, Any] = {ob: ob.evaluated_get(depsgraph) for ob in self.objects}
+        for (ob, bone), rows in self.matrices.items():
+            a, b, c, d = shown[ob].pose.bones[bone].matrix if bone else shown[ob].matrix_world
+            rows.append(a[:] + b[:] + c[:] + d[:])
+        for (ob, bone), rows in self.bases.items():
+            owner = shown[ob].pose.bones[bone] if bone else shown[ob]
+            rows.append(owner.location[:] + owner.scale[:] + getattr(owner, transform_properties(owner)[1])[:])
+        for (ob, path), numbers in self.values.items():
+            numbers.append(shown[ob].path_resolve(path))
+
+    def fill(self, motion: Motion) -> Motion:
+        for place, rows in self.matrices.items():
+            motion.matrices[place] = Affine.of(_columns(rows))
+        for place, rows in self.bases.items():
+            table = _columns(rows)
+            motion.bases[place] = make_basis(place.owner.rotation_mode, table[:3], table[6:], table[3:6])
+        motion.values.update({value: np.array(numbers, float) for value, numbers in self.values.items()})
+        return motion
+
+
+def _columns(rows: list[Any]) -> Array:
+    return np.ascontiguousarray(np.array(rows, float).T)
+
+
+def read_evaluated(wanted: Wanted, depsgraph: Depsgraph, frame: float) -> Motion:
+    """What the dependency graph holds now."""
+    recorder = _Recorder(wanted.with_objects())
+    recorder.record(depsgraph)
+    return recorder.fill(Motion(np.array([frame])))
+
+
+class Sampler:
+    """Reads `wanted` on any frames. Use it in a `with` block; the scene is left as it was."""
+
+    def __init__(self, scene: Scene, wanted: Wanted, dependencies: Dependencies, always_step: bool = False) -> None:
+        self.scene, self.dependencies, self.wanted = scene, dependencies, wanted.with_objects()
+        remapped = scene.render.frame_map_old != scene.render.frame_map_new
+        self.stepped = self.wanted
+        if not (always_step or remapped or has_frame_handlers()):
+            self.stepped = Wanted(
+                {place for place in self.wanted.matrices if not dependencies.is_plain(place)},
+                {place for place in wanted.bases if not dependencies.has_plain_basis(place)},
+                {
+                    (ob, path)
+                    for ob, path in wanted.values
+                    if not dependencies.plays_curves(ob) or dependencies.is_driven(Place(ob), (path,))
+                },
+            )
+        self.steps = bool(self.stepped.places())
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Sampler:
+        if self.steps:
+            places = self.stepped.places()
+            self._stage, self._depsgraph = self._stack.enter_context(steppable(self.scene, places, self.dependencies))
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._stack.close()
+
+    def read(self, frames: Array) -> Work[Motion]:
+        """Yields the share done now and then, so that a caller can show progress or give up."""
+        reader = CurveReader(frames)
+        with np.errstate(all="ignore"):  # callers name whatever is not finite
+            for place in self.wanted.matrices - self.stepped.matrices:
+                reader.matrix(place)
+            for place in self.wanted.bases - self.stepped.bases:
+                reader.basis(place)
+        for ob, path in self.wanted.values - self.stepped.values:
+            reader.motion.values[ob, path] = reader.property(ob, path, [ob.path_resolve(path)])[0]
+        if self.steps:
+            recorder = _Recorder(self.stepped)
+            for index, frame in enumerate(frames.tolist()):
+                go_to(self._stage, frame)
+                recorder.record(self._depsgraph)
+                yield index / len(frames)
+            with np.errstate(all="ignore"):
+                recorder.fill(reader.motion)
+        return reader.motion
+
+
+def read_now(scene: Scene, wanted: Wanted, frames: Array, dependencies: Dependencies) -> Motion:
+    """All at once, for a caller that shows no progress."""
+    with Sampler(scene, wanted, dependencies) as sampler:
+        return run(sampler.read(frames))

@@ -1,0 +1,90 @@
+"""A throwaway copy of a rig, in its stance and without its skin, that can be posed to see what happens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix, Quaternion
+
+from ...maths.vectors import Array
+from .channels import Place
+from .evaluation import as_it_stands, current_frame
+from .motion import Wanted
+from .sampling import read_evaluated
+
+# Rigify's switches, at the values that make its limbs follow their IK controls without stretching.
+SWITCHES = {"IK_FK": 0.0, "IK_Stretch": 0.0}
+
+
+def stance_of(rig: Object) -> dict[str, Matrix]:
+    """The basis of each bone that the stance poses."""
+    rows = {entry.name: entry.basis[:] for entry in rig.surefoot.body.stance if entry.name in rig.pose.bones}
+    return {name: Matrix.LocRotScale(row[:3], Quaternion(row[3:7]), row[7:]) for name, row in rows.items()}
+
+
+def switches_of(rig: Any) -> list[tuple[Place, str, float]]:
+    return [
+        (Place(rig, bone.name), name, value)
+        for bone in rig.pose.bones
+        for name, value in SWITCHES.items()
+        if name in bone
+    ]
+
+
+def world_now(scene: Scene, place: Place) -> Array:
+    """(4, 4), as the scene stands."""
+    with as_it_stands(scene, [place]) as layer:
+        layer.update()
+        return read_evaluated(Wanted({place}), layer.depsgraph, current_frame(scene)).world(place).matrix()
+
+
+class ScratchRig:
+    def __init__(self, ob: Any, stage: Scene, world: Array) -> None:
+        self.ob, self.world, self._layer = ob, world, stage.view_layers[0]
+        self.index = {name: index for index, name in enumerate(ob.pose.bones.keys())}
+        self.stance = self.pose()
+
+    def pose(self) -> Array:
+        """World matrices (bones, 4, 4)."""
+        self._layer.update()
+        bones = self.ob.evaluated_get(self._layer.depsgraph).pose.bones
+        matrices = np.empty((len(bones), 4, 4), np.float32)
+        bones.foreach_get("matrix", matrices.ravel())
+        return self.world @ matrices.transpose(0, 2, 1)
+
+    def pose_with(self, bone: str, change: Matrix) -> Array:
+        """The pose while this bone is moved by `change`, in its own space."""
+        owner = self.ob.pose.bones[bone]
+        basis = owner.matrix_basis.copy()
+        owner.matrix_basis = basis @ change
+        pose = self.pose()
+        owner.matrix_basis = basis
+        return pose
+
+
+@contextmanager
+def scratch_rig(scene: Scene, rig: Object) -> Iterator[ScratchRig]:
+    world = world_now(scene, Place(rig))
+    with ExitStack() as stack:
+        stage = bpy.data.scenes.new("Surefoot stage")
+        stack.callback(bpy.data.scenes.remove, stage)
+        copy: Any = rig.copy()
+        stack.callback(bpy.data.objects.remove, copy)
+        stage.collection.objects.link(copy)
+        copy.hide_viewport, copy.parent = False, None
+        copy.constraints.clear()
+        if copy.animation_data:
+            copy.animation_data.use_tweak_mode = copy.animation_data.use_nla = False
+            copy.animation_data.action = None
+        copy.matrix_world = Matrix(world.tolist())
+        stance = stance_of(rig)
+        for bone in copy.pose.bones:
+            bone.matrix_basis = stance.get(bone.name, Matrix())
+        for place, name, value in switches_of(copy):
+            place.owner[name] = value
+        yield ScratchRig(copy, stage, world)

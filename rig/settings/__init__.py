@@ -1,0 +1,1 @@
+"""What Surefoot stores in a .blend, and its upkeep."""

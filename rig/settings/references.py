@@ -1,0 +1,121 @@
+"""Keeps stored names and indices true where Blender does not: renamed bones, and chains that changed places."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ..scene import versions
+from ..scene.channels import Place
+from ..scene.dependencies import split_path
+from .format import stamp_format
+
+_CHAIN_PATH = re.compile(r"surefoot\.chains\[(\d+)\](.*)")
+
+
+def remember_bone(ob: Object | None, name: str) -> None:
+    """Leave the bone's name on the bone, where it stays through a rename."""
+    bone: Any = ob.pose.bones.get(name) if ob is not None and ob.pose and not ob.library else None
+    if bone is not None and not bone.surefoot.known_as:
+        bone.surefoot.known_as = name
+
+
+def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
+    """Each setting that holds a bone's name, as its group, its property and the bone's armature."""
+    for chain in ob.surefoot.chains:
+        yield chain, "root", ob
+        yield chain, "tip", ob
+        yield chain, "subtarget", chain.target
+        yield chain, "pole_subtarget", chain.pole_target
+        for obstacle in chain.keep_out:
+            yield obstacle, "bone", ob
+    yield ob.surefoot, "hips", ob
+    for hold in ob.surefoot.holds:
+        yield hold, "bone", ob
+        yield hold, "subtarget", hold.target
+
+
+def creature_references(ob: Object) -> Iterator[tuple[Any, str, Object]]:
+    """The same for the legs and the body. There are many, so only jobs that need them look."""
+    body = ob.surefoot.body
+    groups: list[tuple[Any, tuple[str, ...]]] = [(body, ("bone", "root", "chest", "head", "tail"))]
+    groups += [(arm, ("root", "hand", "control")) for arm in body.arms]
+    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in ob.surefoot.legs]
+    return ((group, name, ob) for group, names in groups for name in names)
+
+
+def _is_stale(armature: Object | None, name: str) -> bool:
+    if not name or armature is None or not armature.pose:
+        return False
+    bone: Any = armature.pose.bones.get(name)
+    return bone is None or bone.surefoot.known_as not in ("", name)
+
+
+def follow_renames(armature: Object) -> None:
+    """Point all that names a renamed bone of `armature` at its new name."""
+    marks = {bone.name: bone.surefoot.known_as for bone in armature.pose.bones}
+    # A duplicated bone carries its original's mark; the original still has its name.
+    renamed = {old: new for new, old in reversed(marks.items()) if old and old != new and marks.get(old) != old}
+    for name, old in marks.items():
+        if old and old != name:
+            armature.pose.bones[name].surefoot.known_as = name
+    if not renamed:
+        return
+    for ob in bpy.data.objects:
+        for group, name, owner in list(_references(ob)) if ob.type == "ARMATURE" and not ob.library else ():
+            if owner == armature and getattr(group, name) in renamed:
+                setattr(group, name, renamed[getattr(group, name)])
+    settings = armature.surefoot
+    named = [(contact, "bone") for leg in settings.legs for contact in leg.contacts] + [
+        (e, "name") for e in settings.body.stance
+    ]
+    for group, name in [(group, name) for group, name, _ in creature_references(armature)] + named:
+        if getattr(group, name) in renamed:
+            setattr(group, name, renamed[getattr(group, name)])
+    for owner in versions.played_channels(armature):
+        for stored in owner.id_data.surefoot.records:
+            bone, rest = split_path(stored.data_path)
+            if bone in renamed and owner.fcurves.find(path := Place(armature, renamed[bone]).path(rest)):
+                stored.data_path = path
+
+
+def follow_chain_order(rig: Object, removed: bool = False) -> None:
+    """Animation names a chain by its index: move curves and drivers along with their chains."""
+    chains = rig.surefoot.chains
+    if not removed and all(chain.known_index == index for index, chain in enumerate(chains)):
+        return
+    moved = {chain.known_index: index for index, chain in enumerate(chains) if chain.known_index >= 0}
+    newcomers = {index for index, chain in enumerate(chains) if chain.known_index < 0} - set(moved)
+    collections = [owner.fcurves for owner in versions.played_channels(rig)]
+    for curves in collections + ([rig.animation_data.drivers] if rig.animation_data else []):
+        for curve in list(curves):
+            match = _CHAIN_PATH.match(curve.data_path)
+            if match and int(match[1]) in moved:
+                curve.data_path = f"surefoot.chains[{moved[int(match[1])]}]{match[2]}"
+            elif match and int(match[1]) not in newcomers:
+                curves.remove(curve)
+    for index, chain in enumerate(chains):
+        chain.known_index = index
+
+
+def bring_up_to_date(rig: Object, thorough: bool = False) -> None:
+    """Run before each job. `thorough` also looks for renames that no chain's own setting shows."""
+    touch_reference(rig)
+    stale = {owner for group, name, owner in _references(rig) if _is_stale(owner, getattr(group, name))}
+    for armature in stale | ({rig} if thorough else set()):
+        follow_renames(armature)
+    follow_chain_order(rig)
+    stamp_format(rig)
+
+
+def touch_reference(ob: Object) -> None:
+    """Blender 5.2 saves an override's edits only under groups that exist in the library; reading makes them."""
+    reference = ob.override_library.reference if ob.override_library else None
+    if reference is not None:
+        for owner in (reference, *(reference.pose.bones if reference.pose else ())):
+            for name in owner.surefoot.bl_rna.properties.keys():  # noqa: SIM118
+                getattr(owner.surefoot, name)

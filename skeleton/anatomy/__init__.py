@@ -1,0 +1,1 @@
+"""What each bone is: limbs, ends, sides, and the creature that they make."""

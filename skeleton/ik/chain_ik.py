@@ -1,0 +1,136 @@
+"""Brings a limb to a goal in the world, as Blender will evaluate it: scale, shear and stretch included."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...maths.batches import widen
+from ...maths.rotations import arc, distance, nearest_rotation
+from ...maths.vectors import Array, Y, apply, clip, multiply, norm
+from ...solvers.bends import BendLayout, read_bend_layout
+from ...solvers.blend import blend_poses
+from ...solvers.chain import DEFAULT_TOLERANCE, Chain, Hints, Options, Solution
+from ...solvers.continuity import RunEnds
+from ...solvers.prepare import eased_distance
+from ...solvers.solve import solve_chain
+from ...solvers.tree import Goal
+from .bone_chain import Limb
+
+_REFITS = 40
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Where a limb should reach, all in the world, each (3, 1 or F).
+
+    The tip takes `rotation` (3, 3, 1 or F), or lays its Y axis along `direction`. `pulls` are poles by joint.
+    """
+
+    position: Array
+    rotation: Array | None = None
+    direction: Array | None = None
+    pole: Array | None = None
+    pole_offset: float = 0.0
+    pulls: dict[int, Array] = field(default_factory=dict)
+
+    def angle_from(self, tip: Array) -> Array | float:
+        """How far a tip with this linear part (3, 3, F) is from the wanted rotation."""
+        if self.rotation is not None:
+            return distance(nearest_rotation(tip), self.rotation)
+        if self.direction is not None:
+            return distance(arc(tip[:, 1], self.direction), np.eye(3)[..., None])
+        return 0.0
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The posed limb, the solver's account of it, the stretch factor (F,), and the chain's length (F,)."""
+
+    limb: Limb
+    solution: Solution
+    stretch: Array
+    length: Array
+
+
+def state_chain(limb: Limb, aim: Aim, hints: Hints) -> Chain:
+    """The limb and its aim in solve space."""
+    (tree, point), count = limb.model, limb.count
+
+    def local(world: Array) -> Array:
+        return widen(limb.space.carry(world), count)
+
+    goal, rotation = Goal(len(limb.limits) - 1, point, local(aim.position)), aim.rotation
+    if aim.direction is not None:
+        rotation = multiply(arc(limb.tip.linear[:, 1], aim.direction), nearest_rotation(limb.tip.linear))
+        goal = replace(goal, axis=widen(Y, count))
+    if rotation is not None:
+        goal = replace(goal, orientation=limb.orientation_goal(rotation))
+    pulls = [Goal(joint - 1, tree.offsets[:, joint], local(pole), soft=True) for joint, pole in aim.pulls.items()]
+    return Chain(tree, goal, None if aim.pole is None else local(aim.pole), aim.pole_offset, pulls, hints)
+
+
+class Reacher:
+    """Solves one limb, a run of frames at a time, with one layout throughout."""
+
+    def __init__(self, options: Options, hints: Hints, stretch: float = 0.0) -> None:
+        self.options, self.hints, self.stretch = options, hints, stretch
+        self.layout: BendLayout | None = None
+
+    def reach(self, limb: Limb, aim: Aim, ends: RunEnds | None = None) -> Reach:
+        chain = state_chain(limb, aim, self.hints)
+        self.layout = self.layout or read_bend_layout(chain, self.options.solver)
+        length, factor = chain.length, np.ones(limb.count)
+        distortion = _distortion(limb)
+        # A gap in solve space grows in the world where the parent is scaled unevenly.
+        tolerance = (self.options.tolerance or DEFAULT_TOLERANCE * float(length.min())) / distortion
+        options = replace(self.options, tolerance=tolerance)
+        if self.stretch:
+            limb, factor, aim = self._stretched(limb, chain, aim)
+            chain, options = state_chain(limb, aim, self.hints), replace(options, softness=0.0)
+        solution = solve_chain(chain, options, self.layout, ends)
+        posed = limb.posed_like(solution.rotations)
+        if not limb.is_rigid or (chain.goal.orientation is not None and distortion > 1.001):
+            posed = self._refit(posed, replace(aim, pulls={}), options)
+        return Reach(posed, solution, factor, length)
+
+    def _refit(self, limb: Limb, aim: Aim, options: Options) -> Limb:
+        """Solve on a fresh rigid fit until the pose stops changing; shorter steps where it swings about."""
+        last_change, share = np.full(limb.count, np.inf), np.ones(limb.count)
+        for _ in range(_REFITS):
+            chain = state_chain(limb, aim, self.hints)
+            rotations = solve_chain(chain, options, self.layout, restarts=False).rotations
+            change = distance(rotations, limb.rotations).max(0)
+            if change.max() < 1e-5:
+                break
+            share = np.where(change > 0.7 * last_change, np.maximum(share * 0.6, 0.2), share)
+            limb, last_change = limb.posed_like(blend_poses(limb.limits, limb.rotations, rotations, share)), change
+        return limb
+
+    def _stretched(self, limb: Limb, chain: Chain, aim: Aim) -> tuple[Limb, Array, Aim]:
+        """Scale the limb to make up what it falls short by, and move the aim in by what softness still leaves."""
+        goal, hand = chain.goal, keeps_tip(limb, aim)
+        to_end, reach = goal.position, chain.length
+        if goal.orientation is not None:
+            to_end, reach = to_end - apply(goal.orientation, goal.point), reach - norm(goal.point)
+        far = np.maximum(norm(to_end), 1e-12 * reach)
+        eased = eased_distance(far, reach, self.options.softness)
+        factor = clip(far / np.maximum(eased, 1e-30), 1, 1 + self.stretch)
+        if self.options.softness:
+            aim = replace(
+                aim, position=limb.space.inverted().carry(goal.position - to_end * (1 - eased * factor / far))
+            )
+        return limb.stretched(factor, hand), factor, aim
+
+
+def keeps_tip(limb: Limb, aim: Aim) -> bool:
+    """Whether the last bone is a hand or foot, which keeps its size when the limb stretches."""
+    return len(limb.rests) > 1 and (not limb.point.any() or aim.rotation is not None or aim.direction is not None)
+
+
+def _distortion(limb: Limb) -> float:
+    """A bound on how much longer a vector is in the world than in solve space; 1 if they are alike."""
+    linear = limb.space.linear
+    excess = float(np.einsum("ijn,ijn->n", linear, linear).max()) - 3
+    return 1 + max(excess, 0) ** 0.5 + excess / 2 if excess > 1e-9 else 1.0
