@@ -19,7 +19,8 @@ from ..jobs.creature import creature_of
 from ..maths.vectors import X
 from ..rig.ik.chain_plan import chain_index
 from ..rig.scene.checks import bone_path
-from ..rig.scene.selection import pick_chains
+from ..rig.scene.skeletons import read_skeleton
+from ..skeleton.anatomy.picking import pick_chains
 from . import values
 
 _STRAIGHT_ON = 8  # leg lengths
@@ -169,7 +170,7 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
     chains, names = rig.surefoot.chains, list(options.chain or ())
     for root, tip, target in options.reach:
         bone_path(rig, root, tip, "--reach")
-        (pick,) = pick_chains(rig, [root, tip])
+        (pick,) = pick_chains(read_skeleton(rig), [root, tip])
         chain = next((chain for chain in chains if chain.root == root and chain.tip in (tip, pick.tip)), None)
         if chain is None:
             chain = chains.add()

@@ -16,7 +16,7 @@ from ..rig.scene.channels import Place, PoseSnapshot
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_now
-from ..skeleton.skeleton import BoneRest
+from ..rig.scene.skeletons import read_skeleton
 from .upright import TO_Z_UP
 
 _RIGID = 2e-4  # of the skeleton's size: joints that shift less get no position channels
@@ -70,11 +70,12 @@ def _follower(scene: Scene, rig: Object, home: Matrix, to_world: Matrix) -> Obje
 
 def _is_rigid(scene: Scene, follower: Object, frames: np.ndarray) -> bool:
     """Whether rotations alone, and the roots' positions, put every joint where it goes."""
-    places = {bone: Place(follower, bone.name) for bone in follower.data.bones}
-    poses = read_now(scene, Wanted(set(places.values())), frames, Dependencies()).matrices
+    skeleton = read_skeleton(follower)
+    wanted = Wanted({Place(follower, name) for name in skeleton.names})
+    clip = read_now(scene, wanted, frames, Dependencies()).evaluated_clip(follower, skeleton)
     shifts = [
-        norm(poses[places[bone.parent]].carry(BoneRest.of(bone).offset.origin) - poses[place].origin).max()
-        for bone, place in places.items()
+        norm(clip.pose(bone.parent).carry(bone.offset.origin) - clip.pose(bone.name).origin).max()
+        for bone in skeleton.bones
         if bone.parent
     ]
-    return bool(max(shifts, default=0) < _RIGID * np.ptp(np.array([bone.head_local for bone in places]), axis=0).max())
+    return bool(max(shifts, default=0) < _RIGID * np.ptp(skeleton.heads, axis=1).max())

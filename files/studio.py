@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 
 from ..examples.building import BoneSpec, mesh, skin
 from ..maths.vectors import Array
+from ..rig.scene.skeletons import read_skeleton
 from ..rig.scene.skin import belongings
 from ..rig.scene.surfaces import world_triangles
 from ..skeleton.anatomy.ends import has_true_tail
@@ -62,10 +63,10 @@ def _stick_figure(rig: Object, size: float) -> Object:
     """A rod from each joint to the next, for a skeleton with no skin."""
     radius = 0.016 * size / (abs(rig.matrix_world.determinant()) ** (1 / 3) or 1)
     deforming = [bone for bone in rig.data.bones if bone.use_deform] or list(rig.data.bones)
-    rods = []
+    skeleton, rods = read_skeleton(rig), []
     for bone in deforming:
         ends = [child.head_local for child in bone.children if child in deforming]
-        ends = ends or [bone.tail_local if has_true_tail(bone) else bone.head_local]
+        ends = ends or [bone.tail_local if has_true_tail(skeleton, bone.name) else bone.head_local]
         rods += [BoneSpec(bone.name, "", bone.head_local[:], end[:], (radius, radius)) for end in ends]
     return skin(rig, rods, (1, 1, 1))
 

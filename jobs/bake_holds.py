@@ -27,8 +27,8 @@ from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import Sampler
 from ..rig.scene.validation import check_transforms
 from ..rig.settings.references import bring_up_to_date, remember_bone
-from ..skeleton.ik.chain_ik import Aim
-from ..skeleton.ik.full_body import Stance
+from ..skeleton.clip import Clip
+from ..skeleton.ik.limb_ik import Target
 from ..solvers.blend import blend_poses
 from ..solvers.chain import DEFAULT_TOLERANCE
 from ..solvers.continuity import RunEnds
@@ -63,15 +63,15 @@ class _Hold:
         (before, after), hold = self.span, self.settings
         return smoothstep(frames, before, hold.frame_start) * smoothstep(frames, after, hold.frame_end)
 
-    def anchor(self, motion: Motion, tip: Affine) -> Aim:
+    def anchor(self, motion: Motion, tip: Affine) -> Target:
         """Where the carrier takes the place that `tip` has on the first held frame."""
         count, first = len(motion.frames), motion.frames.searchsorted([self.settings.frame_start])
         carrier = motion.world(self.carrier) if self.carrier else IDENTITY
-        carrier, tip = (Affine(widen(m.linear, count), widen(m.origin, count)) for m in (carrier, tip))
+        carrier, tip = carrier.widened(count), tip.widened(count)
         then, taken = take(carrier, first), take(tip, first)
         turned = multiply(nearest_rotation(carrier.linear), transpose(nearest_rotation(then.linear)))
         rotation = multiply(turned, nearest_rotation(taken.linear)) if self.settings.use_rotation else None
-        return Aim(carrier.carry(then.inverted().carry(taken.origin)), rotation)
+        return Target(carrier.carry(then.inverted().carry(taken.origin)), rotation)
 
 
 def _read_holds(rig: Object) -> list[_Hold]:
@@ -83,7 +83,7 @@ def _read_holds(rig: Object) -> list[_Hold]:
             raise SurefootError(f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.")
         if hold.frame_end < hold.frame_start:
             raise SurefootError(f"{subject} ends on frame {hold.frame_end}, before it starts. Swap its Start and End.")
-        holds.append(_Hold(hold, Grip(bone, hold.use_tail), guide(subject, "object", hold.target, hold.subtarget)))
+        holds.append(_Hold(hold, Grip(bone.name, hold.use_tail), guide(subject, "object", hold.target, hold.subtarget)))
     if not holds:
         raise SurefootError(f"'{rig.name}' has no enabled hold. Select a hand or foot and use Add Hold.")
     return sorted(holds, key=lambda hold: hold.settings.frame_start)
@@ -92,13 +92,13 @@ def _read_holds(rig: Object) -> list[_Hold]:
 class _HeldBody:
     """The holds on bones below one root bone, solved together."""
 
-    def __init__(self, holds: list[_Hold], dependencies: Dependencies) -> None:
+    def __init__(self, rig: Object, holds: list[_Hold], dependencies: Dependencies) -> None:
         grips = list(dict.fromkeys(hold.grip for hold in holds))
         turning = {hold.grip for hold in holds if hold.settings.use_rotation}
-        self.holds, self.ends = holds, [grips.index(hold.grip) for hold in holds]
-        self.pinned = PinnedBody([replace(grip, oriented=grip in turning) for grip in grips], dependencies)
+        self.holds, self.effectors = holds, [grips.index(hold.grip) for hold in holds]
+        self.pinned = PinnedBody(rig, [replace(grip, oriented=grip in turning) for grip in grips], dependencies)
         self.body, self.carriers = self.pinned.body, {hold.carrier for hold in holds if hold.carrier}
-        self.anchors: list[Aim] = []
+        self.anchors: list[Target] = []
         for hold in holds:
             moved = dependencies.upstream([hold.carrier]) if hold.carrier else {}
             for bone in self.body.turned:
@@ -110,26 +110,30 @@ class _HeldBody:
 
     def properties(self) -> list[tuple[Place, str]]:
         turned = [(bone, rotation_property(bone.owner.rotation_mode)) for bone in self.body.turned]
-        return turned + [(self.body.trunk.top, "location")] * self.body.trunk.shifts
+        return [*turned, (self.body.places[0], "location")] if self.body.ik.trunk.shifts else turned
 
     def solve(self, motion: Motion) -> list[Track]:
         check_transforms(f"The holds of '{self.body.rig.name}'", motion, [], self.carriers)
-        stance, frames = self.body.stance(motion), motion.frames
-        aims, held = self.pinned.aims(stance), np.zeros((len(self.body.ends), len(frames)))
-        for hold, end in zip(self.holds, self.ends, strict=True):
-            anchor, share, aim = hold.anchor(motion, self.body.tip(stance, end)), hold.influence(frames), aims[end]
+        ik, clip, frames = self.body.ik, self.body.clip(motion), motion.frames
+        targets, held = self.pinned.targets(clip, motion), np.zeros((len(ik.effectors), len(frames)))
+        for hold, index in zip(self.holds, self.effectors, strict=True):
+            anchor, share, target = hold.anchor(motion, ik.tip(clip, index)), hold.influence(frames), targets[index]
             self.anchors.append(anchor)
-            rotation = aim.rotation
+            rotation = target.rotation
             if anchor.rotation is not None:
                 rotation = slerp(widen(rotation, len(frames)), anchor.rotation, share)
-            position = aim.position + (anchor.position - aim.position) * share
-            aims[end], held[end] = replace(aim, position=position, rotation=rotation), np.maximum(held[end], share)
-        return self._tracks(stance, self.body.solve(stance, aims, RunEnds()), held.max(0))
+            position = target.position + (anchor.position - target.position) * share
+            targets[index], held[index] = (
+                replace(target, position=position, rotation=rotation),
+                np.maximum(held[index], share),
+            )
+        return self._tracks(clip, ik.solve(clip, targets, RunEnds()), held.max(0))
 
-    def _tracks(self, given: Stance, solved: Stance, held: Array) -> list[Track]:
+    def _tracks(self, given: Clip, solved: Clip, held: Array) -> list[Track]:
         """Poles and limits bite even where nothing is held, so the ends of each ease fade to the given pose."""
-        frames, share, tracks = given.motion.frames, np.minimum(3 * held, 1), []
-        for place, limit, old, new in zip(self.body.places, self.body.limits, given.bases, solved.bases, strict=True):
+        frames, share, tracks = given.frames, np.minimum(3 * held, 1), []
+        for place, limit in zip(self.body.places, self.body.ik.limits, strict=True):
+            old, new = given.bases[place.bone], solved.bases[place.bone]
             if np.abs(new.rotation - old.rotation).max() > 1e-7:
                 a, b = (widen(basis.rotation, len(frames))[:, :, None] for basis in (old, new))
                 tracks.append(
@@ -142,12 +146,12 @@ class _HeldBody:
     def measure(self, scene: Scene, shown: Motion) -> list[tuple[float, float, str]]:
         """For each hold: its worst gap and angle, and a warning if it is not kept."""
         results = []
-        for hold, index, anchor in zip(self.holds, self.ends, self.anchors, strict=True):
-            end, held = self.body.ends[index], hold.influence(shown.frames) >= 1
-            bone = shown.world(end.bones[-1])
-            gap = norm(bone.carry(Y * end.reach) - anchor.position) * held
+        for hold, index, anchor in zip(self.holds, self.effectors, self.anchors, strict=True):
+            effector, held = self.body.ik.effectors[index], hold.influence(shown.frames) >= 1
+            bone = shown.world(self.body.tips[index])
+            gap = norm(bone.carry(Y * effector.reach) - anchor.position) * held
             angle = anchor.angle_from(bone.linear) * held
-            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.body.size, angle > 2 * end.options.angle_tolerance
+            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.body.ik.size, angle > 2 * effector.options.angle_tolerance
             by = length_text(scene, float(gap.max())) if far.any() else angle_text(float(angle.max()))
             missed = shown.frames[far | askew].astype(int).tolist()
             warning = f"Hold '{hold.settings.name}' is off by up to {by} on {frames_text(missed)}" if missed else ""
@@ -173,8 +177,9 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     starts, stops = zip(*(hold.span for hold in holds), strict=True)
     frames, by_root = frame_range(scene, rig, min(starts), max(stops)), dict[str, list[_Hold]]()
     for hold in holds:
-        by_root.setdefault([hold.grip.bone, *hold.grip.bone.parent_recursive][-1].name, []).append(hold)
-    bodies = [_HeldBody(group, dependencies) for group in by_root.values()]
+        bone = rig.pose.bones[hold.grip.bone]
+        by_root.setdefault([bone, *bone.parent_recursive][-1].name, []).append(hold)
+    bodies = [_HeldBody(rig, group, dependencies) for group in by_root.values()]
     if len(frames) * max(len(held.body.places) for held in bodies) > _MOST_BONE_FRAMES:
         raise SurefootError(f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.")
     properties = [entry for held in bodies for entry in held.properties()]
@@ -190,7 +195,7 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
         written = {(track.place, track.property_name) for track in tracks}
         for place, name in set(properties) - written:
             writer.restore(place, name, (frames[0], frames[-1]))
-        tips = Wanted({end.bones[-1] for held in bodies for end in held.body.ends})
+        tips = Wanted({tip for held in bodies for tip in held.body.tips})
         with Sampler(scene, tips, dependencies) as sampler:
             shown = yield from part(sampler.read(frames), 0.7, 1)
         action = writer.action.name

@@ -23,11 +23,13 @@ from ..rig.scene.channels import Place
 from ..rig.scene.checks import bone_path, check_armature
 from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.sampling import read_evaluated
-from ..rig.scene.selection import pick_chains, selected_bones
+from ..rig.scene.selection import selected_bones
+from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.lists import remove_item
 from ..rig.settings.mirroring import mirror_limit, twin_bones
 from ..rig.settings.references import bring_up_to_date, follow_chain_order
-from ..skeleton.ik.chain_ik import Aim, state_chain
+from ..skeleton.anatomy.picking import pick_chains
+from ..skeleton.ik.limb_ik import Target, state_chain
 from ..solvers.solve import bend_direction
 from .parts.chain_run import read_limb
 from .report import Report
@@ -83,7 +85,7 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
         bone_path(rig, name, name, "The new chain")
     settings, added = rig.surefoot, []
     with _adding(rig):
-        for pick in pick_chains(rig, names):
+        for pick in pick_chains(read_skeleton(rig), names):
             chain = settings.chains.add()
             chain.root, chain.tip = pick.root, pick.tip
             chain.use_tail = pick.use_tail if use_tail is None else use_tail
@@ -188,8 +190,8 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
         layer.update()
         limb = read_limb(plan, read_evaluated(plan.wanted(), layer.depsgraph, current_frame(scene)))
         rotation = nearest_rotation(limb.tip.linear)
-        aim = Aim(limb.tip.origin, rotation if plan.oriented else None)
-        chain = state_chain(limb, aim, limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]))
+        target = Target(limb.tip.origin, rotation if plan.oriented else None)
+        chain = state_chain(limb, target, limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]))
         length, settings = float(chain.length[0]), plan.settings
         if plan.target is None:
             settings.target = new_empty(scene, rig, f"Target {plan.name}", "CUBE", 0.07 * length)

@@ -8,17 +8,18 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..errors import SurefootError
+from ..locomotion.contacts.contact import Contact
 from ..locomotion.contacts.finding import ClipFeet, find_contacts, true_contacts
-from ..locomotion.measuring import Creature
+from ..locomotion.creature import Creature
 from ..locomotion.terrain import Terrain
 from ..maths.signals import smooth
 from ..maths.vectors import Array, Z, flat
 from ..rig.keys.results import made_by
 from ..rig.scene.checks import check_armature
 from ..rig.scene.evaluation import scene_fps
-from ..rig.scene.motion import Motion
 from ..rig.scene.versions import active_action
-from ..rig.settings.contacts import Held, stored_contacts
+from ..rig.settings.contacts import stored_contacts
+from ..skeleton.clip import Clip
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
 from .parts.itinerary import life_size
@@ -38,24 +39,26 @@ def check_feet(rig: Object) -> FeetReport:
     check_armature(rig)
     action = needs_action(rig)
     with creature_of(rig) as (scene, creature, warnings):
-        stored = [stored_contacts(leg.settings, action) for leg in creature.legs]
+        stored = [stored_contacts(leg, action) for leg in rig.surefoot.legs]
         check_contacts(creature, stored)
-        motion, feet = read_feet(scene, creature, clip_frames(scene, creature), [c.bone for own in stored for c in own])
-        settings, stances = rig.surefoot.plant, feet.stances
+        clip, feet = read_feet(
+            scene, rig, creature, clip_frames(scene, rig, creature), [c.bone for own in stored for c in own]
+        )
+        settings, support = rig.surefoot.plant, feet.support
         if made_by(action) == "WALK" and not (settings.ground or settings.ground_collection):
             settings = rig.surefoot.walk
-        route = flat(feet.hips) + Z * stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
-        terrain, floor = ground_under(scene, creature, settings, route, motion.frames)
+        route = flat(feet.hips) + Z * support.floor_at(smooth(feet.hips, 0.5 * feet.fps))
+        terrain, floor = ground_under(scene, rig, creature, settings, route, clip.frames)
         contacts, drift = stored, np.zeros((3, 1))
         if not any(stored):
             if settings.ground or settings.ground_collection:
                 feet = max(
-                    feet, _on_terrain(scene, creature, motion, terrain, floor), key=lambda f: f.stances.down.sum()
+                    feet, _on_terrain(scene, rig, creature, clip, terrain, floor), key=lambda f: f.support.down.sum()
                 )
-            contacts, drift = true_contacts(creature, motion, feet)
+            contacts, drift = true_contacts(creature, clip, feet)
         if not any(contacts):
             raise no_contacts(rig)
-        footing = measure_footing(creature, motion, contacts, terrain, floor, -drift)
+        footing = measure_footing(creature, clip, contacts, terrain, floor, -drift)
     warnings += ground_warnings(rig.name, list(footing.groundless), [])
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
@@ -63,16 +66,14 @@ def check_feet(rig: Object) -> FeetReport:
     return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
 
 
-def _on_terrain(scene: Scene, creature: Creature, motion: Motion, terrain: Terrain, floor: Array) -> ClipFeet:
+def _on_terrain(scene: Scene, rig: Object, creature: Creature, clip: Clip, terrain: Terrain, floor: Array) -> ClipFeet:
     """The feet of a clip that already goes up and down with the ground."""
 
     def ground(points: Array) -> Array:
         heights = terrain.height(points, floor)
         return np.where(np.isnan(heights), floor, heights)
 
-    return find_contacts(
-        creature, motion, scene_fps(scene), life_size(scene, creature.rig, creature.build.size), ground
-    )
+    return find_contacts(creature, clip, scene_fps(scene), life_size(scene, rig, creature.build.size), ground)
 
 
 def needs_action(rig: Object) -> Action:
@@ -88,16 +89,16 @@ def no_contacts(rig: Object) -> SurefootError:
     )
 
 
-def check_contacts(creature: Creature, contacts: list[list[Held]]) -> None:
+def check_contacts(creature: Creature, contacts: list[list[Contact]]) -> None:
     for leg, own in zip(creature.legs, contacts, strict=True):
-        for held in own:
-            if held.bone not in (leg.foot, leg.settings.foot, *leg.toes):
+        for contact in own:
+            if contact.bone not in (leg.foot, leg.bones.foot, *leg.toes):
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' is on '{held.bone}', not on its foot. Pick '{leg.foot}'."
+                    f"A contact of leg '{leg.name}' is on '{contact.bone}', not on its foot. Pick '{leg.foot}'."
                 )
-            if held.end < held.start:
+            if contact.end < contact.start:
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' ends on frame {held.end}, before its start. Swap them."
+                    f"A contact of leg '{leg.name}' ends on frame {contact.end}, before its start. Swap them."
                 )
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from bpy.types import Object
 
 from ..errors import SurefootError
+from ..locomotion.contacts.contact import Contact
 from ..locomotion.contacts.finding import sole_points
 from ..rig.scene.checks import check_armature
-from ..rig.settings.contacts import Held, store_contacts
+from ..rig.settings.contacts import store_contacts
 from ..rig.settings.lists import remove_item
 from .check_feet import needs_action
 from .creature import creature_of, leg_index
@@ -29,7 +30,7 @@ def add_contact(
                 f"A contact of '{rig.name}' cannot end on frame {end}, before it starts on {start}. Swap them."
             )
         store_contacts(
-            creature.legs[index].settings, action, [Held(*sole_points(creature, index)[1], start, end, edited=True)]
+            rig.surefoot.legs[index], action, [Contact(*sole_points(creature, index)[1], start, end, edited=True)]
         )
     return Report(f"Added a contact on frames {start}-{end}", action=action.name)
 

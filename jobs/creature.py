@@ -9,13 +9,15 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ..errors import SurefootError
-from ..locomotion.measuring import Creature, read_creature
+from ..locomotion.creature import Creature
 from ..rig.creature.detection import detect
+from ..rig.creature.reading import read_creature
 from ..rig.scene.checks import check_armature
 from ..rig.scene.evaluation import scene_of
-from ..rig.scene.selection import pick_chains
+from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.lists import remove_item, unique_name
 from ..rig.settings.references import bring_up_to_date
+from ..skeleton.anatomy.picking import pick_chains
 from .live import paused
 from .parts.arguments import named_bones
 from .report import Report, count_text
@@ -34,7 +36,7 @@ def detect_legs(rig: Object) -> Report:
 
 def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
     """Add a leg from the selected bones, or `bones`: its thigh and its foot."""
-    picks = pick_chains(rig, [bone.name for bone in named_bones(rig, bones)])
+    picks = pick_chains(read_skeleton(rig), [bone.name for bone in named_bones(rig, bones)])
     legs = rig.surefoot.legs
     for pick in picks:
         name, leg = unique_name(pick.root, legs.keys()), legs.add()

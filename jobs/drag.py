@@ -46,37 +46,39 @@ class Drag:
         grabbed = named_bones(rig, [bone])[0]
         bring_up_to_date(rig)
         self.rig, self.scene, self.edit = rig, scene_of(rig), PoseEdit()
-        self.grip = Grip(grabbed, use_tail, grabbed.surefoot.pin == "BOTH")
+        self.grip = Grip(grabbed.name, use_tail, grabbed.surefoot.pin == "BOTH")
         self.longest = len(grabbed.parent_recursive) + use_tail
         self._moved: set[tuple[Place, str]] = set()
         self.set_length(length)
-        self.origin = self._aims[0].position[:, 0]
+        self.origin = self._targets[0].position[:, 0]
 
     def set_length(self, length: int) -> None:
         """Turn that many bones above the joint; 0 for its limb. The pose goes back to the one at the grab."""
         if length < 0:
             raise SurefootError(f"Cannot drag {length} bones of '{self.rig.name}'. Give a count, or 0 for the limb.")
-        pinned = PinnedBody([replace(self.grip, length=min(length, self.longest))], Dependencies())
-        body, end = pinned.body, pinned.body.ends[0]
+        pinned = PinnedBody(self.rig, [replace(self.grip, length=min(length, self.longest))], Dependencies())
+        body, effector = pinned.body, pinned.body.ik.effectors[0]
         if not body.turned:
             raise SurefootError(
-                f"Nothing can move {end.bones[-1]}: the bones above it are fixed or locked. Free one, or drag another."
+                f"Nothing can move {body.tips[0]}: the bones above it are fixed or locked. Free one, or drag another."
             )
-        _check_not_live(self.rig, end.joints)
+        _check_not_live(self.rig, [Place(self.rig, joint) for joint in effector.joints])
         self.cancel()
         wanted = pinned.wanted()
         with paused(), as_it_stands(self.scene, wanted.places()) as layer:
             layer.update()
-            self._start = body.stance(read_evaluated(wanted, layer.depsgraph, current_frame(self.scene)))
-        self.body, self._aims = body, pinned.aims(self._start)
-        self.length, self._wanted = len(end.bones) - (not end.reach), self._aims[0].position
+            motion = read_evaluated(wanted, layer.depsgraph, current_frame(self.scene))
+        self._start = body.clip(motion)
+        self.body, self._targets = body, pinned.targets(self._start, motion)
+        self.length, self._wanted = len(effector.bones) - (not effector.reach), self._targets[0].position
 
     def move(self, position: Sequence[float]) -> None:
         """Pose the body with the joint at `position`, in the world, or as near as limits and pins allow."""
         self._wanted = world_point(self.rig, position)
-        stance = self.body.solve(self._start, [replace(self._aims[0], position=self._wanted), *self._aims[1:]])
+        solved = self.body.ik.solve(self._start, [replace(self._targets[0], position=self._wanted), *self._targets[1:]])
         moved = set()
-        for place, old, new in zip(self.body.places, self._start.bases, stance.bases, strict=True):
+        for place in self.body.places:
+            old, new = self._start.bases[place.bone], solved.bases[place.bone]
             if new is not old and np.abs(new.rotation - old.rotation).max() > 1e-7:
                 moved.add((place, "rotation"))
             if new.location is not old.location:
@@ -84,7 +86,8 @@ class Drag:
         if not self._moved <= moved:
             self.cancel()
         self._moved = moved
-        for place, basis in zip(self.body.places, stance.bases, strict=True):
+        for place in self.body.places:
+            basis = solved.bases[place.bone]
             if (place, "rotation") in moved:
                 self.edit.set(place, basis)
             if (place, "location") in moved:
@@ -99,16 +102,16 @@ class Drag:
         """Keep the pose. With `key` the moved bones are keyed; None leaves that to the scene's auto-keying."""
         with self.edit:
             action, notes = key_pose(self.scene, self.rig, self.edit.changed, key)
-        tips = [end.bones[-1] for end in self.body.ends]
+        tips = self.body.tips
         with as_it_stands(self.scene, tips) as layer:
             layer.update()
             shown = read_evaluated(Wanted(set(tips)), layer.depsgraph, current_frame(self.scene))
-        places = [self._wanted, *(aim.position for aim in self._aims[1:])]
+        places = [self._wanted, *(target.position for target in self._targets[1:])]
         gaps = [
-            float(norm(shown.world(end.bones[-1]).carry(Y * end.reach) - place)[0])
-            for end, place in zip(self.body.ends, places, strict=True)
+            float(norm(shown.world(tip).carry(Y * effector.reach) - place)[0])
+            for tip, effector, place in zip(tips, self.body.ik.effectors, places, strict=True)
         ]
-        allowed = 10 * DEFAULT_TOLERANCE * self.body.size
+        allowed = 10 * DEFAULT_TOLERANCE * self.body.ik.size
         short = f", {length_text(self.scene, gaps[0])} short" * (gaps[0] > allowed)
         slips = [
             f"The pin on '{tip.bone}' slipped by {length_text(self.scene, gap)}"

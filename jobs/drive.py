@@ -59,7 +59,7 @@ class Drive:
             ahead, start = apply(home.linear, X)[:, 0], np.concatenate([home.origin[:2], floor[None]])
             speed = settings.speed / pace.fps or pace.natural_speed
             self.driver = Driver(pace, terrain, start, float(np.arctan2(ahead[1], ahead[0])), speed)
-            self._preview, self._rise = DrivePreview(self.scene, creature), build.rise - _CROUCH * build.size
+            self._preview, self._rise = DrivePreview(self.scene, rig, creature), build.rise - _CROUCH * build.size
             self._stack = self._stack.pop_all()
         self.frames = 0
 

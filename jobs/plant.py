@@ -10,22 +10,23 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import SurefootError
-from ..locomotion.contacts.finding import read_clip
+from ..locomotion.contacts.contact import Contact, contacts_within
+from ..locomotion.creature import Creature
 from ..locomotion.fit.planting import Planted, bones_to_read, plant_clip
-from ..locomotion.measuring import Creature
 from ..progress import Work, run
+from ..rig.controls.generators import check_legs_follow_controls
+from ..rig.creature.reading import read_clip
 from ..rig.keys.active_clip import digest
 from ..rig.keys.layering import hides_strips, playing_strips
 from ..rig.keys.planted_action import eased_range, write_planted
 from ..rig.keys.results import made_by, mark, playing
-from ..rig.keys.rig_poser import Puppet
+from ..rig.keys.rig_poser import RigPoser
 from ..rig.keys.writer import KeyWriter, check_writable
 from ..rig.scene import versions
 from ..rig.scene.checks import check_armature
 from ..rig.scene.curves import CurveReader
-from ..rig.scene.scratch_rig import switches_of
 from ..rig.scene.splines import polylines
-from ..rig.settings.contacts import Held, store_contacts, stored_contacts
+from ..rig.settings.contacts import store_contacts, stored_contacts
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, no_contacts
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
@@ -63,18 +64,19 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         )
     source = (current[0].surefoot.source, current[0].surefoot.source_slot) if again else current
     with creature_of(rig) as (scene, creature, warnings):
-        chosen = [index for index, leg in enumerate(creature.legs) if leg.settings.enabled]
+        chosen = [index for index, leg in enumerate(rig.surefoot.legs) if leg.enabled]
         partly = len(chosen) < len(creature.legs)
         if not chosen or (partly and settings.path and not again):
             raise SurefootError(f"Too few legs of '{rig.name}' are set to be planted. Tick them in the Creature panel.")
-        stored = [stored_contacts(leg.settings, current[0]) for leg in creature.legs]
+        stored = [stored_contacts(leg, current[0]) for leg in rig.surefoot.legs]
         check_contacts(creature, stored)
         base = current if again and (partly or settings.use_range) else source
         # Single legs are planted under the body as it is now.
         with playing(rig, *(base if partly else source)), KeyWriter(rig, "COPY") as scratch:
-            _check_switches(creature)
+            if any(leg.control for leg in creature.legs):
+                check_legs_follow_controls(rig)
             known = digest(rig, *_timing(scene, settings))
-            layout = lay_out(scene, creature, scratch, bones_to_read(creature), as_it_is=partly)
+            layout = lay_out(scene, rig, creature, scratch, bones_to_read(creature), as_it_is=partly)
             yield 0.3
             keep = again and not find_again and (partly or known == current[0].surefoot.planted_with)
             contacts = [
@@ -83,10 +85,10 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
             ]
             if not any(contacts):
                 raise no_contacts(rig)
-            frames, placing = layout.motion.frames, layout.placing
+            frames, placing = layout.clip.frames, layout.placing
             share = eased_range(rig, frames)
-            poser = Puppet(scene, scratch, frames, CurveReader(frames).basis)
-            planted = plant_clip(poser, creature, layout.motion, {index: contacts[index] for index in chosen}, placing)
+            poser = RigPoser(scene, scratch, creature.skeleton, frames, CurveReader(frames).basis)
+            planted = plant_clip(poser, creature, layout.clip, {index: contacts[index] for index in chosen}, placing)
             before = _measure_source(creature, layout, contacts)
             tracks = poser.tracks()
             scratch.discard()
@@ -98,9 +100,9 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
             action = write_planted(rig, source, layout.cycle, tracks, share)
         mark(action, "PLANT", *source)
         action.surefoot.planted_with = current[0].surefoot.planted_with if partly and again else known
-        for leg, own in zip(creature.legs, kept, strict=True):
-            store_contacts(leg.settings, action, own)
-        shown = read_clip(scene, creature, frames, [])
+        for leg, own in zip(rig.surefoot.legs, kept, strict=True):
+            store_contacts(leg, action, own)
+        shown = read_clip(scene, rig, creature, frames)
         after = measure_footing(creature, shown, kept, placing.terrain, placing.floor)
     list_findings(scene, rig, after)
     unreached = tuple(frames[(planted.gaps > 1e-3 * creature.build.size).any(0) & (share > 0)].astype(int).tolist())
@@ -120,45 +122,33 @@ def _timing(scene: Scene, settings: Any) -> tuple[object, ...]:
     return scene.frame_start, scene.frame_end, arrival
 
 
-def _check_switches(creature: Creature) -> None:
-    controls = [creature.place(leg.chain[1]) for leg in creature.legs if leg.control]
-    for place, name, value in switches_of(creature.rig) if controls else ():
-        if name == "IK_FK" and "thigh" in place.bone and place.owner[name] != value:
-            raise SurefootError(
-                f"{name} is not 0 on {place}, so that leg does not follow its control. Switch it to IK."
-            )
-
-
-def _with_edits(found: list[Held], stored: list[Held]) -> list[Held]:
+def _with_edits(found: list[Contact], stored: list[Contact]) -> list[Contact]:
     """The animator's contacts, and the found ones that do not overlap them."""
-    edits = [held for held in stored if held.edited]
-    return edits + [held for held in found if not any(held.start < own.end and own.start < held.end for own in edits)]
+    edits = [contact for contact in stored if contact.edited]
+    return edits + [
+        contact for contact in found if not any(contact.start < own.end and own.start < contact.end for own in edits)
+    ]
 
 
-def _measure_source(creature: Creature, layout: Layout, contacts: list[list[Held]]) -> Footing:
+def _measure_source(creature: Creature, layout: Layout, contacts: list[list[Contact]]) -> Footing:
     """The clip where it is going, at its own height, before its feet are fixed."""
-    placing, motion, rig = layout.placing, layout.motion, creature.place("")
+    placing, clip = layout.placing, layout.clip
     if placing.travels:
         carry = replace(placing.carry, origin=placing.carry.origin + np.eye(3)[:, 2:] * placing.floor)
-        motion = replace(motion, matrices=motion.matrices | {rig: carry @ motion.matrices[rig]})
-    return measure_footing(creature, motion, contacts, placing.terrain, placing.floor)
+        clip = replace(clip, armature=carry @ clip.armature)
+    return measure_footing(creature, clip, contacts, placing.terrain, placing.floor)
 
 
 def _contacts_after(
-    planted: Planted, older: list[list[Held]], fully: np.ndarray, touched: np.ndarray
-) -> list[list[Held]]:
+    planted: Planted, older: list[list[Contact]], fully: np.ndarray, touched: np.ndarray
+) -> list[list[Contact]]:
     """New contacts on the frames that were `fully` planted, and the older ones where nothing was `touched`."""
-
-    def cut(contacts: list[Held], start: float, end: float) -> list[Held]:
-        parts = (replace(held, start=int(max(held.start, start)), end=int(min(held.end, end))) for held in contacts)
-        return [held for held in parts if held.start <= held.end]
-
     return [
         own
         if index not in planted.contacts
-        else cut(own, -1e9, touched[0] - 1)
-        + cut(planted.contacts[index], fully[0], fully[-1])
-        + cut(own, touched[-1] + 1, 1e9)
+        else contacts_within(own, -1e9, touched[0] - 1)
+        + contacts_within(planted.contacts[index], fully[0], fully[-1])
+        + contacts_within(own, touched[-1] + 1, 1e9)
         for index, own in enumerate(older)
     ]
 

@@ -10,25 +10,27 @@ from bpy.types import Object, Scene
 
 from ..errors import SurefootError
 from ..locomotion.build import standing
+from ..locomotion.contacts.contact import Contact, contacts_within
 from ..locomotion.course import Course
+from ..locomotion.creature import Creature
 from ..locomotion.gait.manner import Amounts
 from ..locomotion.gait.plan import Style, Walk, plan_walk
-from ..locomotion.gait.posing import pose_walk, travel_bones
-from ..locomotion.measuring import Creature
+from ..locomotion.gait.posing import pose_walk, walk_contacts
 from ..locomotion.terrain import Terrain, level_ground
 from ..maths.affine import Affine
 from ..maths.vectors import Array
 from ..progress import Work, run
+from ..rig.creature.reading import read_clip
 from ..rig.keys.results import beneath_layers
 from ..rig.keys.walk_action import WalkKeys
 from ..rig.overlays import footprints
+from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.ground import ground_name, read_terrain
-from ..rig.scene.sampling import read_now
 from ..rig.scene.versions import active_action
-from ..rig.settings.contacts import Held, store_contacts, stored_contacts
+from ..rig.settings.contacts import store_contacts, stored_contacts
 from .creature import creature_of
-from .parts.footing import Footing, ground_warnings, measure_footing, to_measure
+from .parts.footing import Footing, ground_warnings, measure_footing
 from .parts.itinerary import Itinerary, read_itinerary, read_pace
 from .report import Report, count_text, frames_text
 
@@ -62,10 +64,10 @@ def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> W
 def walking(rig: Object) -> Work[WalkReport]:
     with creature_of(rig) as (scene, creature, warnings), beneath_layers(rig, "WALK"):
         settings, build = rig.surefoot.walk, standing(creature.build)
-        carriers = travel_bones(creature, settings.travel)
+        carriers = _travel_bones(rig, creature, settings.travel)
         pace = read_pace(scene, rig, build)
-        trip = read_itinerary(scene, creature, pace)
-        terrain, course = _lay_on_ground(scene, creature, trip)
+        trip = read_itinerary(scene, rig, creature, pace)
+        terrain, course = _lay_on_ground(scene, rig, creature, trip)
         yield 0.1
         amounts = Amounts(**{trait.name: getattr(settings, trait.name) for trait in fields(Amounts)})
         moved = {} if trip.period else footprints.moved_footprints(rig, build)
@@ -81,25 +83,25 @@ def walking(rig: Object) -> Work[WalkReport]:
         window = _window(trip, plan)
         frames = trip.first + np.arange(window.stop - window.start)
         drift = plan.travel.origin - plan.travel.origin[:, [window.start]] if settings.cycle == "IN_PLACE" else None
-        old, contacts = active_action(rig), _contacts(creature, plan, window, trip.first)
-        with WalkKeys(scene, creature, len(course.yaw), window, trip.first) as keys:
+        old, contacts = active_action(rig), _kept_contacts(creature, plan, window, trip.first)
+        with WalkKeys(scene, rig, creature, len(course.yaw), window, trip.first) as keys:
             gaps = pose_walk(
                 keys.poser, creature, build, plan if drift is None else _in_place(plan, drift), amounts, carriers
             )
             yield 0.7
             keys.write(carriers or [creature.body.bone])
             yield 0.9
-            motion = read_now(scene, to_measure(creature, contacts), frames.astype(float), Dependencies())
+            shown = read_clip(scene, rig, creature, frames.astype(float), [c.bone for own in contacts for c in own])
             floor = plan.travel.origin[2, window]
             footing = measure_footing(
-                creature, motion, contacts, terrain, floor, 0.0 if drift is None else drift[:, window]
+                creature, shown, contacts, terrain, floor, 0.0 if drift is None else drift[:, window]
             )
         action = keys.action
-        for leg, own in zip(creature.legs, contacts, strict=True):
-            edits = [held for held in stored_contacts(leg.settings, old if keys.rewalks else None) if held.edited]
-            store_contacts(leg.settings, action, [*(own if drift is None else []), *edits])
-    shown = plan.steps if settings.show_footprints and not trip.period else []
-    footprints.show_footprints(scene, rig, build, shown, moved, window.stop)
+        for leg, own in zip(rig.surefoot.legs, contacts, strict=True):
+            edits = [contact for contact in stored_contacts(leg, old if keys.rewalks else None) if contact.edited]
+            store_contacts(leg, action, [*(own if drift is None else []), *edits])
+    marked = plan.steps if settings.show_footprints and not trip.period else []
+    footprints.show_footprints(scene, rig, build, marked, moved, window.stop)
     scene.frame_end = max(scene.frame_end, int(frames[-1]))
 
     unreached = tuple(frames[(gaps[:, window] > 1e-3 * build.size).any(0)].tolist())
@@ -107,7 +109,7 @@ def walking(rig: Object) -> Work[WalkReport]:
         warnings.append(
             f"A foot is out of reach on {frames_text(unreached)}. Slow down, or ease the path or the ground"
         )
-    warnings += _ground_warnings(creature, plan, window, trip.first) + keys.notes
+    warnings += _ground_warnings(rig, plan, window, trip.first) + keys.notes
     count = sum(int(((own.lands > window.start) & (own.lands <= window.stop - 1)).sum()) for own in plan.steps)
     if settings.leader and not (count or trip.period):
         warnings.append(f"The leader '{settings.leader.name}' stays put on frames {frames[0]}-{frames[-1]}. Animate it")
@@ -127,13 +129,11 @@ def walking(rig: Object) -> Work[WalkReport]:
     )
 
 
-def _lay_on_ground(scene: Scene, creature: Creature, trip: Itinerary) -> tuple[Terrain, Course]:
-    settings, route, size = creature.rig.surefoot.walk, trip.course.position, creature.build.size
+def _lay_on_ground(scene: Scene, rig: Object, creature: Creature, trip: Itinerary) -> tuple[Terrain, Course]:
+    settings, route, size = rig.surefoot.walk, trip.course.position, creature.build.size
     frames = trip.first + np.array([0, len(trip.course.yaw) - 2 * trip.start])
     terrain = (
-        Terrain(level_ground(0.0), size)
-        if trip.period
-        else read_terrain(scene, creature.rig, settings, route, size, frames)
+        Terrain(level_ground(0.0), size) if trip.period else read_terrain(scene, rig, settings, route, size, frames)
     )
     floor = terrain.profile(route)
     if floor is None:
@@ -157,25 +157,34 @@ def _in_place(plan: Walk, drift: Array) -> Walk:
     return replace(plan, travel=held(plan.travel), body=held(plan.body), feet=feet)
 
 
-def _contacts(creature: Creature, plan: Walk, window: slice, first: int) -> list[list[Held]]:
-    contacts = []
-    for leg, shape, foot in zip(creature.legs, creature.build.legs, plan.feet, strict=True):
-        toe = leg.settings.toe if shape.sole.has_toe else leg.foot
-        spots = {
-            "POINT": (leg.foot, shape.sole.heel),
-            "HEEL": (leg.foot, shape.sole.heel),
-            "BALL": (toe, shape.sole.ball * (1, 1, 0)),
-        }
-        points = {part: (bone, creature.on_bone(leg, bone, point)) for part, (bone, point) in spots.items()}
-        cut = [(c.part, max(c.start, window.start), min(c.end, window.stop - 1)) for c in foot.contacts]
-        shift = first - window.start
-        contacts.append([Held(*points[part], start + shift, end + shift) for part, start, end in cut if start <= end])
-    return contacts
+def _travel_bones(rig: Object, creature: Creature, travel: str) -> list[str]:
+    """What is keyed to carry the creature along; "" is the object."""
+    if travel == "OBJECT":
+        for _, constraint in Dependencies().constraints(Place(rig)):
+            raise SurefootError(
+                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone."
+            )
+        return [""]
+    if travel == "ROOT" and not creature.body.root:
+        raise SurefootError(
+            f"'{rig.name}' has no bone above its body '{creature.body.bone}'. Put Travel on the Object or the Hips."
+        )
+    if creature.skeleton[creature.body.bone].connected:
+        raise SurefootError(
+            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body."
+        )
+    return [bone for bone in creature.top_bones if bone != creature.body.bone] if travel == "ROOT" else []
 
 
-def _ground_warnings(creature: Creature, plan: Walk, window: slice, first: int) -> list[str]:
+def _kept_contacts(creature: Creature, plan: Walk, window: slice, first: int) -> list[list[Contact]]:
+    """Those in the plan's `window`, on the scene's frames."""
+    kept = [contacts_within(own, window.start, window.stop - 1) for own in walk_contacts(creature, plan)]
+    return [[contact.shifted(first - window.start) for contact in own] for own in kept]
+
+
+def _ground_warnings(rig: Object, plan: Walk, window: slice, first: int) -> list[str]:
     lands = np.concatenate([own.lands for own in plan.steps])
     frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first - window.start
     missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)
     steep = np.concatenate([own.holds.steep for own in plan.steps]) & (lands < window.stop)
-    return ground_warnings(creature.rig.name, frames[missing].tolist(), frames[steep].tolist())
+    return ground_warnings(rig.name, frames[missing].tolist(), frames[steep].tolist())

@@ -32,7 +32,7 @@ class Sole:
 
 
 @dataclass(frozen=True)
-class Leg:
+class LegShape:
     """In creature space: the hip (3,), and `home` (3,), the origin of its footprint when it stands.
 
     `length` is along its joints to the ankle, `span` the straight way there as it was found; `links` counts them.
@@ -58,7 +58,7 @@ class Leg:
 class Build:
     """`rise` lifts the body from where it was found to where it stands. `trunk` (3, K) must stay off the ground."""
 
-    legs: list[Leg]
+    legs: list[LegShape]
     trunk: Array
     rise: float = 0.0
 
@@ -129,10 +129,10 @@ def standing(found: Build) -> Build:
     return Build(legs, found.trunk, float(min(rises)))
 
 
-def _within_reach(leg: Leg, height: float, stance: float) -> Leg:
+def _within_reach(leg: LegShape, height: float, support: float) -> LegShape:
     out = (leg.home - leg.hip) * (1, 1, 0)
     for share in np.linspace(1, 0.3, 15):
-        if np.linalg.norm([abs(out[0]) * share + stance / 2, out[1] * share, height]) < 0.95 * leg.reach:
+        if np.linalg.norm([abs(out[0]) * share + support / 2, out[1] * share, height]) < 0.95 * leg.reach:
             break
     return replace(leg, home=leg.hip * (1, 1, 0) + out * share)
 

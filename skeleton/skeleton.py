@@ -1,88 +1,88 @@
-"""Blender's own forward kinematics for bones, over many frames at once. Poses are in armature space."""
+"""The one model of a hierarchy of bones."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
+from math import dist
 
 import numpy as np
 
-from ..maths.affine import IDENTITY, Affine
-from ..maths.vectors import Array, across, apply, determinant, from_columns, multiply, norm, unit
-from ..rig.scene.channels import Basis
+from ..errors import SurefootError
+from ..maths.vectors import Array
+from .bone import Bone
+
+MOST_BONES = 1_000  # in one chain
 
 
-@dataclass(frozen=True)
-class BoneRest:
-    """What a bone's pose depends on, apart from its parent's pose and its own basis.
+class Skeleton:
+    """N bones, parents first. It may be a part of an armature: its top bones then name parents that it lacks."""
 
-    `offset` is its rest place in its parent's rest frame; `parent_rest` (3, 3, 1) is that frame.
-    """
+    def __init__(self, bones: Iterable[Bone]) -> None:
+        self.bones = list(bones)
+        self.index = {bone.name: place for place, bone in enumerate(self.bones)}
 
-    offset: Affine
-    parent_rest: Array
-    connected: bool
-    local_location: bool
-    inherits_rotation: bool
-    inherit_scale: str
+    def __getitem__(self, name: str) -> Bone:
+        return self.bones[self.index[name]]
 
-    @staticmethod
-    def of(bone: Any) -> BoneRest:
-        offset, parent = np.empty((3, 4, 1)), bone.parent
-        offset[:, :3, 0], offset[:, 3, 0] = bone.matrix, bone.head
-        if parent:
-            offset[1, 3] += parent.length
-        inherits = bone.use_inherit_rotation or parent is None
-        return BoneRest(
-            Affine(offset[:, :3], offset[:, 3]),
-            IDENTITY.linear if inherits else np.array(parent.matrix_local, float)[:3, :3, None],
-            bone.use_connect and parent is not None,
-            bone.use_local_location,
-            inherits,
-            bone.inherit_scale if parent else "FULL",
-        )
+    def __contains__(self, name: str) -> bool:
+        return name in self.index
 
-    @property
-    def is_plain(self) -> bool:
-        return self.inherits_rotation and self.inherit_scale == "FULL"
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.index)
 
-    def head(self, location: Array) -> Array:
-        """The bone's head in its parent's posed frame."""
-        if self.connected or not location.any():
-            return self.offset.origin
-        return self.offset.origin + (apply(self.offset.linear, location) if self.local_location else location)
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        """By index; -1 for a top bone."""
+        return tuple(self.index.get(bone.parent, -1) for bone in self.bones)
 
-    def seat(self, parent: Affine, location: Array) -> tuple[Affine, Array | float]:
-        """The bone's frame before its own rotation, and the scale that it inherits along its own axes."""
-        head = parent.carry(self.head(location))
-        if self.is_plain:
-            return Affine(multiply(parent.linear, self.offset.linear), head), 1.0
-        mode, above = self.inherit_scale, parent.linear
-        volume = np.abs(determinant(above))
-        if self.inherits_rotation:
-            square = _without_shear(above)
-            sizes = norm(square)
-            frame = above if mode == "FIX_SHEAR" else above / norm(above) if mode == "NONE_LEGACY" else square / sizes
-        else:
-            sizes = norm(above) * np.cbrt(volume / norm(above).prod(0))
-            frame = self.parent_rest * (norm(above) if mode == "FULL" else sizes if mode == "FIX_SHEAR" else 1)
-        frame = multiply(frame, self.offset.linear)
-        if mode == "AVERAGE":
-            frame = frame * np.cbrt(volume)
-        if mode == "FIX_SHEAR":
-            frame = _without_shear(frame)
-        return Affine(frame, head), sizes if mode == "ALIGNED" else 1.0
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """By index."""
+        children: list[list[int]] = [[] for _ in self.bones]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(bone)
+        return children
 
-    def pose(self, parent: Affine, basis: Basis) -> Affine:
-        seat, inherited = self.seat(parent, basis.location)
-        return Affine(multiply(seat.linear, basis.rotation) * (basis.scale * inherited), seat.origin)
+    @cached_property
+    def heads(self) -> Array:
+        """(3, N), at rest."""
+        return np.array([bone.head for bone in self.bones]).T
+
+    def children_of(self, name: str) -> list[str]:
+        return [self.names[child] for child in self.children[self.index[name]]]
+
+    def ancestors(self, name: str) -> list[str]:
+        """From its parent upwards."""
+        above = []
+        while (name := self[name].parent) in self.index:
+            above.append(name)
+        return above
+
+    def descendants(self, name: str) -> list[str]:
+        """Its children, then theirs, and so on."""
+        below = self.children_of(name)
+        for bone in below:
+            below += self.children_of(bone)
+        return below
+
+    def distance(self, a: str, b: str) -> float:
+        """Between two bones' heads, at rest."""
+        return dist(self[a].head, self[b].head)
+
+    def path(self, root: str, tip: str, subject: str) -> list[str]:
+        """The bones from `root` down to `tip`. `subject` starts the refusal if there is no such path."""
+        return path_down([tip, *self.ancestors(tip)], root, subject)
 
 
-def _without_shear(m: Array) -> Array:
-    """Y stays; X and Z each give way by the same angle, and the volume is kept."""
-    y = m[:, 1]
-    x, z = across(m[:, 0], unit(y)), across(m[:, 2], unit(y))
-    together, apart = unit(x) + unit(z), unit(x) - unit(z)
-    shrink = np.sqrt(norm(together) * norm(apart) / 4)
-    together, apart = unit(together), unit(apart)
-    return from_columns((together + apart) * (norm(x) * shrink), y, (together - apart) * (norm(z) * shrink))
+def path_down(upwards: list[str], root: str, subject: str) -> list[str]:
+    """From `root` down to a tip, given that tip and all its ancestors."""
+    tip = upwards[0]
+    if root not in upwards:
+        raise SurefootError(f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from.")
+    bones = upwards[upwards.index(root) :: -1]
+    if len(bones) > MOST_BONES:
+        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
+    return bones

@@ -31,16 +31,16 @@ class ChainBake:
         closes = self.loop and window.stop == len(self.run.frames)
         ends = RunEnds(self.last, self.first[0] if closes and self.first else None, closes)
         posed = self.run.pose(motion, window, ends)
-        solved, limb = posed.reach.solution.rotations, posed.limb
+        solved, limb = posed.solved.solution.rotations, posed.limb
         self.last = solved[..., -1].copy()
         self.quaternions[..., window] = to_quaternion(limb.rotations)
         for index in np.flatnonzero(posed.stretched).tolist():
             scales = self.scales.setdefault(index, np.empty((3, len(self.run.frames)), np.float32))
             scales[:, window] = limb.bases[index].scale
-        if self.widest is None or posed.reach.length.max() > self.widest.reach.length.max():
+        if self.widest is None or posed.solved.length.max() > self.widest.solved.length.max():
             self.widest = posed
         if self.loop:
-            goal = widen(limb.space.carry(self.run.aim(motion).position), limb.count)
+            goal = widen(limb.space.carry(self.run.target(motion).position), limb.count)
             self.first = self.first or (solved[..., 0].copy(), goal[:, 0])
             apart = float(norm(goal[:, -1] - self.first[1]))
             if closes and apart > self.run.allowed[-1]:
@@ -58,5 +58,5 @@ class ChainBake:
         if not reduce or not tracks or self.widest is None:
             return tracks
         self.run.slack = reduce
-        kept = reduced_frames(self.widest.limb, int(self.widest.reach.length.argmax()), plan.bones, tracks, reduce)
+        kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), tracks, reduce)
         return [replace(track, frames=frames[kept], values=track.values[:, kept]) for track in tracks]

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor
 
 import numpy as np
 from bpy.types import Scene
 
 from ...errors import SurefootError
-from ...maths.affine import IDENTITY, Affine
+from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.rotations import nearest_rotation
 from ...maths.vectors import Array, Y, norm
 from ...rig.ik.chain_plan import ChainPlan
 from ...rig.ik.hints import limb_hints
+from ...rig.ik.obstacles import obstacles_in
 from ...rig.ik.tracing import Tracing
-from ...rig.scene.channels import Place
 from ...rig.scene.motion import Motion, Wanted
 from ...rig.scene.validation import check_transforms
-from ...skeleton.ik.bone_chain import Limb
-from ...skeleton.ik.chain_ik import Aim, Reach, Reacher, keeps_tip
 from ...skeleton.ik.keep_out import keep_clear
+from ...skeleton.ik.limb_clip import LimbClip
+from ...skeleton.ik.limb_ik import LimbIK, SolvedLimb, Target, keeps_tip
 from ...solvers.blend import blend_poses
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ...solvers.continuity import RunEnds
@@ -30,13 +30,9 @@ from ..report import ChainReport, angle_text, count_text, frames_text, length_te
 _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
 
 
-def read_limb(plan: ChainPlan, motion: Motion) -> Limb:
+def read_limb(plan: ChainPlan, motion: Motion) -> LimbClip:
     check_transforms(f"Chain '{plan.name}'", motion, plan.bones, [plan.parent])
-    parent = motion.matrices[plan.parent] if plan.parent.bone else IDENTITY
-    bases = [motion.bases[bone] for bone in plan.bones]
-    limb = Limb(
-        motion.matrices[Place(plan.rig)], parent, plan.rests, bases, plan.own_limits, Y * plan.reach, len(motion.frames)
-    )
+    limb = LimbClip(motion.clip(plan.rig, plan.skeleton), plan.own_limits, Y * plan.reach)
     tree, point = limb.model
     if not plan.oriented and not (point.any() or tree.offsets.any()):
         raise SurefootError(
@@ -47,11 +43,11 @@ def read_limb(plan: ChainPlan, motion: Motion) -> Limb:
 
 @dataclass(frozen=True)
 class Posed:
-    """A solved run: the limb after blending, the power of `stretch` (F,) in each bone's scale, and the reach."""
+    """The limb after blending, the power of the stretch factor in each bone's scale, and the limb as solved."""
 
-    limb: Limb
+    limb: LimbClip
     stretched: list[int]
-    reach: Reach
+    solved: SolvedLimb
 
 
 class ChainRun:
@@ -60,27 +56,27 @@ class ChainRun:
     def __init__(self, scene: Scene, plan: ChainPlan, frames: Array) -> None:
         self.scene, self.plan, self.frames = scene, plan, frames
         hints = limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1])
-        self.reacher = Reacher(plan.options, hints, plan.settings.stretch)
+        self.ik = LimbIK(plan.options, hints, plan.settings.stretch)
         self.tracing: Tracing | None = None
         self.gap, self.angle, self.allowed, self.solved_gap, self.depth = np.zeros((5, len(frames)), np.float32)
         self.blended, self.finished, self.jumps = np.zeros((3, len(frames)), bool)
-        self._last: tuple[Limb, Aim]
+        self._last: tuple[LimbClip, Target]
         self.iterations, self.solver, self.slack = 0, "", 0.0
 
-    def aim(self, motion: Motion) -> Aim:
+    def target(self, motion: Motion) -> Target:
         plan = self.plan
         turning = [plan.target] if plan.oriented or self.tracing else []
         check_transforms(f"Chain '{plan.name}'", motion, [], turning, plan.guides)
-        target, rotation, direction = motion.world(plan.target), None, None
-        position = target.origin
+        followed, rotation, direction = motion.world(plan.target), None, None
+        position = followed.origin
         if self.tracing:
-            position, normal = self.tracing.at(motion.frames, target)
+            position, normal = self.tracing.at(motion.frames, followed)
             direction = -normal if plan.oriented else None
         elif plan.oriented:
-            rotation = nearest_rotation(target.linear)
+            rotation = nearest_rotation(followed.linear)
         pole = motion.world(plan.pole).origin if plan.pole else None
         pulls = {joint: motion.world(place).origin for joint, place in plan.pulls.items()}
-        return Aim(position, rotation, direction, pole, plan.settings.pole_offset, pulls)
+        return Target(position, rotation, direction, pole, plan.settings.pole_offset, pulls)
 
     def start_tracing(self, motion: Motion) -> None:
         """Lay out the traced curve, if there is one, for the chain as it is on the first frame."""
@@ -99,36 +95,36 @@ class ChainRun:
         """Without `measure`, the caller must call `measure_last`."""
         plan, limb = self.plan, read_limb(self.plan, motion)
         self.start_tracing(motion)
-        aim = self.aim(motion)
-        reach = self.reacher.reach(limb, aim, ends)
-        if plan.keep_out:
-            reach, self.depth[window] = keep_clear(self.reacher, reach, aim, plan.keep_out, motion)
+        target = self.target(motion)
+        solved = self.ik.solve(limb, target, ends)
+        if obstacles := obstacles_in(plan.keep_out, motion):
+            solved, self.depth[window] = keep_clear(self.ik, solved, replace(target, obstacles=obstacles))
         influence = self.influence(motion)
-        posed, hand = reach.limb, keeps_tip(limb, aim)
+        posed, hand = solved.limb, keeps_tip(limb, target)
         if influence.min() < 1:
             rotations = blend_poses(limb.limits, limb.rotations, posed.rotations, influence)
-            posed = limb.turned(rotations).stretched(1 + (reach.stretch - 1) * influence, hand)
-        solution = reach.solution
-        rounding = _ROUNDING * (np.abs(aim.position).max(0) + reach.length)
-        self.allowed[window] = (plan.options.tolerance or DEFAULT_TOLERANCE * reach.length) + rounding
+            posed = limb.turned(rotations).stretched(1 + (solved.stretch - 1) * influence, hand)
+        solution = solved.solution
+        rounding = _ROUNDING * (np.abs(target.position).max(0) + solved.length)
+        self.allowed[window] = (plan.options.tolerance or DEFAULT_TOLERANCE * solved.length) + rounding
         self.blended[window], self.finished[window] = influence < 1, solution.finished
         self.jumps[window] |= solution.jumps & (influence > 0)
         self.iterations, self.solver = max(self.iterations, int(solution.iterations.max())), solution.solver.value
         if measure:
-            self._measure(posed.tip, aim, window)
+            self._measure(posed.tip, target, window)
             self.solved_gap[window] = self.gap[window]
-        self._last = posed, aim
-        return Posed(posed, limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones), reach)
+        self._last = posed, target
+        return Posed(posed, limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones), solved)
 
     def to_measure(self) -> Wanted:
         return Wanted({self.plan.bones[-1], *self.plan.guides})
 
     def measure_last(self, motion: Motion) -> None:
         """Take the gap of a single frame from what Blender shows of the tip."""
-        limb, aim = self._last
-        self._measure(self._tip(motion), aim, slice(None))
+        limb, target = self._last
+        self._measure(self._tip(motion), target, slice(None))
         if self.gap[0] > self.allowed[0]:
-            self.solved_gap[:] = norm(limb.tip.origin - aim.position)
+            self.solved_gap[:] = norm(limb.tip.origin - target.position)
 
     def _tip(self, motion: Motion) -> Affine:
         bone = motion.world(self.plan.bones[-1])
@@ -136,10 +132,10 @@ class ChainRun:
 
     def measure(self, motion: Motion, window: slice) -> None:
         """Take the gaps again, from what Blender shows."""
-        self._measure(self._tip(motion), self.aim(motion), window)
+        self._measure(self._tip(motion), self.target(motion), window)
 
-    def _measure(self, tip: Affine, aim: Aim, window: slice) -> None:
-        self.gap[window], self.angle[window] = norm(tip.origin - aim.position), aim.angle_from(tip.linear)
+    def _measure(self, tip: Affine, target: Target, window: slice) -> None:
+        self.gap[window], self.angle[window] = norm(tip.origin - target.position), target.angle_from(tip.linear)
 
     def report(self) -> tuple[ChainReport, list[str]]:
         """The report and its warnings. The summary is also left on the chain, for the panel."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...rig.ik.body import RigBody
 from ...rig.ik.chain_order import sharing
 from ...rig.scene.motion import Motion
-from ...skeleton.ik.full_body import Body, End, Trunk
+from ...skeleton.ik.full_body import Effector, Trunk
 from .chain_run import ChainRun
 
 
@@ -16,9 +17,11 @@ class SharedBones:
         by_plan = {run.plan: run for run in runs if run.plan.shared}
         self.groups = []
         for plans in sharing(list(by_plan)):
-            ends = [End(p.bones, p.reach, p.oriented, p.settings.weight, options=p.options) for p in plans]
+            effectors = [
+                Effector(p.skeleton.names, p.reach, p.oriented, p.settings.weight, options=p.options) for p in plans
+            ]
             top = min((plan.bones[0] for plan in plans), key=lambda bone: len(bone.owner.parent_recursive))
-            self.groups.append((Body(ends, Trunk(top)), [by_plan[plan] for plan in plans]))
+            self.groups.append((RigBody(top.ob, effectors, Trunk(top.bone)), [by_plan[plan] for plan in plans]))
 
     def pose(self, motion: Motion) -> Motion:
         """`motion` with the shared bones posed, and the chains' parents moved along."""
@@ -28,10 +31,10 @@ class SharedBones:
         for body, runs in self.groups:
             for run in runs:
                 run.start_tracing(motion)
-            aims, shares = [run.aim(motion) for run in runs], [run.influence(motion) for run in runs]
-            stance = body.lean(body.stance(motion), aims, shares)
+            targets, shares = [run.target(motion) for run in runs], [run.influence(motion) for run in runs]
+            leaned = body.ik.lean(body.clip(motion), targets, shares)
             shared = {bone for run in runs for bone in run.plan.shared}
-            for index, place in enumerate(body.places):
+            for place in body.places:
                 if place in shared:
-                    bases[place], matrices[place] = stance.bases[index], stance.pose(index)
+                    bases[place], matrices[place] = leaned.bases[place.bone], leaned.pose(place.bone)
         return replace(motion, bases=bases, matrices=matrices)

@@ -28,5 +28,5 @@ def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: b
             rescaled = bool(power) or given[bone] is not motion.bases[bone]
             edit.set(bone, basis, rotation=bone in turned, scale=rescaled, source=given[bone] if remember else None)
         if live:
-            poses.update(zip(plan.bones, posed.limb.poses, strict=True))
+            poses.update({bone: posed.limb.clip.pose(bone.bone) for bone in plan.bones})
     return poses

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Scene
 
-from ...locomotion.contacts.finding import leg_bones
-from ...locomotion.measuring import Creature
+from ...locomotion.contacts.contact import Contact
+from ...locomotion.creature import Creature
 from ...locomotion.terrain import Terrain
 from ...maths.affine import Affine
-from ...maths.batches import widen
+from ...maths.batches import take
 from ...maths.signals import spans
 from ...maths.vectors import Array, norm
-from ...rig.scene.motion import Motion, Wanted
-from ...rig.settings.contacts import Held
+from ...skeleton.clip import Clip
 from ..report import frames_text, length_text
 
 
@@ -64,43 +63,35 @@ class Footing:
         return ", ".join(f"{name} {amount(length)}" for name, length in worst.items())
 
 
-def to_measure(creature: Creature, contacts: list[list[Held]]) -> Wanted:
-    bones = {bone for leg in creature.legs for bone in leg_bones(leg)} | {held.bone for own in contacts for held in own}
-    return Wanted({creature.place(bone) for bone in bones})
-
-
-def low_points(creature: Creature, index: int, motion: Motion) -> Array:
+def low_points(creature: Creature, index: int, clip: Clip) -> Array:
     """(3, K, F): a leg's joints from the knee down, and the ends of its sole."""
     leg, sole = creature.legs[index], creature.build.legs[index].sole
-    points = [motion.world(creature.place(bone)).origin for bone in leg_bones(leg)[1:]]
-    ends = [(leg.foot, sole.heel)] + ([] if sole.pointed else [(leg.settings.toe or leg.foot, sole.tip)])
+    points = [clip.track(bone).origin for bone in leg.all_bones[1:]]
+    ends = [(leg.foot, sole.heel)] + ([] if sole.pointed else [(leg.bones.toe or leg.foot, sole.tip)])
     if leg.pointed or leg.skinned:
-        points += [motion.world(creature.place(bone)).carry(creature.on_bone(leg, bone, point)) for bone, point in ends]
-    return np.stack([widen(point, len(motion.frames)) for point in points], 1)
+        points += [clip.track(bone).carry(creature.on_bone(leg, bone, point)) for bone, point in ends]
+    return np.stack(points, 1)
 
 
 def measure_footing(
     creature: Creature,
-    motion: Motion,
-    contacts: list[list[Held]],
+    clip: Clip,
+    contacts: list[list[Contact]],
     terrain: Terrain,
     floor: Array,
     drift: Array | float = 0.0,
 ) -> Footing:
     """`floor` (F,) is about the ground's height. `drift` (3, F) is the travel that an in-place clip leaves out."""
-    faults, size, frames = [], creature.build.size, motion.frames.astype(int)
+    faults, size, frames = [], creature.build.size, clip.frames.astype(int)
     groundless = set()
     for index, (leg, own) in enumerate(zip(creature.legs, contacts, strict=True)):
-        worlds = {bone: motion.world(creature.place(bone)) for bone in {held.bone for held in own}}
-        for held in own:
-            during = slice(max(held.start - frames[0], 0), max(held.end - frames[0] + 1, 0))
-            if held.slides or not len(frames[during]):
+        worlds = {bone: clip.track(bone) for bone in {contact.bone for contact in own}}
+        worlds = {bone: Affine(world.linear, world.origin + drift) for bone, world in worlds.items()}
+        for contact in own:
+            during = slice(max(contact.start - frames[0], 0), max(contact.end - frames[0] + 1, 0))
+            if contact.slides or not len(frames[during]):
                 continue
-            world = worlds[held.bone]
-            part = Affine(
-                widen(world.linear, len(frames))[..., during], (widen(world.origin, len(frames)) + drift)[..., during]
-            )
-            track = part.carry(held.point)
+            track = take(worlds[contact.bone], during).carry(contact.point)
             slide = norm(track - track[:, :1])
             faults.append(Fault("SLIDE", leg.name, float(slide.max()), int(frames[during][slide.argmax()])))
             lowest = int(track[2].argmin())
@@ -109,7 +100,7 @@ def measure_footing(
                 groundless.add(int(frames[during][lowest]))
             elif gap > 2e-3 * size:
                 faults.append(Fault("FLOAT", leg.name, float(gap), int(frames[during][lowest])))
-        points = low_points(creature, index, motion)
+        points = low_points(creature, index, clip)
         depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.3 * size
         depth[low] = terrain.height(points[:, low], np.broadcast_to(floor, low.shape)[low]) - points[2][low]
         deepest = np.nan_to_num(depth).max(0)

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import SurefootError
-from ...locomotion.measuring import Creature
+from ...locomotion.creature import Creature
 from ...maths.vectors import Array
 
 MOST_FRAMES = 500_000
@@ -40,9 +40,9 @@ def check_size(rig: Object, frames: int, bones: int, remedy: str = _SHORTER_WAY)
         )
 
 
-def check_legged_size(creature: Creature, frames: int, remedy: str = _SHORTER_WAY) -> None:
+def check_legged_size(rig: Object, creature: Creature, frames: int, remedy: str = _SHORTER_WAY) -> None:
     """`check_size` for a job that poses the creature's legs."""
-    check_size(creature.rig, frames, _BONES_A_LEG * len(creature.legs), remedy)
+    check_size(rig, frames, _BONES_A_LEG * len(creature.legs), remedy)
 
 
 def windows(frames: int, bones: int) -> list[slice]:

@@ -11,8 +11,8 @@ from bpy.types import Object, Scene
 from ...errors import SurefootError
 from ...locomotion.build import Build
 from ...locomotion.course import Course, Route, after_leader, along_route
+from ...locomotion.creature import Creature
 from ...locomotion.gait.gaits import Gait, Pace, gaits_for, keep_time
-from ...locomotion.measuring import Creature
 from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.vectors import Array, X, Y, apply, norm
@@ -76,13 +76,13 @@ def read_route(scene: Scene, path: Object, size: float) -> Route:
     return Route(points, 0.5 * size)
 
 
-def read_itinerary(scene: Scene, creature: Creature, pace: Pace) -> Itinerary:
-    rig, settings = creature.rig, creature.rig.surefoot.walk
+def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Itinerary:
+    settings = rig.surefoot.walk
     speed = settings.speed / pace.fps or pace.natural_speed
     # Every plan has about eight cycles to spare, besides the frames that are kept.
-    check_legged_size(creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
+    check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
     if settings.cycle != "NONE":
-        return _cycle(scene, creature, pace, speed)
+        return _cycle(scene, rig, creature, pace, speed)
     first, frames, margin = scene.frame_start, 0, int(4 * pace.period) + 4
     if settings.use_timing:
         first, frames = settings.frame_leave, settings.frame_arrive - settings.frame_leave
@@ -92,22 +92,22 @@ def read_itinerary(scene: Scene, creature: Creature, pace: Pace) -> Itinerary:
             )
     if settings.leader:
         frames = frames or scene.frame_end - first
-        check_legged_size(creature, frames)
+        check_legged_size(rig, creature, frames)
         course = _follow(scene, rig, settings, first + np.arange(frames + margin + 1.0), 0.3 * pace.period)
         return Itinerary(course.padded(margin, 0), margin, first, margin + frames)
     if not settings.path:
         raise SurefootError(f"'{rig.name}' has nowhere to walk. Pick a Path or a Leader, or turn on Cycle.")
     route = read_route(scene, settings.path, pace.build.size)
-    check_legged_size(creature, frames or int(route.length / speed))
+    check_legged_size(rig, creature, frames or int(route.length / speed))
     ramp = pace.period * np.clip(np.sqrt((route.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
     return Itinerary(along_route(route, speed, ramp, frames).padded(margin, margin), margin, first)
 
 
-def _cycle(scene: Scene, creature: Creature, pace: Pace, speed: float) -> Itinerary:
+def _cycle(scene: Scene, rig: Object, creature: Creature, pace: Pace, speed: float) -> Itinerary:
     """A straight walk at an even speed, of which one cycle is kept. Its period is a whole number of frames."""
     steady = np.full(8, speed)
     period = max(round(1 / keep_time(pace, steady, steady, 0).cycles[0]), 4)
-    check_legged_size(creature, 9 * period, "Raise the Speed, or shorten the Stride")
+    check_legged_size(rig, creature, 9 * period, "Raise the Speed, or shorten the Stride")
     home = creature.to_creature.inverted()
     ahead = apply(home.linear, X)
     position = home.origin * [[1], [1], [0]] + ahead * speed * (np.arange(9 * period) - 4 * period)

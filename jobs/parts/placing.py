@@ -6,25 +6,26 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...errors import SurefootError
-from ...locomotion.contacts.finding import ClipFeet, find_contacts, joints_of, read_clip, without_stray_pose
+from ...locomotion.contacts.finding import ClipFeet, find_contacts, joints_of
 from ...locomotion.course import Route
-from ...locomotion.cycles import best_loop
+from ...locomotion.creature import Creature
+from ...locomotion.cycles import best_loop, stray_first_frame
 from ...locomotion.fit.foot import Placing
-from ...locomotion.measuring import Creature
 from ...locomotion.terrain import Terrain, level_ground
 from ...maths.affine import Affine
 from ...maths.rotations import yawed
 from ...maths.signals import smooth
 from ...maths.vectors import Array, Z, flat, identity, norm
+from ...rig.creature.reading import read_clip
 from ...rig.keys.active_clip import Cycle, clip_range, looped, played_frames
 from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.scene.evaluation import scene_fps
 from ...rig.scene.ground import ground_name, read_terrain
-from ...rig.scene.motion import Motion
+from ...skeleton.clip import Clip
 from .frames import LAST_FRAME, check_legged_size, check_size
 from .itinerary import life_size, read_route
 
@@ -33,49 +34,53 @@ from .itinerary import life_size, read_route
 class Layout:
     """`cycle` holds the repeated clip's tracks, if it goes along a path."""
 
-    motion: Motion
+    clip: Clip
     feet: ClipFeet
     placing: Placing
     cycle: list[Track]
     notes: list[str]
 
 
-def read_feet(scene: Scene, creature: Creature, frames: Array, bones: list[str]) -> tuple[Motion, ClipFeet]:
-    check_legged_size(creature, len(frames), "Cut the clip shorter")
-    motion = read_clip(scene, creature, frames, bones)
-    return motion, find_contacts(
-        creature, motion, scene_fps(scene), life_size(scene, creature.rig, creature.build.size)
-    )
+def read_feet(scene: Scene, rig: Object, creature: Creature, frames: Array, bones: list[str]) -> tuple[Clip, ClipFeet]:
+    check_legged_size(rig, creature, len(frames), "Cut the clip shorter")
+    clip = read_clip(scene, rig, creature, frames, bones)
+    return clip, find_contacts(creature, clip, scene_fps(scene), life_size(scene, rig, creature.build.size))
 
 
-def clip_frames(scene: Scene, creature: Creature) -> Array:
-    return without_stray_pose(scene, creature, played_frames(scene, creature.rig))
+def clip_frames(scene: Scene, rig: Object, creature: Creature) -> Array:
+    """The frames that the clip plays on, less a first one that is an added T-pose."""
+    frames = played_frames(scene, rig)
+    if len(frames) > 5 and stray_first_frame(joints_of(creature, read_clip(scene, rig, creature, frames[:12]))):
+        return frames[1:]
+    return frames
 
 
-def ground_under(scene: Scene, creature: Creature, settings: Any, route: Array, frames: Array) -> tuple[Terrain, Array]:
+def ground_under(
+    scene: Scene, rig: Object, creature: Creature, settings: Any, route: Array, frames: Array
+) -> tuple[Terrain, Array]:
     """The terrain, and its height (F,) along `route` (3, F). With no ground, it is the route's own level."""
     size, level = creature.build.size, float(np.median(route[2]))
     terrain = Terrain(level_ground(level * (abs(level) > 0.12 * size)), size)
     if settings.ground or settings.ground_collection:
-        terrain = read_terrain(scene, creature.rig, settings, route, size, frames)
+        terrain = read_terrain(scene, rig, settings, route, size, frames)
     floor = terrain.profile(route)
     if floor is None:
-        raise SurefootError(
-            f"The ground '{ground_name(settings)}' lies nowhere under '{creature.rig.name}'. Move it there."
-        )
+        raise SurefootError(f"The ground '{ground_name(settings)}' lies nowhere under '{rig.name}'. Move it there.")
     return terrain, floor
 
 
-def lay_out(scene: Scene, creature: Creature, writer: KeyWriter, bones: list[str], as_it_is: bool) -> Layout:
+def lay_out(
+    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, bones: list[str], as_it_is: bool
+) -> Layout:
     """With a path, the repeated clip is left playing through `writer`. `as_it_is` gives it no path or travel."""
-    settings, frames, notes = creature.rig.surefoot.plant, clip_frames(scene, creature), list[str]()
+    settings, frames, notes = rig.surefoot.plant, clip_frames(scene, rig, creature), list[str]()
     cycle: list[Track] = []
     if settings.path and not as_it_is:
         route = read_route(scene, settings.path, creature.build.size)
-        frames, cycle, velocity = _repeat(scene, creature, writer, frames, route, notes)
-    motion, feet = read_feet(scene, creature, frames, bones)
-    level = feet.stances.floor_at(smooth(feet.hips, 0.5 * feet.fps))
-    travels = bool(cycle) or (feet.stances.in_place and not as_it_is)
+        frames, cycle, velocity = _repeat(scene, rig, creature, writer, frames, route, notes)
+    clip, feet = read_feet(scene, rig, creature, frames, bones)
+    level = feet.support.floor_at(smooth(feet.hips, 0.5 * feet.fps))
+    travels = bool(cycle) or (feet.support.in_place and not as_it_is)
     if cycle:
         course = route.at(norm(velocity) * (frames - frames[0]))
         turning = course.yaw - np.arctan2(velocity[1], velocity[0])
@@ -83,35 +88,35 @@ def lay_out(scene: Scene, creature: Creature, writer: KeyWriter, bones: list[str
         carry, hint = Affine(yawed(turning), flat(course.position)) @ centred, course.position[2]
     else:
         carry, turning, hint = (
-            Affine(identity(1), -feet.stances.drift * travels - Z * level),
+            Affine(identity(1), -feet.support.drift * travels - Z * level),
             np.zeros(len(frames)),
             level,
         )
         if travels:
             notes.append("The clip ran on the spot, so it was given the travel that its feet imply")
-    terrain, floor = ground_under(scene, creature, settings, flat(carry.carry(feet.hips)) + Z * hint, frames)
+    terrain, floor = ground_under(scene, rig, creature, settings, flat(carry.carry(feet.hips)) + Z * hint, frames)
     if abs(feet.fps / scene_fps(scene) - 1) > 0.01:
         pace = "slow" if feet.fps > scene_fps(scene) else "fast"
         notes.append(
             f"The steps are very {pace} at {scene_fps(scene):.3g} fps. It may be made for about {feet.fps:.0f} fps"
         )
-    placing = Placing(carry, turning, travels, floor, terrain, feet.fps, feet.stances.keyed)
-    return Layout(motion, feet, placing, cycle, notes)
+    placing = Placing(carry, turning, travels, floor, terrain, feet.fps, feet.support.keyed)
+    return Layout(clip, feet, placing, cycle, notes)
 
 
 def _repeat(
-    scene: Scene, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[str]
+    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[str]
 ) -> tuple[Array, list[Track], Array]:
     """Play the clip's cycle on the spot. Returns its frames, its tracks, and the velocity (3, 1) its feet imply."""
-    rig, settings, size = creature.rig, creature.rig.surefoot.plant, creature.build.size
-    loop = _loop(scene, creature, frames)
+    settings, size = rig.surefoot.plant, creature.build.size
+    loop = _loop(scene, rig, creature, frames)
     trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
     with KeyWriter(rig, "COPY") as scratch:
         for track in looped(rig, loop, trial, 1, scene_fps(scene)):
             scratch.preview(track)
-        stances = read_feet(scene, creature, trial, [])[1].stances
+        support = read_feet(scene, rig, creature, trial, [])[1].support
         scratch.discard()
-    velocity = -stances.drift[:, -1:] / (len(trial) - 1)
+    velocity = -support.drift[:, -1:] / (len(trial) - 1)
     if not norm(velocity)[0] > 0.02 * size / scene_fps(scene):
         name = rig.animation_data.action.name
         raise SurefootError(
@@ -137,14 +142,14 @@ def _repeat(
     return frames, tracks, velocity * rate
 
 
-def _loop(scene: Scene, creature: Creature, frames: Array) -> Cycle:
+def _loop(scene: Scene, rig: Object, creature: Creature, frames: Array) -> Cycle:
     """The whole clip if it ends as it starts, else the stretch of it that repeats best."""
 
     def from_hips(at: Array) -> Array:
-        joints = joints_of(creature, read_clip(scene, creature, at, []))
+        joints = joints_of(creature, read_clip(scene, rig, creature, at))
         return joints - flat(joints[:, :1])
 
-    whole = clip_range(creature.rig)
+    whole = clip_range(rig)
     if norm(np.diff(from_hips(np.array(whole)))).max() < 0.04 * creature.build.size:
         return Cycle(*whole, True)
     first, last = best_loop(from_hips(frames), creature.build.size, 0.45 * scene_fps(scene))

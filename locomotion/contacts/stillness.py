@@ -1,33 +1,25 @@
 """Finds where a foot is locked: which point of it stands quite still, and for how long.
 
-Support are found by height and speed, so they take in a little of the landing and the lift-off. For a foot that was
-locked, by any tool, that would count as slide.
+Support phases are found by height and speed, so they take in a little of the landing and the lift-off. For a foot
+that was locked, by any tool, that would count as slide.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.vectors import Array, norm
+from .contact import Contact, Marker
 
 _STILL = 3e-4  # of a leg: how far a locked point may stray, through rounding in a file
 _NEAR = 0.12  # and how far it may lie from the marker that stands for it
-_LOCKED = 0.5  # of a stance
+_LOCKED = 0.5  # of a support phase
 _TOUCHING = 1e-3  # of a leg
-
-
-@dataclass(frozen=True)
-class Pivot:
-    """From frame `start` to `end`, inclusive, `point` (3, 1) stands still in the frame of that marker."""
-
-    marker: int
-    point: Array
-    start: int
-    end: int
 
 
 def even_drift(markers: Array, down: Array, size: float) -> Array | None:
@@ -38,36 +30,37 @@ def even_drift(markers: Array, down: Array, size: float) -> Array | None:
     return step * np.arange(markers.shape[-1]) if even else None
 
 
-def find_pivots(
-    bones: list[Affine], markers: list[Array], heights: Array, stance: tuple[int, int], size: float
-) -> list[Pivot]:
-    """In the frames `stance`, for `markers` (3, 1) in the frames `bones`. Empty unless most of it is locked.
+def locked_contacts(
+    bones: Mapping[str, Affine], markers: Sequence[Marker], heights: Array, phase: tuple[int, int], size: float
+) -> list[Contact]:
+    """In a support `phase`, for `markers` on `bones` with those world matrices. Empty unless most of it is locked.
 
-    `heights` (markers, F) are above the ground.
+    `heights` (markers, F) are above the ground. Frames count from the clip's first.
     """
-    pivots: list[Pivot] = []
-    frame, last = stance[0], stance[1] - 1
+    locked: list[tuple[Contact, Array]] = []
+    frame, last = phase[0], phase[1] - 1
     while frame < last:
-        tried = [_longest(bones, markers, index, frame, last, size) for index in range(len(bones))]
-        longest = max(tried, key=lambda pivot: (_length(pivot), -heights[pivot.marker, pivot.end]))
-        if _length(longest) >= (2 if last - stance[0] > 12 else 1):
-            pivots.append(longest)
+        tried = [_longest(bones[bone], Contact(bone, point, frame, frame), last, size) for bone, point in markers]
+        longest, own = max(zip(tried, heights, strict=True), key=lambda pair: (_length(pair[0]), -pair[1][pair[0].end]))
+        if _length(longest) >= (2 if last - phase[0] > 12 else 1):
+            locked.append((longest, own))
         frame += max(_length(longest), 1)
-    held = max(map(_length, pivots), default=0) > 0.2 * (last - stance[0])
-    locked = held and sum(map(_length, pivots)) >= _LOCKED * (last - stance[0])
-    return _with_skids(pivots, heights, stance, size) if locked else []
+    lengths = [_length(contact) for contact, _ in locked]
+    is_locked = max(lengths, default=0) > 0.2 * (last - phase[0]) and sum(lengths) >= _LOCKED * (last - phase[0])
+    return _with_skids(locked, phase, size) if is_locked else []
 
 
-def _length(pivot: Pivot) -> int:
-    return pivot.end - pivot.start
+def _length(contact: Contact) -> int:
+    return contact.end - contact.start
 
 
-def _longest(bones: list[Affine], markers: list[Array], index: int, start: int, last: int, size: float) -> Pivot:
-    found, high = Pivot(index, markers[index], start, start), last
+def _longest(bone: Affine, seed: Contact, last: int, size: float) -> Contact:
+    """The contact of one frame, lengthened for as long as some point near its own stays still."""
+    found, high = seed, last
     while found.end < high:
         end = (found.end + high + 1) // 2
-        point = _still_point(take(bones[index], slice(start, end + 1)), markers[index], size)
-        found, high = (found, end - 1) if point is None else (Pivot(index, point, start, end), high)
+        point = _still_point(take(bone, slice(seed.start, end + 1)), seed.point, size)
+        found, high = (found, end - 1) if point is None else (replace(seed, point=point, end=end), high)
     return found
 
 
@@ -85,16 +78,16 @@ def _still_point(bone: Affine, marker: Array, size: float) -> Array | None:
     return marker + shift / scale if still else None
 
 
-def _with_skids(pivots: list[Pivot], heights: Array, stance: tuple[int, int], size: float) -> list[Pivot]:
-    """The pivots, lengthened over the frames of the stance on which the foot moves without lifting."""
+def _with_skids(locked: list[tuple[Contact, Array]], phase: tuple[int, int], size: float) -> list[Contact]:
+    """The contacts, each given with its marker's heights, lengthened while the foot moves without lifting."""
     lengthened = []
-    for index, pivot in enumerate(pivots):
-        own, start, end = heights[pivot.marker], pivot.start, pivot.end
-        earliest = pivot.start if index else stance[0]
-        latest = pivots[index + 1].start if index + 1 < len(pivots) else stance[1] - 1
-        while start > earliest and own[start - 1] < own[pivot.start] + _TOUCHING * size:
+    for index, (contact, heights) in enumerate(locked):
+        start, end = contact.start, contact.end
+        earliest = contact.start if index else phase[0]
+        latest = locked[index + 1][0].start if index + 1 < len(locked) else phase[1] - 1
+        while start > earliest and heights[start - 1] < heights[contact.start] + _TOUCHING * size:
             start -= 1
-        while end < latest and own[end + 1] < own[pivot.end] + _TOUCHING * size:
+        while end < latest and heights[end + 1] < heights[contact.end] + _TOUCHING * size:
             end += 1
-        lengthened.append(Pivot(pivot.marker, pivot.point, start, end))
+        lengthened.append(replace(contact, start=start, end=end))
     return lengthened

@@ -91,7 +91,7 @@ def _floor(markers: Array, down: Array, size: float) -> Array:
 
 
 def _extend(down: Array, hovers: Array) -> None:
-    """Lengthen each stance, at the marker that begins or ends it, for as long as that marker hovers."""
+    """Lengthen each support phase, at the marker that begins or ends it, for as long as that marker hovers."""
     count = down.shape[-1]
     for leg, near in zip(down, hovers, strict=True):
         for start, stop in spans(leg.any(0)):

@@ -11,15 +11,12 @@ from ...maths.batches import widen
 from ...maths.rotations import about, nearest_rotation
 from ...maths.signals import cover
 from ...maths.vectors import Array, Z, multiply, norm
-from ...rig.ik.hints import limb_hints
-from ...rig.keys.rig_poser import Puppet
-from ...rig.settings.bones import read_limit
-from ...skeleton.ik.bone_chain import Limb
-from ...skeleton.ik.chain_ik import Aim, Reacher
-from ...skeleton.skeleton import BoneRest
+from ...skeleton.ik.limb_clip import LimbClip
+from ...skeleton.ik.limb_ik import LimbIK, Target
+from ...skeleton.poser import Poser
 from ...solvers.chain import Hints, Options
 from ...solvers.continuity import RunEnds
-from ..measuring import Creature, LegRig
+from ..creature import Creature, Leg
 from .body import draw_in, drop_to_reach
 
 
@@ -32,7 +29,7 @@ class FootGoal:
     `control_move` is for a control that leaves part of the motion to others.
     """
 
-    leg: LegRig
+    leg: Leg
     start: dict[str, Affine]
     move: Affine
     planted: Array
@@ -53,20 +50,20 @@ class FootGoal:
         return replace(self, move=moved(self.move), control_move=self.control_move and moved(self.control_move))
 
 
-def hips_of(poser: Puppet, goals: list[FootGoal]) -> Array:
+def hips_of(poser: Poser, goals: list[FootGoal]) -> Array:
     """(3, L, F)."""
-    poser.ask(goal.leg.chain[0] for goal in goals)
+    poser.prefetch(goal.leg.chain[0] for goal in goals)
     return np.stack([widen(poser.world(goal.leg.chain[0]).origin, len(poser.frames)) for goal in goals], 1)
 
 
-def lower_body(poser: Puppet, creature: Creature, drop: Array) -> None:
+def lower_body(poser: Poser, creature: Creature, drop: Array) -> None:
     if drop.any():
         body = poser.world(creature.body.bone)
         poser.put({creature.body.bone: Affine(body.linear, body.origin - Z * drop)}, rotate=False)
 
 
 def fit_body(
-    poser: Puppet, creature: Creature, goals: list[FootGoal], radius: float, lower: bool = True
+    poser: Poser, creature: Creature, goals: list[FootGoal], radius: float, lower: bool = True
 ) -> tuple[list[FootGoal], Array]:
     """Lower the body until the planted feet are in reach, and draw swinging feet in. Returns the goals and the drop."""
     hips, count = hips_of(poser, goals), len(poser.frames)
@@ -82,7 +79,7 @@ def fit_body(
     ], drop
 
 
-def pose_legs(poser: Puppet, creature: Creature, goals: list[FootGoal], radius: float) -> Array:
+def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float) -> Array:
     """Key each leg to its goal. Returns (L, F): how far each ankle still is from it."""
     placed = {
         goal.leg.control: (goal.control_move or goal.move) @ goal.start[goal.leg.control]
@@ -100,7 +97,7 @@ def pose_legs(poser: Puppet, creature: Creature, goals: list[FootGoal], radius: 
     steered = [goal for goal in goals if goal.leg.control]
     for attempt in range(6 if steered else 0):
         # The rig's own IK has the last word: see where the feet went, and make up for it.
-        poser.ask(goal.leg.chain[-1] for goal in steered)
+        poser.prefetch(goal.leg.chain[-1] for goal in steered)
         misses = [goal.ankle - poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered]
         worst = np.max([norm(miss) * (goal.free == 0) for miss, goal in zip(misses, steered, strict=True)], 0)
         if worst.max() < 2e-4 * creature.build.size:
@@ -114,46 +111,30 @@ def pose_legs(poser: Puppet, creature: Creature, goals: list[FootGoal], radius: 
                 control.linear, control.origin + miss * goal.planted * most / np.maximum(norm(miss), most)
             )
         poser.put(placed)
-    poser.ask(goal.leg.chain[-1] for goal in steered)
+    poser.prefetch(goal.leg.chain[-1] for goal in steered)
     ends = {id(goal): poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
     ends |= {id(goal): _solve(poser, creature, goal) for goal in goals if not goal.leg.control}
     # A control rig's foot may give way in its swing.
     return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
 
 
-def leg_limb(poser: Puppet, creature: Creature, leg: LegRig) -> Limb:
-    places = [creature.place(bone) for bone in leg.chain]
-    rests, limits = (
-        [BoneRest.of(place.owner.bone) for place in places],
-        tuple(read_limit(place.owner) for place in places),
-    )
-    return Limb(
-        *poser.above(leg.chain[0]),
-        rests,
-        [poser.basis(place) for place in places],
-        limits,
-        leg.point,
-        len(poser.frames),
-    )
-
-
-def _solve(poser: Puppet, creature: Creature, goal: FootGoal) -> Array:
-    leg, limb = goal.leg, leg_limb(poser, creature, goal.leg)
-    places = [creature.place(bone) for bone in leg.chain]
+def _solve(poser: Poser, creature: Creature, goal: FootGoal) -> Array:
+    leg = goal.leg
+    limb = LimbClip(poser.part(leg.chain), tuple(map(poser.limit, leg.chain)), leg.point)
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
     hip = limb.space.inverted().origin
     pole = None if goal.pole_side is None else hip + goal.pole_side * creature.build.size
-    reacher = Reacher(Options(tolerance=1.2e-5 * creature.build.size), goal.hints or limb_hints(places, places[-1]))
-    posed = reacher.reach(limb, Aim(goal.ankle, rotation, pole=pole), RunEnds()).limb
+    ik = LimbIK(Options(tolerance=1.2e-5 * creature.build.size), goal.hints or poser.hints(leg.chain))
+    posed = ik.solve(limb, Target(goal.ankle, rotation, pole=pole), RunEnds()).limb
     for joint, bone in enumerate(leg.chain):
         poser.set(bone, rotation=posed.rotations[:, :, joint])
     return posed.tip.origin
 
 
-def bend_toes(poser: Puppet, creature: Creature, leg: LegRig, bend: Array) -> None:
+def bend_toes(poser: Poser, creature: Creature, leg: Leg, bend: Array) -> None:
     """Bend the toes up by `bend` (F,) or, with a heel control, raise the heel over them."""
-    settings = leg.settings
-    bone = settings.heel_control or (settings.toe_control if leg.control else settings.toe)
+    bones = leg.bones
+    bone = bones.heel_control or (bones.toe_control if leg.control else bones.toe)
     if bone:
-        turn = about(np.eye(3)[:, 1:2], bend if settings.heel_control else -bend)
-        poser.turn(bone, (leg.to_print @ creature.stance[bone]).linear, turn)
+        turn = about(np.eye(3)[:, 1:2], bend if bones.heel_control else -bend)
+        poser.turn(bone, (leg.to_print @ creature.stance.world(bone)).linear, turn)

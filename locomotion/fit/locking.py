@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,29 +12,16 @@ from ...maths.rotations import arc, from_vector, to_vector, yawed
 from ...maths.signals import cover, smooth, spans
 from ...maths.vectors import Array, Z, apply, cross, flat, identity, multiply, norm, smoothstep, unit
 from ..build import Sole
+from ..contacts.contact import Contact
 from ..terrain import Terrain
 
 
 @dataclass(frozen=True)
-class Touch:
-    """From frame `start` to `end`, inclusive, the point with this `track` (3, F) is down.
-
-    A touch that `slides` follows the ground but is not held. `source` is the caller's own mark.
-    """
-
-    track: Array
-    start: int
-    end: int
-    slides: bool = False
-    source: int = 0
-
-
-@dataclass(frozen=True)
-class Clip:
+class FootClip:
     """One foot as the clip has it, on a floor at height 0. All end in F.
 
     ankle (3, F); points (3, K, F) that must stay above the ground; heading: the way the foot points;
-    turning: how far a path has turned the body; floor: about how high the ground is there.
+    turning: how far a path has turned the body; floor: about how high the ground is there; bones: in the world.
     """
 
     ankle: Array
@@ -43,11 +31,17 @@ class Clip:
     floor: Array
     sole: Sole
     side: float
+    bones: Mapping[str, Affine]
+
+    def track(self, contact: Contact, frames: slice | list[int]) -> Array:
+        """(3, frames): where the contact's point is."""
+        bone = self.bones[contact.bone]
+        return Affine(bone.linear[..., frames], bone.origin[:, frames]).carry(contact.point)
 
 
 @dataclass(frozen=True)
 class Locked:
-    """`move` carries the clip's foot to where it should be. `held` are the touches as they now hold:
+    """`move` carries the clip's foot to where it should be. `held` are the contacts as they now hold:
     one at a time, each taking over on the frame where the last one ends.
 
     ground (F,): the ground's height under the foot. swing (F,): 0 while down, else the share of the swing.
@@ -56,7 +50,7 @@ class Locked:
     """
 
     move: Affine
-    held: list[Touch]
+    held: list[Contact]
     ground: Array
     swing: Array
     room: Array
@@ -64,58 +58,59 @@ class Locked:
     steep: list[int]
 
 
-def lock_foot(clip: Clip, touches: list[Touch], terrain: Terrain, fps: float) -> Locked:
-    count, size = len(clip.floor), terrain.size
+def lock_foot(foot: FootClip, contacts: list[Contact], terrain: Terrain, fps: float) -> Locked:
+    """The contacts' frames count from the clip's first."""
+    count, size = len(foot.floor), terrain.size
     down = np.zeros(count, bool)
-    for touch in touches:
-        down[touch.start : touch.end + 1] = True
-    stances = spans(down)
-    if not stances:
+    for contact in contacts:
+        down[contact.start : contact.end + 1] = True
+    phases = spans(down)
+    if not phases:
         return Locked(
-            Affine(identity(count), Z * clip.floor), [], clip.floor, np.full(count, 0.5), np.zeros(count), [], []
+            Affine(identity(count), Z * foot.floor), [], foot.floor, np.full(count, 0.5), np.zeros(count), [], []
         )
-    groups = [_in_turn([touch for touch in touches if start <= touch.start < stop]) for start, stop in stances]
-    middles = np.array([(start + stop - 1) // 2 for start, stop in stances])
+    groups = [_in_turn([contact for contact in contacts if start <= contact.start < stop]) for start, stop in phases]
+    middles = np.array([(start + stop - 1) // 2 for start, stop in phases])
 
-    # Lock each stance on the level first; then move it, as one, onto the ground.
+    # Lock each support phase on the level first; then move it, as one, onto the ground.
     turn, shift = identity(count), np.zeros((3, count))
-    for (start, stop), middle, group in zip(stances, middles.tolist(), groups, strict=True):
-        steady = yawed(clip.turning[middle] - clip.turning[start:stop])
-        turn[..., start:stop], shift[:, start:stop] = _lock_stance(clip, group, steady, size, fps)
-    flattest = np.array([start + int(clip.ankle[2, start:stop].argmin()) for start, stop in stances])
-    places = flat(clip.ankle[:, flattest] + shift[:, flattest])
-    yaw = clip.heading[flattest] + clip.turning[middles] - clip.turning[flattest]
-    holds = terrain.footholds(clip.sole, places + Z * clip.floor[middles], yaw, clip.side)
+    for (start, stop), middle, group in zip(phases, middles.tolist(), groups, strict=True):
+        steady = yawed(foot.turning[middle] - foot.turning[start:stop])
+        turn[..., start:stop], shift[:, start:stop] = _lock_phase(foot, group, steady, size, fps)
+    flattest = np.array([start + int(foot.ankle[2, start:stop].argmin()) for start, stop in phases])
+    places = flat(foot.ankle[:, flattest] + shift[:, flattest])
+    yaw = foot.heading[flattest] + foot.turning[middles] - foot.turning[flattest]
+    holds = terrain.footholds(foot.sole, places + Z * foot.floor[middles], yaw, foot.side)
     onto = holds.frames @ Affine(yawed(yaw), places).inverted()
     ground = np.zeros(count)
-    for index, ((start, stop), group) in enumerate(zip(stances, groups, strict=True)):
+    for index, ((start, stop), group) in enumerate(zip(phases, groups, strict=True)):
         during, lay = slice(start, stop), Affine(onto.linear[..., [index]], onto.origin[:, [index]])
-        ankle = lay.carry(clip.ankle[:, during] + shift[:, during])
+        ankle = lay.carry(foot.ankle[:, during] + shift[:, during])
         ground[during] = holds.frames.origin[2, index]
-        if all(touch.slides for touch in group):  # it may slide off its first plane
+        if all(contact.slides for contact in group):  # it may slide off its first plane
             under = terrain.height(ankle, ground[during])
-            plane = lay.carry(flat(clip.ankle[:, during] + shift[:, during]))[2]
+            plane = lay.carry(flat(foot.ankle[:, during] + shift[:, during]))[2]
             off = smooth(np.nan_to_num(under - plane), 0.1 * fps)
             ankle[2] += off
             ground[during] += off
-        turn[..., during], shift[:, during] = multiply(lay.linear, turn[..., during]), ankle - clip.ankle[:, during]
+        turn[..., during], shift[:, during] = multiply(lay.linear, turn[..., during]), ankle - foot.ankle[:, during]
 
     rows, swing = np.concatenate([shift, to_vector(turn), ground[None]]), np.zeros(count)
     for start, stop in spans(~down):
-        _bridge(rows, down, (start, stop), clip.floor, 0.1 * fps)
+        _bridge(rows, down, (start, stop), foot.floor, 0.1 * fps)
         swing[start:stop] = np.arange(1, stop - start + 1) / (stop - start + 1)
     turn[..., ~down] = from_vector(rows[3:6, ~down])
-    rows[:3] = _calmed(clip.ankle + rows[:3], ~down, 0.8 * norm(np.diff(clip.ankle, 2)).max()) - clip.ankle
-    move = Affine(turn, clip.ankle + rows[:3] - apply(turn, clip.ankle))
-    points = apply(turn[:, :, None], clip.points) + move.origin[:, None]
+    rows[:3] = _calmed(foot.ankle + rows[:3], ~down, 0.8 * norm(np.diff(foot.ankle, 2)).max()) - foot.ankle
+    move = Affine(turn, foot.ankle + rows[:3] - apply(turn, foot.ankle))
+    points = apply(turn[:, :, None], foot.points) + move.origin[:, None]
     lift = terrain.clearance(points, rows[6], ~down, -0.004 * size)
     room = np.zeros(count)
     lowest = np.take_along_axis(points, points[2].argmin(0)[None, None], 1)[:, 0, ~down]
     room[~down] = np.maximum(np.nan_to_num(lowest[2] - terrain.height(lowest, rows[6, ~down])) + lift[~down], 0)
-    lands = np.array([start for start, _ in stances])
+    lands = np.array([start for start, _ in phases])
     return Locked(
         Affine(turn, move.origin + Z * lift),
-        [touch for group in groups for touch in group],
+        [contact for group in groups for contact in group],
         rows[6],
         swing,
         np.maximum(room.max() - cover(room.max() - room, 0.2 * fps), 0),
@@ -129,8 +124,8 @@ def steady_toe(up: Array, contacts: list[tuple[int, int]], fps: float) -> Array:
     rows, down = np.zeros(up.shape), np.zeros(up.shape[1], bool)
     for start, end in contacts:
         down[max(start, 0) : max(end + 1, 0)] = True
-    stances, time = spans(down), np.arange(len(down))
-    for start, stop in stances:
+    phases, time = spans(down), np.arange(len(down))
+    for start, stop in phases:
         rows[:, start:stop] = to_vector(arc(up[:, start:stop], np.median(up[:, start:stop], 1, keepdims=True)))
     for start, stop in spans(~down):
         for edge in [edge for edge in (start - 1, stop) if 0 <= edge < len(down)]:
@@ -139,12 +134,12 @@ def steady_toe(up: Array, contacts: list[tuple[int, int]], fps: float) -> Array:
     return from_vector(rows)
 
 
-def _in_turn(touches: list[Touch]) -> list[Touch]:
-    """Cut overlapping touches so that one holds at a time: always the one that began last."""
-    start, stop = min(touch.start for touch in touches), max(touch.end for touch in touches) + 1
-    ordered, pivots = sorted(touches, key=lambda touch: (touch.start, touch.end)), np.zeros(stop - start, int)
-    for index, touch in enumerate(ordered):
-        pivots[touch.start - start : touch.end + 1 - start] = index
+def _in_turn(contacts: list[Contact]) -> list[Contact]:
+    """Cut overlapping contacts so that one holds at a time: always the one that began last."""
+    start, stop = min(contact.start for contact in contacts), max(contact.end for contact in contacts) + 1
+    ordered, pivots = sorted(contacts, key=lambda contact: (contact.start, contact.end)), np.zeros(stop - start, int)
+    for index, contact in enumerate(ordered):
+        pivots[contact.start - start : contact.end + 1 - start] = index
     firsts = [0, *(np.flatnonzero(np.diff(pivots)) + 1).tolist()]
     ends = [*firsts[1:], len(pivots) - 1]
     return [
@@ -153,35 +148,38 @@ def _in_turn(touches: list[Touch]) -> list[Touch]:
     ]
 
 
-def _lock_stance(clip: Clip, touches: list[Touch], turn: Array, size: float, fps: float) -> tuple[Array, Array]:
-    """The foot's turn, starting from `turn`, and its ankle's shift, through one stance on the level."""
-    start = touches[0].start
-    during = slice(start, touches[-1].end + 1)
+def _lock_phase(foot: FootClip, contacts: list[Contact], turn: Array, size: float, fps: float) -> tuple[Array, Array]:
+    """The foot's turn, starting from `turn`, and its ankle's shift, through one support phase on the level."""
+    start = contacts[0].start
+    during = slice(start, contacts[-1].end + 1)
     pivot = np.empty((3, during.stop - start))
-    for touch in touches:
-        pivot[:, touch.start - start : touch.end + 1 - start] = touch.track[:, touch.start : touch.end + 1]
-    turn = _levelled(turn, touches, size, fps)
-    turn = multiply(_unsink(apply(turn[:, :, None], clip.points[..., during] - pivot[:, None]), size, fps), turn)
-    turn = _levelled(turn, touches, size, fps)
-    ankle = clip.ankle[:, during].copy()
-    for touch in touches:
-        own, frames = slice(touch.start - start, touch.end + 1 - start), slice(touch.start, touch.end + 1)
-        lever = apply(turn[..., own], touch.track[:, frames] - clip.ankle[:, frames])
+    for contact in contacts:
+        pivot[:, contact.start - start : contact.end + 1 - start] = foot.track(
+            contact, slice(contact.start, contact.end + 1)
+        )
+    turn = _levelled(foot, turn, contacts, size, fps)
+    turn = multiply(_unsink(apply(turn[:, :, None], foot.points[..., during] - pivot[:, None]), size, fps), turn)
+    turn = _levelled(foot, turn, contacts, size, fps)
+    ankle = foot.ankle[:, during].copy()
+    for contact in contacts:
+        own, frames = slice(contact.start - start, contact.end + 1 - start), slice(contact.start, contact.end + 1)
+        track = foot.track(contact, frames)
+        lever = apply(turn[..., own], track - foot.ankle[:, frames])
         spot = ankle[:, own][:, :1] + lever[:, :1]
-        spot = flat(spot) if touch is touches[0] else spot
-        ankle[:, own] = spot + flat(touch.track[:, frames] - touch.track[:, [touch.start]]) * touch.slides - lever
-    shift = ankle - clip.ankle[:, during]
+        spot = flat(spot) if contact is contacts[0] else spot
+        ankle[:, own] = spot + flat(track - track[:, :1]) * contact.slides - lever
+    shift = ankle - foot.ankle[:, during]
     return turn, shift - flat(shift.mean(1, keepdims=True))
 
 
-def _levelled(turn: Array, touches: list[Touch], size: float, fps: float) -> Array:
+def _levelled(foot: FootClip, turn: Array, contacts: list[Contact], size: float, fps: float) -> Array:
     """Both points must be on the floor as one takes over from the other, so the foot is tipped level around then."""
-    time = np.arange(touches[0].start, touches[-1].end + 1)
-    for old, new in zip(touches, touches[1:], strict=False):
-        between = apply(turn[..., [new.start - time[0]]], (new.track - old.track)[:, [new.start]])
+    time = np.arange(contacts[0].start, contacts[-1].end + 1)
+    for old, new in zip(contacts, contacts[1:], strict=False):
+        between = apply(turn[..., [new.start - time[0]]], foot.track(new, [new.start]) - foot.track(old, [new.start]))
         if norm(between[:2])[0] > 0.02 * size:
-            rise = 0.3 * fps if old is touches[0] else min(0.3 * fps, new.start - old.start)
-            fall = 0.3 * fps if new is touches[-1] else min(0.3 * fps, new.end - new.start)
+            rise = 0.3 * fps if old is contacts[0] else min(0.3 * fps, new.start - old.start)
+            fall = 0.3 * fps if new is contacts[-1] else min(0.3 * fps, new.end - new.start)
             share = smoothstep(time - new.start, -rise, 0) * (1 - smoothstep(time - new.start, 0, fall))
             turn = multiply(from_vector(to_vector(arc(between, flat(between))) * share), turn)
     return turn
@@ -197,7 +195,7 @@ def _unsink(points: Array, size: float, fps: float) -> Array:
 
 
 def _calmed(track: Array, free: Array, most: float) -> Array:
-    """`track` (3, F), with its `free` frames moved so that next to a stance it changes speed by `most` at most."""
+    """`track` (3, F), with its `free` frames moved so that beside the others it changes speed by `most` at most."""
     track, near = track.copy(), np.convolve(~free, np.ones(5), "same")[1:-1] > 0
     for _ in range(40):
         jolts = np.diff(track, 2)
@@ -207,7 +205,7 @@ def _calmed(track: Array, free: Array, most: float) -> Array:
 
 
 def _bridge(rows: Array, down: Array, swing: tuple[int, int], floor: Array, fade: float) -> None:
-    """Fill the columns of a swing from the stances on both sides, leaving each at the speed it had."""
+    """Fill the columns of a swing from the phases on both sides, leaving each at the speed it had."""
     (start, stop), count, frames = swing, rows.shape[1], np.arange(*swing)
     before, after = start - 1, stop
     if before < 0 or after >= count:  # with one side only, the foot keeps its height above the ground

@@ -10,12 +10,10 @@ from ...maths.affine import Affine
 from ...maths.rotations import arc, yawed
 from ...maths.signals import smooth, smooth_ends
 from ...maths.vectors import Array, Z, apply, flat, multiply, norm, smoothstep, transpose
-from ...rig.keys.rig_poser import Puppet, top_bones
-from ...rig.scene.dependencies import Dependencies
-from ...rig.scene.motion import Motion
-from ...rig.settings.contacts import Held
-from ..contacts.finding import world_of
-from ..measuring import Creature, LegRig, poles_of
+from ...skeleton.clip import Clip
+from ...skeleton.poser import Poser
+from ..contacts.contact import Contact
+from ..creature import Creature, Leg
 from .body import calm_reach, follow_ground, footing, knee_side
 from .foot import Placing, plant_foot
 from .legs import FootGoal, fit_body, hips_of, pose_legs
@@ -26,30 +24,28 @@ from .locking import Locked
 class Planted:
     """For each leg that was planted, by index: its contacts as they now hold, and its lock. gaps (L, F)."""
 
-    contacts: dict[int, list[Held]]
+    contacts: dict[int, list[Contact]]
     locks: dict[int, Locked]
     gaps: Array
 
 
 def carried_bones(creature: Creature) -> list[str]:
     """Controls that must go with the body, though they do not hang from it."""
-    dependencies, rig = Dependencies(), creature.rig
-    bones = [pole for leg in creature.legs for pole in leg.followers]
-    for arm in [arm for arm in creature.body.arms if arm.control]:
-        bones += [arm.control, *poles_of(rig, [arm.root, rig.pose.bones[arm.hand].parent.name], dependencies)]
+    bones = [pole for leg in creature.legs for pole in leg.poles]
+    bones += [bone for arm in creature.body.arms if arm.control for bone in (arm.control, *arm.poles)]
     return list(dict.fromkeys(bones))
 
 
 def bones_to_read(creature: Creature) -> list[str]:
-    return [*carried_bones(creature), *top_bones(creature.rig, Dependencies()), *(leg.carried for leg in creature.legs)]
+    return [*carried_bones(creature), *creature.top_bones, *(leg.carried for leg in creature.legs)]
 
 
 def plant_clip(
-    poser: Puppet, creature: Creature, motion: Motion, contacts: dict[int, list[Held]], placing: Placing
+    poser: Poser, creature: Creature, clip: Clip, contacts: dict[int, list[Contact]], placing: Placing
 ) -> Planted:
     """Plant the legs that `contacts` has. The body moves only if that is all of them."""
     whole, fps, size = len(contacts) == len(creature.legs), placing.fps, creature.build.size
-    start = {bone: world_of(creature, motion, bone) for ob, bone in motion.matrices if ob == creature.rig}
+    start = {bone: clip.track(bone) for bone in ("", *clip.known)}
     locks, held, goals = {}, {}, []
     for index, own in contacts.items():
         locks[index], held[index] = plant_foot(poser, creature, index, start, own, placing)
@@ -76,13 +72,13 @@ def plant_clip(
     return Planted(held, locks, gaps)
 
 
-def _stretch(leg: LegRig, start: dict[str, Affine]) -> tuple[Array, Array, Array]:
+def _stretch(leg: Leg, start: dict[str, Affine]) -> tuple[Array, Array, Array]:
     """In the clip: the joints (3, K, F) from hip to ankle, the distance between those two, and the length (F,)."""
     joints = np.stack([*(start[bone].origin for bone in leg.chain), start[leg.chain[-1]].carry(leg.point)], 1)
     return joints, norm(joints[:, -1] - joints[:, 0]), norm(np.diff(joints, axis=1)).sum(0)
 
 
-def _foot_goal(leg: LegRig, start: dict[str, Affine], lock: Locked, placing: Placing, size: float) -> FootGoal:
+def _foot_goal(leg: Leg, start: dict[str, Affine], lock: Locked, placing: Placing, size: float) -> FootGoal:
     joints, span, length = _stretch(leg, start)
     goal = FootGoal(leg, start, lock.move @ placing.carry, footing(lock.swing), np.sin(np.pi * lock.swing), span)
     if placing.lurches and joints.shape[1] - (not leg.point.any()) == 3:  # a keyed knee may wander while straight
@@ -110,32 +106,28 @@ def _eased_knee(goal: FootGoal, lock: Locked, hip: Array, drop: Array, placing: 
     return replace(goal, pole_side=apply(swing, goal.pole_side))
 
 
-def _miss(poser: Puppet, goal: FootGoal, contacts: list[Held]) -> Array:
+def _miss(poser: Poser, goal: FootGoal, contacts: list[Contact]) -> Array:
     """(3, F): from where each contact's point is to where it should be."""
     miss, first = np.zeros((3, len(poser.frames))), int(poser.frames[0])
-    for held in [] if goal.leg.control else contacts:
-        during = slice(held.start - first, held.end - first + 1)
+    if goal.leg.control:
+        return miss
+    for contact in contacts:
+        during = slice(contact.start - first, contact.end - first + 1)
         was, now = (
-            Affine(world.linear[..., during], world.origin[:, during]).carry(held.point)
-            for world in (goal.start[held.bone], poser.world(held.bone))
+            Affine(world.linear[..., during], world.origin[:, during]).carry(contact.point)
+            for world in (goal.start[contact.bone], poser.world(contact.bone))
         )
         miss[:, during] = Affine(goal.move.linear[..., during], goal.move.origin[:, during]).carry(was) - now
     return miss
 
 
-def _carry_body(poser: Puppet, creature: Creature, start: dict[str, Affine], grounds: Array, placing: Placing) -> None:
-    body, dependencies = creature.body.bone, Dependencies()
+def _carry_body(poser: Poser, creature: Creature, start: dict[str, Affine], grounds: Array, placing: Placing) -> None:
+    body = creature.body.bone
     floor, tilt = follow_ground(creature.build.homes, grounds, 0.4 * placing.fps)
     carry = Affine(placing.carry.linear, placing.carry.origin + Z * floor)
     if placing.travels:
-        free = not dependencies.constraints(creature.place(""))
-        poser.put(
-            {
-                bone: carry @ start[bone]
-                for bone in ([""] if free else top_bones(creature.rig, dependencies))
-                if bone != body
-            }
-        )
+        free = "" not in creature.body.constrained
+        poser.put({bone: carry @ start[bone] for bone in ([""] if free else creature.top_bones) if bone != body})
     placed = start[body]
     if placing.lurches:  # once the feet are held, the knees would take up each of the body's own jolts
         placed = Affine(placed.linear, smooth_ends(placed.origin, 0.16 * placing.fps))

@@ -73,7 +73,9 @@ class Driver:
         self.clock += rate
         phase = (self.clock + gait.duty - np.array(gait.phases) + gait.phases[0]) % 1
         share = np.maximum(phase - gait.duty, 0) / (1 - gait.duty)
-        frames_on = (np.where(share > 0, 1 - phase, 0) + gait.duty / 2) / rate  # to the middle of the next stance
+        frames_on = (
+            np.where(share > 0, 1 - phase, 0) + gait.duty / 2
+        ) / rate  # to the middle of the next support phase
         heading = yawed(self.yaw + frames_on * self.turning * _TURN / self._period)
         travel = apply(self.frame.linear, X) * (self.ahead * self.speed * frames_on)
         spots = self._grounded(self.position + travel + apply(heading, build.homes))

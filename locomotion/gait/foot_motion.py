@@ -10,20 +10,11 @@ from ...maths.affine import Affine
 from ...maths.rotations import about, slerp
 from ...maths.signals import cover, sample
 from ...maths.vectors import Array, Y, Z, across, apply, clip, dot, flat, multiply, norm, smoothstep, unapply, unit
-from ..build import Build, Leg, Sole
+from ..build import Build, LegShape, Sole
 from ..course import Course
 from ..terrain import Terrain
 from .footsteps import Footsteps
 from .gaits import Rhythm
-
-
-@dataclass(frozen=True)
-class Contact:
-    """From frame `start` to `end`, a part of the foot stands still: its HEEL, its BALL, or its only POINT."""
-
-    part: str
-    start: int
-    end: int
 
 
 @dataclass(frozen=True)
@@ -32,6 +23,7 @@ class FootMotion:
 
     bend: how far the toes bend up. swing: from 0 to 1 through each swing, and 0 while down.
     base: the point on the ground that the foot is on or passing over. strayed: how far that is from the plan.
+    heel_down, ball_down: the first and last frame of each time that part stands still. A pointed leg has only a heel.
     """
 
     pose: Affine
@@ -39,12 +31,13 @@ class FootMotion:
     swing: Array
     base: Array
     strayed: Array
-    contacts: list[Contact]
+    heel_down: list[tuple[int, int]]
+    ball_down: list[tuple[int, int]]
 
 
-def stride(
+def move_foot(
     build: Build,
-    leg: Leg,
+    leg: LegShape,
     steps: Footsteps,
     rhythm: Rhythm,
     course: Course,
@@ -98,10 +91,10 @@ def stride(
     lift = terrain.clearance(sole_points(leg.sole, pose, bend), base[2], swinging, 0.015 * build.size * hop)
     off_plan = flat(prints.origin - steps.planned)
     strayed = off_plan[:, here] * (1 - way) + off_plan[:, there] * way
-    contacts = _contacts(
+    heel_down, ball_down = _still_spans(
         leg.sole, steps, steps.lands + landing * (strike > 0), steps.lifts - leaving * (push > 0), len(time)
     )
-    return FootMotion(Affine(pose.linear, pose.origin + Z * lift), bend, share, base, strayed, contacts)
+    return FootMotion(Affine(pose.linear, pose.origin + Z * lift), bend, share, base, strayed, heel_down, ball_down)
 
 
 def keep_apart(build: Build, feet: list[FootMotion], course: Course, period: float) -> list[FootMotion]:
@@ -137,13 +130,16 @@ def sole_points(sole: Sole, pose: Affine, bend: Array) -> Array:
     return np.stack([pose.carry(sole.heel[:, None]), *ends], 1)
 
 
-def _contacts(sole: Sole, steps: Footsteps, flat_from: Array, flat_until: Array, count: int) -> list[Contact]:
-    parts = [("HEEL", steps.lands, flat_until), ("BALL", flat_from, steps.lifts)]
-    contacts = []
-    for part, starts, ends in [("POINT", steps.lands, steps.lifts)] if sole.pointed else parts:
+def _still_spans(
+    sole: Sole, steps: Footsteps, flat_from: Array, flat_until: Array, count: int
+) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """Those of the heel and of the ball, in whole frames."""
+
+    def borne(part: int, starts: Array, ends: Array) -> list[tuple[int, int]]:
         starts, ends = np.ceil(np.maximum(starts, 0)).astype(int), np.floor(np.minimum(ends, count - 1)).astype(int)
-        grounded = (starts <= ends) & steps.holds.borne[int(part == "BALL")]
-        contacts += [
-            Contact(part, *span) for span in zip(starts[grounded].tolist(), ends[grounded].tolist(), strict=True)
-        ]
-    return sorted(contacts, key=lambda contact: contact.start)
+        grounded = (starts <= ends) & steps.holds.borne[part]
+        return list(zip(starts[grounded].tolist(), ends[grounded].tolist(), strict=True))
+
+    if sole.pointed:
+        return borne(0, steps.lands, steps.lifts), []
+    return borne(0, steps.lands, flat_until), borne(1, flat_from, steps.lifts)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.signals import peak, rate, sample
 from ...maths.vectors import Array, apply, flat, norm
-from ..build import Build, Leg
+from ..build import Build, LegShape
 from ..course import Course
 from ..terrain import Footholds, Terrain
 from .gaits import Rhythm
@@ -40,7 +40,7 @@ def effort(build: Build, course: Course) -> Array:
 
 
 def plan_steps(
-    leg: Leg, phase: Array, rhythm: Rhythm, course: Course, start: int, terrain: Terrain, moved: Moved
+    leg: LegShape, phase: Array, rhythm: Rhythm, course: Course, start: int, terrain: Terrain, moved: Moved
 ) -> Footsteps:
     """`phase` (F,) is this leg's; the creature stands until frame `start`. The course's heights are its floor."""
     frames = np.arange(len(phase))

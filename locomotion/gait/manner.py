@@ -56,7 +56,8 @@ class Manner:
 def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion], amounts: Amounts) -> Manner:
     build, period = pace.build, rhythm.period
     size, sides, spring = build.size, np.array([leg.side for leg in build.legs])[:, None], rhythm.spring
-    stance = smooth(norm(course.velocity) * rhythm.duty / rhythm.cycles, 0.3 * period) / build.longest_support
+    # How far a foot goes under the body while it is down, as a share of the furthest.
+    travel = smooth(norm(course.velocity) * rhythm.duty / rhythm.cycles, 0.3 * period) / build.longest_support
     ahead = (
         np.array([unapply(course.frame.linear, foot.base - course.position)[0] for foot in feet])
         - build.homes[0, :, None]
@@ -67,17 +68,17 @@ def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion],
         return smooth((values * sides)[build.rows == row].sum(0), 0.22 * period)
 
     stride, unloaded = lopsided(ahead, 0) / size, lopsided(lifted, 0)
-    shift, pelvis, chest = np.zeros((3, 3, len(stance)))
-    shift[2] = _bob(build, rhythm, np.minimum(stance, 1.1)) * amounts.bob * size
+    shift, pelvis, chest = np.zeros((3, 3, len(travel)))
+    shift[2] = _bob(build, rhythm, np.minimum(travel, 1.1)) * amounts.bob * size
     shift[2] -= size * (0.06 * (1 - amounts.straight_legs) + 0.035 * spring)
     turning = smooth(rate(course.yaw), 0.4 * period)
     if build.is_biped:
         width = np.abs(build.homes[1]).mean()
         shift[1] = -unloaded * min(0.3 * width, 0.06 * size) * (1 - 0.7 * spring) * amounts.sway
-        pelvis[0] = -0.055 * sample(unloaded, np.arange(len(stance)) + 0.06 * period) * amounts.sway
+        pelvis[0] = -0.055 * sample(unloaded, np.arange(len(travel)) + 0.06 * period) * amounts.sway
         pelvis[2] = -0.13 * stride * amounts.twist
         chest[0], chest[2] = -1.15 * pelvis[0], -(1.9 + spring) * pelvis[2]
-        pelvis[1] = (0.035 * np.minimum(stance, 1) + 0.12 * spring) * amounts.lean
+        pelvis[1] = (0.035 * np.minimum(travel, 1) + 0.12 * spring) * amounts.lean
     elif build.is_splayed:
         pelvis[0], pelvis[2] = -0.012 * unloaded * amounts.sway, -0.06 * stride * amounts.twist
     else:
@@ -97,7 +98,7 @@ def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion],
     shift[1] -= lean[0] * build.hips[2].mean() * 0.6
     head = -(pelvis + chest + 0.6 * lean) * amounts.steady_head
     head[2] += (
-        clip(0.35 * sample(turning / rhythm.cycles, np.arange(len(stance)) + 0.3 * period), -0.5, 0.5) * amounts.lean
+        clip(0.35 * sample(turning / rhythm.cycles, np.arange(len(travel)) + 0.3 * period), -0.5, 0.5) * amounts.lean
     )
     return Manner(
         shift,
@@ -107,15 +108,15 @@ def carry_on(pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion],
         stride,
         turning / rhythm.cycles,
         spring,
-        smooth(smoothstep(stance, 0, 0.6), period),
+        smooth(smoothstep(travel, 0, 0.6), period),
     )
 
 
-def _bob(build: Build, rhythm: Rhythm, stance: Array) -> Array:
+def _bob(build: Build, rhythm: Rhythm, travel: Array) -> Array:
     """In leg lengths. A walker is highest over its planted foot, and a runner lowest."""
     over = np.cos(4 * np.pi * (rhythm.phases - rhythm.duty * (0.5 if rhythm.spring.any() else 0.47))).mean(0)
     depth = 0.017 if build.is_biped else 0.006 if build.is_splayed else 0.014
-    vault, bounce = depth * stance**2 * (over - 1), -0.034 * smoothstep(stance, 0, 0.6) * over
+    vault, bounce = depth * travel**2 * (over - 1), -0.034 * smoothstep(travel, 0, 0.6) * over
     return vault * (1 - rhythm.spring) + bounce * rhythm.spring * (1 if build.is_biped else 0.6)
 
 

@@ -13,7 +13,7 @@ from ...maths.vectors import Z, apply, multiply, norm
 from ..course import Course
 from ..fit.body import follow_ground, lift_off_ground
 from ..terrain import Terrain
-from .foot_motion import FootMotion, keep_apart, stride
+from .foot_motion import FootMotion, keep_apart, move_foot
 from .footsteps import Footsteps, Moved, effort, plan_steps
 from .gaits import Pace, Rhythm, keep_time
 from .manner import Amounts, Manner, carry_on
@@ -50,7 +50,7 @@ def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: S
     steps, feet = [], []
     for index, leg in enumerate(build.legs):
         steps.append(plan_steps(leg, rhythm.phases[index], rhythm, course, start, terrain, style.moved.get(index, {})))
-        feet.append(stride(build, leg, steps[-1], rhythm, course, terrain, amounts.foot_roll, style.step_height))
+        feet.append(move_foot(build, leg, steps[-1], rhythm, course, terrain, amounts.foot_roll, style.step_height))
     feet = keep_apart(build, feet, course, period)
     manner = carry_on(pace, course, rhythm, feet, amounts)
 

@@ -1,63 +1,39 @@
-"""Puts a planned walk on a rig."""
+"""Puts a planned walk on a skeleton."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ...errors import SurefootError
 from ...maths.affine import Affine
 from ...maths.rotations import arc, from_vector, nearest_rotation
-from ...maths.vectors import Array, X, Z, across, apply, dot, multiply, norm, unapply, unit
-from ...rig.ik.hints import is_twist_bone
-from ...rig.keys.rig_poser import Puppet, top_bones
-from ...rig.scene.checks import bone_path
-from ...rig.scene.dependencies import Dependencies
-from ...rig.scene.selection import is_end_marker
+from ...maths.vectors import Array, X, Z, across, apply, dot, flat, multiply, norm, unapply, unit
+from ...skeleton.anatomy.names import is_end_marker, is_twist_bone
+from ...skeleton.poser import Poser
 from ...solvers.chain import Hints
 from ..build import Build
+from ..contacts.contact import Contact
+from ..creature import ArmBones, Creature
 from ..fit.body import footing
 from ..fit.legs import FootGoal, bend_toes, fit_body, hips_of, pose_legs
-from ..measuring import Creature, poles_of
 from .foot_motion import rolled
 from .manner import Amounts, follow_tail, swing_arm
 from .plan import Walk
 
 
-def travel_bones(creature: Creature, travel: str) -> list[str]:
-    """What is keyed to carry the creature along; "" is the object."""
-    rig, dependencies = creature.rig, Dependencies()
-    if travel == "OBJECT":
-        for _, constraint in dependencies.constraints(creature.place("")):
-            raise SurefootError(
-                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone."
-            )
-        return [""]
-    if travel == "ROOT" and not creature.body.root:
-        raise SurefootError(
-            f"'{rig.name}' has no bone above its body '{creature.body.bone}'. Put Travel on the Object or the Hips."
-        )
-    if rig.data.bones[creature.body.bone].use_connect:
-        raise SurefootError(
-            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body."
-        )
-    return [bone for bone in top_bones(rig, dependencies) if bone != creature.body.bone] if travel == "ROOT" else []
-
-
 def pose_walk(
-    poser: Puppet, creature: Creature, build: Build, walk: Walk, amounts: Amounts, carriers: list[str]
+    poser: Poser, creature: Creature, build: Build, walk: Walk, amounts: Amounts, carriers: list[str]
 ) -> Array:
     """Returns (L, F): how far each foot is from where it should be."""
     stance, body, manner = creature.stance, creature.body, walk.manner
     travel, carried = walk.travel @ creature.to_creature, walk.body @ creature.to_creature
     # The object keeps its own height above the floor, whatever its feet's was at rest.
-    poser.put({bone: _level_with_floor(creature, travel @ stance[bone], walk) for bone in carriers})
-    poser.put({body.bone: carried @ stance[body.bone]})
+    poser.put({bone: _level_with_floor(creature, travel @ stance.world(bone), walk) for bone in carriers})
+    poser.put({body.bone: carried @ stance.world(body.bone)})
 
     def turn(bone: str, rotation: Array) -> None:
-        poser.turn(bone, (creature.to_creature @ stance[bone]).linear, rotation)
+        poser.turn(bone, (creature.to_creature @ stance.world(bone)).linear, rotation)
 
     for bones, vector in (
         (_spine(creature, body.chest, body.bone), manner.chest),
@@ -75,17 +51,17 @@ def pose_walk(
 
     goals = []
     for leg, shape, foot in zip(creature.legs, build.legs, walk.feet, strict=True):
-        flat = foot.pose @ rolled(shape.sole, foot.bend).inverted() if leg.settings.heel_control else foot.pose
+        unrolled = foot.pose @ rolled(shape.sole, foot.bend).inverted() if leg.bones.heel_control else foot.pose
         free = np.sin(np.pi * foot.swing)
         goals.append(
             FootGoal(
                 leg,
-                stance,
+                {bone: stance.world(bone) for bone in (leg.foot, leg.carried)},
                 foot.pose @ leg.to_print,
                 footing(foot.swing),
                 free,
                 np.array([shape.reach]),
-                flat @ leg.to_print,
+                unrolled @ leg.to_print,
             )
         )
         bend_toes(poser, creature, leg, foot.bend)
@@ -93,11 +69,11 @@ def pose_walk(
     carried = Affine(carried.linear, carried.origin - Z * drop)
 
     hips, followers = hips_of(poser, goals), {}
-    poles = [pole for leg in creature.legs for pole in leg.followers]
+    poles = [pole for leg in creature.legs for pole in leg.poles]
     for index, goal in enumerate(goals):
         goals[index] = goal = _with_knee(goal, index, creature, walk, hips[:, index])
-        for pole in goal.leg.followers:
-            followers[pole] = carried @ stance[pole]
+        for pole in goal.leg.poles:
+            followers[pole] = carried @ stance.world(pole)
             if poles.count(pole) == 1 and not goal.leg.pointed:  # far enough out that no step passes it
                 toward = np.sign(
                     dot(creature.head(pole) - creature.head(goal.leg.chain[1]), X) * _knee_side(creature, index)[0][0]
@@ -119,35 +95,30 @@ def _spine(creature: Creature, top: str, below: str) -> list[str]:
     """The free bones from above `below` up to `top`, which share a turn."""
     if not top:
         return []
-    bone, dependencies = creature.rig.pose.bones[top], Dependencies()
-    above = [parent.name for parent in bone.parent_recursive]
+    above = creature.skeleton.ancestors(top)
     between = above[: above.index(below)][::-1] if below in above else []
-    hips = {
-        parent.name for leg in creature.legs[:2] for parent in creature.rig.pose.bones[leg.chain[0]].parent_recursive
-    }
-    if any(dependencies.constraints(creature.place(name)) for name in between):
+    hips = {bone for leg in creature.legs[:2] for bone in creature.skeleton.ancestors(leg.chain[0])}
+    if creature.body.constrained.intersection(between):
         return [top]
     return [name for name in between if name not in hips] + [top]
 
 
 def _tail(creature: Creature) -> list[str]:
-    bones, dependencies = list[str](), Dependencies()
-    bone = creature.rig.data.bones.get(creature.body.tail)
-    while bone is not None and not is_end_marker(bone):
-        if not dependencies.constraints(creature.place(bone.name)) and (
-            bone.use_deform or creature.rig.pose.bones[bone.name].custom_shape or not bones or bone.use_connect
-        ):
-            bones.append(bone.name)
-        bone = max(bone.children, key=lambda child: len(child.children_recursive), default=None)
+    skeleton, body, bones, name = creature.skeleton, creature.body, list[str](), creature.body.tail
+    while name and not is_end_marker(skeleton, name):
+        is_for_keys = skeleton[name].deforms or name in body.shaped or not bones or skeleton[name].connected
+        if is_for_keys and name not in body.constrained:
+            bones.append(name)
+        name = max(skeleton.children_of(name), key=lambda child: len(skeleton.descendants(child)), default="")
     return bones
 
 
 def _swing(
-    poser: Puppet, creature: Creature, arm: Any, carried: Affine, motion: tuple[Build, Walk, Amounts]
+    poser: Poser, creature: Creature, arm: ArmBones, carried: Affine, motion: tuple[Build, Walk, Amounts]
 ) -> dict[str, Affine]:
     """Key an arm's bones, or return where its control and poles should go."""
     build, walk, amounts = motion
-    path = [bone.name for bone in bone_path(creature.rig, arm.root, arm.hand, f"Arm '{arm.name}'")]
+    path = creature.skeleton.path(arm.root, arm.hand, f"Arm '{arm.name}'")
     heads = np.concatenate([creature.head(name) for name in path], 1)
     along = np.concatenate([[0], norm(np.diff(heads)).cumsum()])
     inner = [index for index in range(1, len(path) - 1) if not is_twist_bone(path[index])]
@@ -158,17 +129,14 @@ def _swing(
     upper, lower = swing_arm(joints, build, walk.manner, amounts, walk.rhythm.period)
     if not arm.control:
         for bone, rotation in ((path[0], upper), (path[elbow], lower)):
-            poser.turn(bone, (creature.to_creature @ creature.stance[bone]).linear, rotation)
+            poser.turn(bone, (creature.to_creature @ creature.stance.world(bone)).linear, rotation)
         return {}
 
     chest = Affine.about(from_vector(walk.manner.chest), joints[:, :1] * [[1], [0], [1]])
     shoulder = carried @ creature.to_creature.inverted() @ chest @ Affine.about(upper, joints[:, :1])
     hand = shoulder @ Affine.about(lower, joints[:, 1:2])
-    poles = {
-        pole: shoulder @ creature.to_creature @ creature.stance[pole]
-        for pole in poles_of(creature.rig, path, Dependencies())
-    }
-    return poles | {arm.control: hand @ creature.to_creature @ creature.stance[arm.control]}
+    poles = {pole: shoulder @ creature.to_creature @ creature.stance.world(pole) for pole in arm.poles}
+    return poles | {arm.control: hand @ creature.to_creature @ creature.stance.world(arm.control)}
 
 
 def _knee_side(creature: Creature, index: int) -> tuple[Array, Array]:
@@ -180,7 +148,7 @@ def _knee_side(creature: Creature, index: int) -> tuple[Array, Array]:
     joints = np.concatenate(
         [
             *(creature.head(bone) for bone in leg.chain),
-            creature.to_creature.carry(creature.stance[leg.chain[-1]].carry(leg.point)),
+            creature.to_creature.carry(creature.stance.world(leg.chain[-1]).carry(leg.point)),
         ],
         1,
     )
@@ -203,7 +171,19 @@ def _with_knee(goal: FootGoal, index: int, creature: Creature, walk: Walk, hip: 
         heading = unit(frame[:, 1] + walk.body.linear[:, 1])
         frame = multiply(arc(walk.travel.linear[:, 1], heading * [[1], [1], [0]]), walk.travel.linear)
     now = apply(frame, apply(arc(line, unapply(frame, goal.ankle - hip)), side))
-    last = nearest_rotation((creature.to_creature @ creature.stance[leg.chain[-1]]).linear)
+    last = nearest_rotation((creature.to_creature @ creature.stance.world(leg.chain[-1])).linear)
     twists = frozenset(joint for joint, bone in enumerate(leg.chain) if is_twist_bone(bone))
-    toe = unapply(last, side)[:, 0] * np.sign(np.linalg.det(creature.stance[""].linear[..., 0]))
+    toe = unapply(last, side)[:, 0] * np.sign(np.linalg.det(creature.stance.world("").linear[..., 0]))
     return replace(goal, pole_side=now, hints=Hints(twists, toe=lambda: toe))
+
+
+def walk_contacts(creature: Creature, walk: Walk) -> list[list[Contact]]:
+    """For each leg, on the frames of the plan."""
+    contacts = []
+    for leg, shape, foot in zip(creature.legs, creature.build.legs, walk.feet, strict=True):
+        toe = leg.bones.toe if shape.sole.has_toe else leg.foot
+        heel, ball = creature.on_bone(leg, leg.foot, shape.sole.heel), creature.on_bone(leg, toe, flat(shape.sole.ball))
+        own = [Contact(leg.foot, heel, *span) for span in foot.heel_down]
+        own += [Contact(toe, ball, *span) for span in foot.ball_down]
+        contacts.append(sorted(own, key=lambda contact: contact.start))
+    return contacts

@@ -1,17 +1,18 @@
-"""Finds the controls of a control rig by moving each free bone of a stand-in, and watching what follows."""
+"""Finds the controls of a control rig by moving each free bone of a scratch rig, and watching what follows."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from bpy.types import Bone, Object
+from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ...maths.vectors import Array
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig
+from .generators import is_mechanism
 
 _TURN = 0.1  # radians
 
@@ -120,7 +121,7 @@ class Controls:
     def turner(self, turns: str, leaves: Sequence[str], pivot: str = "", but: Sequence[str] = ()) -> str:
         """The control that turns the bone `turns` and not the bones `leaves`, and keeps `pivot`'s head in place."""
         original = self._original(turns)
-        if not pivot and original and (original == turns or _is_shown(self.rig.data.bones[original])):
+        if not pivot and original and (original == turns or not is_mechanism(original)):
             return original
         index = self.scratch_rig.index
         for control in [name for name in self._candidates([turns]) if name not in but]:
@@ -131,6 +132,15 @@ class Controls:
         return ""
 
 
-def _is_shown(bone: Bone) -> bool:
-    """Rigify keeps its mechanism under these prefixes."""
-    return not bone.name.startswith(("ORG-", "MCH-"))
+def poles_of(rig: Object, knee: str, dependencies: Dependencies) -> tuple[str, ...]:
+    """The free pole bones of the IK constraints that pose this knee or elbow."""
+    poles = []
+    for place in dependencies.upstream([Place(rig, knee)]):
+        for _, constraint in dependencies.constraints(place):
+            if (
+                constraint.type == "IK"
+                and constraint.pole_target == rig
+                and constraint.pole_subtarget in rig.pose.bones
+            ):
+                poles.append(Place(rig, constraint.pole_subtarget))
+    return tuple(pole.bone for pole in dict.fromkeys(poles) if not dependencies.constraints(pole))

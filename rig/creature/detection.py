@@ -2,60 +2,48 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Bone, Object, Scene
+from bpy.types import Object, Scene
 from bpy.utils import flip_name
 
 from ...errors import SurefootError
 from ...maths.vectors import Array
-from ...skeleton.anatomy.ends import ended_by_loose_feet, ended_by_skin, has_true_tail
 from ...skeleton.anatomy.finding import Found, find_creature
-from ...skeleton.anatomy.symmetry import Skeleton
+from ...skeleton.anatomy.names import is_end_marker
+from ...skeleton.anatomy.standing import StandingSkeleton
+from ...skeleton.clip import Clip
+from ...skeleton.skeleton import Skeleton
+from ..controls.generators import stands_for
 from ..controls.probing import Controls
 from ..scene.scratch_rig import ScratchRig, scratch_rig
-from ..scene.selection import is_end_marker
+from ..scene.skeletons import read_skeleton
+from ..scene.skin import skin_points
 from ..settings.lists import unique_name
 
 
-def read_skeleton(rig: Object, copy: ScratchRig) -> Skeleton:
-    """The deforming bones, and the plain bones that join or end them."""
-    bones = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
-    deforming = {bone.name for bone in bones if bone.use_deform}
+def _standing_skeleton(stance: Clip) -> StandingSkeleton:
+    """The deforming bones, and the plain bones that end them."""
+    skeleton = stance.skeleton
+    bones = sorted(skeleton.names, key=lambda bone: len(skeleton.ancestors(bone)))
+    deforming = {bone.name for bone in skeleton.bones if bone.deforms}
     if len(deforming) >= 4:
-        ends = {
-            bone.name
-            for bone in bones
-            if not bone.children and bone.parent and bone.parent.name in deforming and is_end_marker(bone)
-        }
-        bones = [bone for bone in bones if bone.name in deforming | ends]
-    above = _parents(bones)
-    bones.sort(key=lambda bone: len(_ancestors(above, bone.name)))
-    index = {bone.name: place for place, bone in enumerate(bones)}
-    matrices = copy.stance[[copy.index[bone.name] for bone in bones]]
-    heads = matrices[:, :3, 3].T
-    return Skeleton(
-        names=list(index),
-        parents=[index.get(above[name], -1) for name in index],
-        heads=heads,
-        tails=heads + matrices[:, :3, 1].T * [bone.length for bone in bones],
-        true_tails=np.array([has_true_tail(bone) for bone in bones]),
-        markers=np.array([is_end_marker(bone) for bone in bones]),
-        twins=np.array([index.get(flip_name(name), -1) if flip_name(name) != name else -1 for name in index]),
-        lefts=np.array([_named_side(name) for name in index]),
-    )
+        ends = {bone for bone in bones if skeleton[bone].parent in deforming and is_end_marker(skeleton, bone)}
+        bones = [bone for bone in bones if bone in deforming or bone in ends]
+    above = _parents(skeleton, bones)
+    bones.sort(key=lambda bone: len(_ancestors(above, bone)))
+    return StandingSkeleton(stance, {bone: above[bone] for bone in bones}, flip_name)
 
 
-def _parents(bones: list[Bone]) -> dict[str, str]:
-    """Each bone's nearest ancestor among them. Rigify hangs deforming bones from their "ORG-" twins."""
-    above: dict[str, str] = {bone.name: "" for bone in bones}
+def _parents(skeleton: Skeleton, bones: list[str]) -> dict[str, str]:
+    """Each bone's nearest ancestor among them."""
+    above = dict.fromkeys(bones, "")
     for bone in bones:
-        names = (
-            name for parent in bone.parent_recursive for name in (parent.name, parent.name.replace("ORG-", "DEF-"))
-        )
-        fitting = (name for name in names if name in above and bone.name not in (name, *_ancestors(above, name)))
-        above[bone.name] = next(fitting, "")
+        names = (name for parent in skeleton.ancestors(bone) for name in stands_for(parent))
+        fitting = (name for name in names if name in above and bone not in (name, *_ancestors(above, name)))
+        above[bone] = next(fitting, "")
     return above
 
 
@@ -66,23 +54,18 @@ def _ancestors(above: dict[str, str], name: str) -> list[str]:
     return names
 
 
-def _named_side(name: str) -> int:
-    twin = flip_name(name)
-    letter = next((own for own, other in zip(name.lower(), twin.lower(), strict=False) if own != other), "")
-    return {"l": 1, "r": -1}.get(letter, 0)
-
-
 def detect(scene: Scene, rig: Object) -> list[str]:
     """Fill `legs` and `body`; a leg that is found again keeps its contacts. Returns what is in doubt."""
     with scratch_rig(scene, rig) as copy:
         if not np.isfinite(copy.stance).all() or abs(np.linalg.det(copy.world)) < 1e-24:
             raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
-        skeleton = ended_by_loose_feet(rig, copy, read_skeleton(rig, copy))
+        skeleton = _standing_skeleton(copy.clip(read_skeleton(rig)))
+        skeleton.end_at_loose_feet()
         found = find_creature(skeleton)
         if found is None or any(
             not skeleton.children[leg.foot] and not skeleton.markers[leg.foot] for leg in found.legs
         ):
-            skinned = ended_by_skin(rig, copy, skeleton)
+            skinned = skeleton.ended_by_skin(partial(skin_points, rig))
             more = find_creature(skinned)
             if more is not None and len(more.legs) > max(len(found.legs) if found else 0, 4):
                 skeleton, found = skinned, more
@@ -120,7 +103,7 @@ def _fill(items: Any, entries: list[dict[str, Any]]) -> None:
 
 
 def _name_parts(
-    rig: Object, copy: ScratchRig, skeleton: Skeleton, found: Found
+    rig: Object, copy: ScratchRig, skeleton: StandingSkeleton, found: Found
 ) -> tuple[list[dict[str, Any]], dict[str, str], list[dict[str, Any]]]:
     """The settings of the legs, the body and the arms."""
 
@@ -183,7 +166,7 @@ def _name_parts(
     return legs, {"bone": body, "root": top, "chest": chest, "head": head, "tail": tail}, arms
 
 
-def _loose_foot(skeleton: Skeleton, path: list[int], legs: list[list[int]], size: float) -> int:
+def _loose_foot(skeleton: StandingSkeleton, path: list[int], legs: list[list[int]], size: float) -> int:
     """A bone that starts where the leg ends, but hangs from elsewhere, as exported IK rigs leave their feet."""
     gaps: Array = np.linalg.norm(skeleton.heads - skeleton.points(path)[:, -1:], axis=0)
     roots = {leg[0] for leg in legs}

@@ -9,16 +9,17 @@ from typing import Any
 from bpy.types import Object
 
 from ...errors import SurefootError
-from ...skeleton.ik.keep_out import KeepOut, read_keep_out
-from ...skeleton.skeleton import BoneRest
+from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
 from ..scene.channels import Place
 from ..scene.checks import bone_path, check_free_to_turn, guide
 from ..scene.dependencies import Dependencies, parent_of
 from ..scene.motion import Wanted
+from ..scene.skeletons import read_skeleton
 from ..settings.bones import read_limit
 from .chain_order import sharing
+from .obstacles import KeepOut, read_keep_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class ChainPlan:
     name: str
     settings: Any
     bones: list[Place]
-    rests: list[BoneRest]
+    skeleton: Skeleton
     limits: tuple[Limit, ...]
     reach: float
     parent: Place
@@ -98,7 +99,7 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
         name=name,
         settings=settings,
         bones=places,
-        rests=[BoneRest.of(bone.bone) for bone in bones],
+        skeleton=read_skeleton(rig, [bone.name for bone in bones]),
         limits=tuple(read_limit(bone) for bone in joints),
         reach=bones[-1].bone.length if settings.use_tail else 0.0,
         parent=parent_of(places[0]),

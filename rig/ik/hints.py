@@ -2,38 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Bone
+from bpy.types import Bone, Object
 from mathutils import Vector
 
 from ...maths.vectors import Array
+from ...skeleton.anatomy.ends import tail_meets_child
+from ...skeleton.anatomy.names import is_twist_bone
 from ...solvers.chain import Hints
 from ..scene import versions
 from ..scene.channels import Place, rotation_property, to_rotation
+from ..scene.skeletons import read_skeleton
 
-_TWIST = re.compile(r"twist|(?<![a-z])roll(?![a-z])", re.IGNORECASE)
 _SAMPLES = 48
 _BENT = np.radians(3)
-
-
-def is_twist_bone(name: str) -> bool:
-    return bool(_TWIST.search(name) or re.search(r"[a-z]Roll(?![a-z])", name))
-
-
-def tail_meets_child(bone: Bone) -> bool:
-    """False for the bones of most imported rigs, whose tails point anywhere."""
-    return any((child.head_local - bone.tail_local).length < 0.05 * bone.length for child in bone.children)
 
 
 def limb_hints(joints: Sequence[Place], tip: Place) -> Hints:
     return Hints(
         frozenset(joint for joint, place in enumerate(joints) if is_twist_bone(place.bone)),
         lambda joint: _animation(joints[joint]),
-        lambda: _toe(joints[-1].owner.bone, tip.owner.bone),
+        lambda: _toe(tip.ob, joints[-1].owner.bone, tip.owner.bone),
     )
 
 
@@ -55,7 +47,7 @@ def _animation(place: Place) -> Array | None:
     return None
 
 
-def _toe(last_joint: Bone, tip: Bone) -> Array | None:
+def _toe(rig: Object, last_joint: Bone, tip: Bone) -> Array | None:
     """Where the foot points at rest, in the last joint's frame."""
     foot = tip
     if tip == last_joint and len(tip.children) == 1:
@@ -63,7 +55,9 @@ def _toe(last_joint: Bone, tip: Bone) -> Array | None:
     beyond = foot.children_recursive
     if beyond and foot != last_joint:
         direction = sum((bone.head_local - foot.head_local for bone in beyond), Vector())
-    elif foot.parent and tail_meets_child(foot.parent):
+    elif foot.parent and tail_meets_child(
+        read_skeleton(rig, [foot.parent.name, *foot.parent.children.keys()]), foot.parent.name
+    ):
         direction = foot.tail_local - foot.head_local
     else:
         return None

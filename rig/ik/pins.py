@@ -1,23 +1,27 @@
-"""States a bare skeleton's pins, and the joints that are dragged or held, as the ends of one body."""
+"""States a bare skeleton's pins, and the joints that are dragged or held, as the effectors of one body."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from bpy.types import Object, PoseBone
 
+from ...errors import SurefootError
 from ...maths.rotations import nearest_rotation
-from ...skeleton.anatomy.limbs import foot_above, hips_above, limb_above
-from ...skeleton.ik.chain_ik import Aim
-from ...skeleton.ik.full_body import Body, End, Stance, Trunk
+from ...skeleton.anatomy.limbs import first_fork, foot_above, limb_to_drag
+from ...skeleton.clip import Clip
+from ...skeleton.ik.full_body import Effector, Trunk
+from ...skeleton.ik.limb_ik import Target
+from ...skeleton.skeleton import MOST_BONES
 from ...solvers.chain import Options
-from ..scene.channels import Place
-from ..scene.checks import MOST_BONES, check_free_to_turn
+from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
-from ..scene.motion import Wanted
-from .chain_plan import plan_chain
+from ..scene.motion import Motion, Wanted
+from ..scene.skeletons import read_skeleton
+from .body import RigBody
+from .chain_plan import ChainPlan, plan_chain
+from .obstacles import obstacles_in
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Grip:
     `length` is how many bones turn; 0 takes the limb's own.
     """
 
-    bone: PoseBone
+    bone: str
     use_tail: bool = False
     oriented: bool = False
     length: int = 0
@@ -37,84 +41,97 @@ def pinned_bones(rig: Object) -> list[PoseBone]:
     return [bone for bone in rig.pose.bones if bone.surefoot.pin != "NONE"]
 
 
-def _is_below(bone: PoseBone, top: PoseBone) -> bool:
-    return bone == top or top in bone.parent_recursive
-
-
 class PinnedBody:
-    """`body` has one end for each grip, and then one for each pin that they may disturb.
+    """`body` has one effector for each grip, and then one for each pin that they may disturb.
 
-    The grips lie below one root bone. An end that an enabled chain also ends on takes that chain's pole and obstacles.
+    The grips lie below one root bone. An effector that an enabled chain also ends on takes that chain's pole and
+    obstacles.
     """
 
-    def __init__(self, grips: Sequence[Grip], dependencies: Dependencies) -> None:
-        rig: Any = grips[0].bone.id_data
-        self.rig = rig
-        self.poles: dict[int, tuple[Place, float]] = {}
-        ends = [self._end(grip, index) for index, grip in enumerate(grips)]
-        ends = [replace(end, yields=True) for end in ends]
+    def __init__(self, rig: Object, grips: Sequence[Grip], dependencies: Dependencies) -> None:
+        self.rig, self._skeleton = rig, read_skeleton(rig)
+        self._plans: dict[int, ChainPlan] = {}
+        effectors = [replace(self._effector(grip, index), yields=True) for index, grip in enumerate(grips)]
         gripped = [grip.bone for grip in grips]
-        pins = [bone for bone in pinned_bones(rig) if bone not in gripped]
-        trunk = self._trunk(ends, pins)
-        gripping = {joint.owner for end in ends for joint in end.joints}
-        kept: dict[PoseBone, tuple[Grip, float]] = {}
+        pins = [bone for bone in pinned_bones(rig) if bone.name not in gripped]
+        trunk = self._trunk(effectors, [bone.name for bone in pins])
+        gripping = {joint for effector in effectors for joint in effector.joints}
+        kept: dict[str, tuple[Grip, float]] = {}
         for bone in pins:
-            pin = bone.surefoot
-            grip, foot = Grip(bone, pin.use_pin_tail, pin.pin == "BOTH"), foot_above(bone, pin.use_pin_tail)
-            if foot and gripping.isdisjoint(bone.parent_recursive) and foot not in gripped:
+            pin, name = bone.surefoot, bone.name
+            grip = Grip(name, pin.use_pin_tail, pin.pin == "BOTH")
+            foot = foot_above(self._skeleton, name, pin.use_pin_tail, self._hips(name))
+            if foot and gripping.isdisjoint(self._skeleton.ancestors(name)) and foot not in gripped:
                 grip = Grip(foot, oriented=True)  # a toe is kept by keeping its foot, so the heel stays up
-            if _is_below(grip.bone, trunk.top.owner):
+            if self._is_below(grip.bone, trunk.top):
                 kept[grip.bone] = grip, pin.pin_weight
         for grip, weight in kept.values():
-            end = self._end(grip, len(ends))
-            bones = [place for place in end.bones if _is_below(place.owner, trunk.top.owner)]
-            ends.append(replace(end, bones=bones, weight=weight))
-        self.body = Body(ends, trunk)
-        check_free_to_turn(f"'{self.rig.name}'", self.body.turned, dependencies)
+            effector = self._effector(grip, len(effectors))
+            bones = [name for name in effector.bones if self._is_below(name, trunk.top)]
+            effectors.append(replace(effector, bones=bones, weight=weight))
+        self.body = RigBody(rig, effectors, trunk)
+        check_free_to_turn(f"'{rig.name}'", self.body.turned, dependencies)
 
-    def _end(self, grip: Grip, index: int) -> End:
-        bone = grip.bone
-        line = [*bone.parent_recursive[: MOST_BONES - 1][::-1], bone]
-        bones = line[-(grip.length + (not grip.use_tail)) :] if grip.length else limb_above(bone, grip.use_tail)
-        end = End(
-            [Place(self.rig, above.name) for above in bones],
-            bone.bone.length if grip.use_tail else 0.0,
-            grip.oriented,
-            options=Options(use_restarts=False),
-        )
+    def _is_below(self, bone: str, top: str) -> bool:
+        return bone == top or top in self._skeleton.ancestors(bone)
+
+    def _is_locked(self, bone: str) -> bool:
+        return any(self.rig.pose.bones[bone].lock_location)
+
+    def _hips(self, bone: str) -> str:
+        """The bone that carries the body which `bone` is part of: the chosen one, else the first fork; or none."""
+        if chosen := self.rig.surefoot.hips:
+            if chosen not in self._skeleton:
+                raise SurefootError(
+                    f"'{self.rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field."
+                )
+            return chosen if self._is_below(bone, chosen) else ""
+        fork = first_fork(self._skeleton, bone)
+        return fork if fork and not self._is_locked(fork) else ""
+
+    def _effector(self, grip: Grip, index: int) -> Effector:
+        skeleton, bone = self._skeleton, grip.bone
+        if grip.length:
+            line = [*reversed(skeleton.ancestors(bone)[: MOST_BONES - 1]), bone]
+            bones = line[-(grip.length + (not grip.use_tail)) :]
+        else:
+            bones = limb_to_drag(skeleton, bone, grip.use_tail, self._hips(bone))
         for place, chain in enumerate(self.rig.surefoot.chains):
-            if chain.enabled and (chain.tip, chain.use_tail) == (bone.name, grip.use_tail):
-                plan = plan_chain(self.rig, place)
-                if plan.pole:
-                    self.poles[index] = plan.pole, chain.pole_offset
-                return replace(end, bones=end.bones if grip.length else plan.bones, keep_out=plan.keep_out)
-        return end
+            if chain.enabled and (chain.tip, chain.use_tail) == (bone, grip.use_tail):
+                self._plans[index] = plan_chain(self.rig, place)
+                bones = bones if grip.length else self._plans[index].skeleton.names
+                break
+        reach = skeleton[bone].length if grip.use_tail else 0.0
+        return Effector(bones, reach, grip.oriented, options=Options(use_restarts=False))
 
-    def _trunk(self, ends: list[End], pins: list[PoseBone]) -> Trunk:
-        settings, first = self.rig.surefoot, ends[0].bones[0].owner
-        hips = hips_above(first)
-        give = settings.spine_give if settings.use_whole_body else 0.0
-        line = [first, *first.parent_recursive]
-        top = next(bone for bone in line if all(_is_below(end.bones[0].owner, bone) for end in ends))
-        if any(len(end.bones) == 1 and not end.reach for end in ends):  # no joint above it turns, so all is carried
-            top = hips if hips and _is_below(top, hips) else top
-            movable = not (top.parent and top.bone.use_connect) and not any(top.lock_location)
-            return Trunk(Place(self.rig, top.name), give, movable, turns=hips is None and bool(pins))
-        if hips and settings.use_whole_body and _is_below(top, hips) and any(_is_below(pin, hips) for pin in pins):
-            return Trunk(Place(self.rig, hips.name), give, shifts=not hips.bone.use_connect)
-        return Trunk(Place(self.rig, top.name))
+    def _trunk(self, effectors: list[Effector], pins: list[str]) -> Trunk:
+        settings, skeleton, first = self.rig.surefoot, self._skeleton, effectors[0].bones[0]
+        hips, give = self._hips(first), settings.spine_give if settings.use_whole_body else 0.0
+        line = [first, *skeleton.ancestors(first)]
+        top = next(bone for bone in line if all(self._is_below(effector.bones[0], bone) for effector in effectors))
+        below_hips = bool(hips) and self._is_below(top, hips)
+        if any(len(e.bones) == 1 and not e.reach for e in effectors):  # no joint above it turns, so all is carried
+            top = hips if below_hips else top
+            movable = not skeleton[top].connected and not self._is_locked(top)
+            return Trunk(top, give, movable, turns=not hips and bool(pins))
+        if below_hips and settings.use_whole_body and any(self._is_below(pin, hips) for pin in pins):
+            return Trunk(hips, give, shifts=not skeleton[hips].connected)
+        return Trunk(top)
 
     def wanted(self) -> Wanted:
-        return Wanted.union([self.body.wanted(), Wanted({pole for pole, _ in self.poles.values()})])
+        plans = self._plans.values()
+        guides = [*(plan.pole for plan in plans), *(entry.place for plan in plans for entry in plan.keep_out)]
+        return Wanted.union([self.body.wanted(), Wanted({place for place in guides if place})])
 
-    def aims(self, stance: Stance) -> list[Aim]:
-        """For each end, the aim that keeps it where `stance` has it."""
-        aims = []
-        for index, end in enumerate(self.body.ends):
-            tip = self.body.tip(stance, index)
-            aim = Aim(tip.origin, nearest_rotation(tip.linear) if end.oriented else None)
-            if index in self.poles:
-                pole, offset = self.poles[index]
-                aim = replace(aim, pole=stance.motion.world(pole).origin, pole_offset=offset)
-            aims.append(aim)
-        return aims
+    def targets(self, clip: Clip, motion: Motion) -> list[Target]:
+        """For each effector, the target that keeps it where `clip` has it."""
+        targets = []
+        for index, effector in enumerate(self.body.ik.effectors):
+            tip = self.body.ik.tip(clip, index)
+            target = Target(tip.origin, nearest_rotation(tip.linear) if effector.oriented else None)
+            if plan := self._plans.get(index):
+                target = replace(target, obstacles=obstacles_in(plan.keep_out, motion))
+                if plan.pole:
+                    target = replace(target, pole=motion.world(plan.pole).origin, pole_offset=plan.settings.pole_offset)
+            targets.append(target)
+        return targets

@@ -11,8 +11,9 @@ from ...errors import SurefootError
 from ...maths import rotations
 from ...maths.vectors import multiply, transpose
 from ...progress import Work
+from ...skeleton.bone import Basis
 from ..scene import versions
-from ..scene.channels import Basis, rotation_values
+from ..scene.channels import rotation_values
 from ..scene.dependencies import Dependencies, uses_nla
 from ..scene.motion import Wanted
 from ..scene.sampling import Sampler

@@ -9,7 +9,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...maths import rotations
-from ..scene.channels import Basis, Place, rotation_property, rotation_values
+from ...skeleton.bone import Basis
+from ..scene.channels import Place, rotation_property, rotation_values
 
 
 class PoseEdit:

@@ -9,23 +9,26 @@ import numpy as np
 from ...maths.batches import widen
 from ...maths.reduction import needed_frames
 from ...maths.vectors import Array
-from ...skeleton.ik.bone_chain import Limb
-from ..scene.channels import Place, rotation_property, rotation_values, to_rotation
+from ...skeleton.clip import Clip
+from ...skeleton.ik.limb_clip import LimbClip
+from ..scene.channels import rotation_property, rotation_values, to_rotation
 from .tracks import Track
 
 _FRAMES_AT_ONCE = 2_000
 
 
-def reduced_frames(limb: Limb, frame: int, bones: Sequence[Place], tracks: Sequence[Track], distance: float) -> Array:
+def reduced_frames(limb: LimbClip, frame: int, tracks: Sequence[Track], distance: float) -> Array:
     """Indices of the tracks' frames that keep every joint and the tip within `distance` in the world.
 
-    The limb lends its build on `frame`; its parent's motion moves the full and the reduced keys alike.
+    The limb lends its shape on `frame`; its parent's motion moves the full and the reduced keys alike.
     """
-    build = replace(
-        limb,
-        armature=_on(limb.armature, frame),
-        parent=_on(limb.parent, frame),
-        bases=[_on(basis, frame) for basis in limb.bases],
+    clip = limb.clip
+    one_frame = Clip(
+        clip.skeleton,
+        clip.frames[[frame]],
+        _on(clip.armature, frame),
+        {bone: _on(basis, frame) for bone, basis in clip.bases.items()},
+        {bone: _on(pose, frame) for bone, pose in clip.known.items()},
     )
     modes = [track.place.owner.rotation_mode for track in tracks]
     rows = [
@@ -37,19 +40,19 @@ def reduced_frames(limb: Limb, frame: int, bones: Sequence[Place], tracks: Seque
     edges = np.cumsum([len(part) for part in rows])[:-1]
     # Points beside the tip make a hand's turn and roll count, though they move no joint.
     hand = (
-        0.1 * np.linalg.norm([rest.offset.origin[:, 0] for rest in limb.rests[1:]] or [limb.point[:, 0]], axis=1).sum()
+        0.1 * np.linalg.norm([bone.offset.origin[:, 0] for bone in limb.bones[1:]] or [limb.point[:, 0]], axis=1).sum()
     )
     marks = [limb.point, *(limb.point + hand * np.eye(3)[:, axis, None] for axis in (0, 2))]
 
     def points(values: Array) -> Array:
-        bases = list(build.bases)
+        bases = dict(one_frame.bases)
         for track, mode, part in zip(tracks, modes, np.split(values, edges), strict=True):
-            index = bones.index(track.place)
             change = {"rotation": to_rotation(mode, part)} if track.name == "rotation" else {"scale": part}
-            bases[index] = replace(bases[index], **change)
-        poses = replace(build, bases=bases).poses
+            bases[track.place.bone] = replace(bases[track.place.bone], **change)
+        posed = one_frame.with_bases(bases)
+        poses = [posed.pose(bone) for bone in clip.skeleton.names]
         spots = [pose.origin for pose in poses[1:]] + [poses[-1].carry(mark) for mark in marks]
-        return np.stack([widen(build.armature.carry(spot), values.shape[-1]) for spot in spots], 1)
+        return np.stack([widen(one_frame.armature.carry(spot), values.shape[-1]) for spot in spots], 1)
 
     values = np.concatenate(rows)
     starts = range(0, max(values.shape[1] - 1, 1), _FRAMES_AT_ONCE)

@@ -10,7 +10,8 @@ import numpy as np
 from ...maths.batches import widen
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, dot, unit
-from ..scene.channels import Basis, Place, rotation_property, rotation_values
+from ...skeleton.bone import Basis
+from ..scene.channels import Place, rotation_property, rotation_values
 from . import keytable
 
 _GUARD = 1 / 16  # frames

@@ -6,21 +6,23 @@ from dataclasses import replace
 from types import TracebackType
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...locomotion.measuring import Creature
+from ...locomotion.creature import Creature
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, smoothstep
+from ...skeleton.bone import Basis
+from ..controls.generators import switches_of
 from ..scene import versions
-from ..scene.channels import Basis, Place, make_basis
+from ..scene.channels import Place, make_basis
 from ..scene.curves import CurveReader
 from ..scene.dependencies import split_path
-from ..scene.scratch_rig import stance_of, switches_of
+from ..scene.scratch_rig import stance_of
 from ..scene.versions import active_action
 from . import records
 from .results import made_by, mark, rewind_travel, was_edited
-from .rig_poser import Puppet
+from .rig_poser import RigPoser
 from .tracks import Track, cropped, faded, still_track
 from .writer import KeyWriter
 
@@ -33,8 +35,8 @@ class WalkKeys:
     The frames `window` of the plan become the scene's frames from `first` on.
     """
 
-    def __init__(self, scene: Scene, creature: Creature, count: int, window: slice, first: int) -> None:
-        self.rig, self.creature, self.settings = creature.rig, creature, creature.rig.surefoot.walk
+    def __init__(self, scene: Scene, rig: Object, creature: Creature, count: int, window: slice, first: int) -> None:
+        self.rig, self.creature, self.settings = rig, creature, rig.surefoot.walk
         self.window, self.first, self.notes = window, first, list[str]()
         old = active_action(self.rig)
         self.rewalks = made_by(old) == "WALK"
@@ -47,7 +49,9 @@ class WalkKeys:
         self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk", job="WALK")
         self._stance = stance_of(self.rig)
         self._object = CurveReader(np.array([float(scene.frame_current)])).basis(Place(self.rig))
-        self.poser = Puppet(scene, self.writer, first - window.start + np.arange(float(count)), self._standing)
+        self.poser = RigPoser(
+            scene, self.writer, creature.skeleton, first - window.start + np.arange(float(count)), self._standing
+        )
 
     def __enter__(self) -> WalkKeys:
         try:

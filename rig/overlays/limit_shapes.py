@@ -10,9 +10,8 @@ from bpy.types import PoseBone
 from ...maths.outlines import arc_points, cone_rim, swung
 from ...maths.rotations import from_swing_twist, nearest_rotation
 from ...maths.vectors import Array, X, Y, across, norm, unit
-from ...skeleton.anatomy.limbs import link_of
 from ...solvers.limits import Bounds
-from ..settings.bones import read_limit
+from ..settings.bones import link_of, read_limit
 
 HANDLES = {
     "CONE": ("cone_x_min", "cone_x_max", "cone_z_min", "cone_z_max", "twist_min", "twist_max"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from bpy.utils import escape_identifier
 
 from ...maths import rotations
 from ...maths.vectors import Array, Y, dot, norm, unit
+from ...skeleton.bone import Basis
 
 
 class Place(NamedTuple):
@@ -30,19 +30,6 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"bone '{self.bone}' of '{self.ob.name}'" if self.bone else f"'{self.ob.name}'"
-
-
-@dataclass(frozen=True)
-class Basis:
-    """A bone's or object's own transform: location (3, F), rotation (3, 3, F) and scale (3, F).
-
-    `values` (3 or 4, F) is the rotation as its property holds it. A part that holds still has one frame.
-    """
-
-    location: Array
-    rotation: Array
-    scale: Array
-    values: Array
 
 
 def rotation_property(mode: str) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from bpy.types import Object, PoseBone
 
 from ...errors import SurefootError
+from ...skeleton.skeleton import path_down
 from ..settings.format import check_format
 from .channels import Place
 from .dependencies import Dependencies
 
-MOST_BONES = 1_000
 _ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
 
 
@@ -34,16 +34,9 @@ def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
             raise SurefootError(f"{subject} has no {role} bone. Pick one.")
         if name not in rig.pose.bones:
             raise SurefootError(f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.")
-    bones = [rig.pose.bones[tip]]
-    while bones[-1].name != root:
-        if bones[-1].parent is None:
-            raise SurefootError(
-                f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from."
-            )
-        bones.append(bones[-1].parent)
-    if len(bones) > MOST_BONES:
-        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
-    return bones[::-1]
+    bones = rig.pose.bones
+    upwards = [tip, *(above.name for above in bones[tip].parent_recursive)]
+    return [bones[name] for name in path_down(upwards, root, subject)]
 
 
 def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place | None:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...maths.affine import IDENTITY, Affine
+from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.vectors import Array, Y
-from ...skeleton.skeleton import BoneRest
-from .channels import Basis, Place, make_basis, transform_properties
+from ...skeleton.bone import Basis
+from .channels import Place, make_basis, transform_properties
 from .dependencies import parent_of
 from .motion import Motion
+from .skeletons import read_skeleton
 from .versions import active_curves
 
 
@@ -57,24 +59,30 @@ class CurveReader:
         return self.motion.bases[place]
 
     def matrix(self, place: Place) -> Affine:
-        pending, known = [place], self.motion.matrices
-        while pending[-1] not in known and (parent := parent_of(pending[-1])):
-            pending.append(parent)
-        for next_down in reversed(pending):
-            if next_down not in known:
-                known[next_down] = self._from_parent(next_down)
+        pending, known = list[Place](), self.motion.matrices
+        above: Place | None = place
+        while above is not None and above not in known:
+            pending.append(above)
+            above = parent_of(above)
+        for (ob, are_bones), places in groupby(reversed(pending), lambda own: (own.ob, bool(own.bone))):
+            if are_bones:
+                self._pose_bones(ob, list(places))
+            else:
+                known[Place(ob)] = self._object_matrix(ob)
         return known[place]
 
-    def _from_parent(self, place: Place) -> Affine:
-        basis, parent = self.basis(place), parent_of(place)
-        if place.bone:
-            above = self.motion.matrices[parent] if parent and parent.bone else IDENTITY
-            return BoneRest.of(place.owner.bone).pose(above, basis)
+    def _pose_bones(self, rig: Object, bones: list[Place]) -> None:
+        for bone in bones:
+            self.basis(bone)
+        clip = self.motion.clip(rig, read_skeleton(rig, [bone.bone for bone in bones]))
+        self.motion.matrices.update({bone: clip.pose(bone.bone) for bone in bones})
+
+    def _object_matrix(self, ob: Object) -> Affine:
+        basis, parent = self.basis(Place(ob)), parent_of(Place(ob))
         own = Affine(basis.rotation * basis.scale, basis.location)
         if parent is None:
             return own
-        self.matrix(Place(parent.ob))
         above = self.motion.world(parent)
         if parent.bone:
             above = Affine(above.linear, above.carry(Y * parent.owner.bone.length))
-        return above @ (Affine.of(np.array(place.ob.matrix_parent_inverse, float)) @ own)
+        return above @ (Affine.of(np.array(ob.matrix_parent_inverse, float)) @ own)

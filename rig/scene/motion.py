@@ -9,7 +9,10 @@ from bpy.types import Object
 
 from ...maths.affine import Affine
 from ...maths.vectors import Array
-from .channels import Basis, Place
+from ...skeleton.bone import Basis
+from ...skeleton.clip import Clip
+from ...skeleton.skeleton import Skeleton
+from .channels import Place
 
 Value = tuple[Object, str]
 
@@ -50,3 +53,15 @@ class Motion:
     def world(self, place: Place) -> Affine:
         matrix = self.matrices[place]
         return self.matrices[Place(place.ob)] @ matrix if place.bone else matrix
+
+    def clip(self, rig: Object, skeleton: Skeleton) -> Clip:
+        """The bases of the skeleton's bones, on the parents that its top bones have here."""
+        bases = {name: self.bases[Place(rig, name)] for name in skeleton.index}
+        above = {bone.parent for bone in skeleton.bones if bone.parent and bone.parent not in skeleton}
+        known = {name: self.matrices[Place(rig, name)] for name in above}
+        return Clip(skeleton, self.frames, self.matrices[Place(rig)], bases, known)
+
+    def evaluated_clip(self, rig: Object, skeleton: Skeleton) -> Clip:
+        """The poses that were read of the armature's bones, with all that constraints did to them."""
+        known = {bone: pose for (ob, bone), pose in self.matrices.items() if ob == rig and bone}
+        return Clip(skeleton, self.frames, self.matrices[Place(rig)], known=known)

@@ -11,29 +11,21 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
 
+from ...maths.affine import Affine
 from ...maths.vectors import Array
+from ...skeleton.clip import Clip
+from ...skeleton.skeleton import Skeleton
+from ..controls.generators import switches_of
 from .channels import Place
 from .evaluation import as_it_stands, current_frame
 from .motion import Wanted
 from .sampling import read_evaluated
-
-# Rigify's switches, at the values that make its limbs follow their IK controls without stretching.
-SWITCHES = {"IK_FK": 0.0, "IK_Stretch": 0.0}
 
 
 def stance_of(rig: Object) -> dict[str, Matrix]:
     """The basis of each bone that the stance poses."""
     rows = {entry.name: entry.basis[:] for entry in rig.surefoot.body.stance if entry.name in rig.pose.bones}
     return {name: Matrix.LocRotScale(row[:3], Quaternion(row[3:7]), row[7:]) for name, row in rows.items()}
-
-
-def switches_of(rig: Any) -> list[tuple[Place, str, float]]:
-    return [
-        (Place(rig, bone.name), name, value)
-        for bone in rig.pose.bones
-        for name, value in SWITCHES.items()
-        if name in bone
-    ]
 
 
 def world_now(scene: Scene, place: Place) -> Array:
@@ -44,25 +36,33 @@ def world_now(scene: Scene, place: Place) -> Array:
 
 
 class ScratchRig:
+    """`stance` (bones, 4, 4) is in the world."""
+
     def __init__(self, ob: Any, stage: Scene, world: Array) -> None:
         self.ob, self.world, self._layer = ob, world, stage.view_layers[0]
         self.index = {name: index for index, name in enumerate(ob.pose.bones.keys())}
-        self.stance = self.pose()
+        self._in_armature = self._evaluate()
+        self.stance = world @ self._in_armature
 
-    def pose(self) -> Array:
-        """World matrices (bones, 4, 4)."""
+    def _evaluate(self) -> Array:
+        """(bones, 4, 4), in the armature."""
         self._layer.update()
         bones = self.ob.evaluated_get(self._layer.depsgraph).pose.bones
         matrices = np.empty((len(bones), 4, 4), np.float32)
         bones.foreach_get("matrix", matrices.ravel())
-        return self.world @ matrices.transpose(0, 2, 1)
+        return matrices.transpose(0, 2, 1)
+
+    def clip(self, skeleton: Skeleton) -> Clip:
+        """The stance, as a clip of one frame."""
+        known = {name: Affine.of(self._in_armature[index].astype(float)) for name, index in self.index.items()}
+        return Clip(skeleton, np.zeros(1), Affine.of(self.world), known=known)
 
     def pose_with(self, bone: str, change: Matrix) -> Array:
         """The pose while this bone is moved by `change`, in its own space."""
         owner = self.ob.pose.bones[bone]
         basis = owner.matrix_basis.copy()
         owner.matrix_basis = basis @ change
-        pose = self.pose()
+        pose = self.world @ self._evaluate()
         owner.matrix_basis = basis
         return pose
 

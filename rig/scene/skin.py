@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import bpy
 import numpy as np
-from bpy.types import Bone, Object
+from bpy.types import Object
 
-from ...maths.vectors import Array, norm
+from ...maths.vectors import Array
 from .surfaces import mesh_points
 
 _MOST_POINTS = 6_000  # reading weights is slow, and a sole needs no more
@@ -53,9 +53,3 @@ def skin_points(rig: Object, bones: set[str], within: float) -> dict[str, Array]
             to_bone = np.array(rig.data.bones[name].matrix_local.inverted(), float)
             found.setdefault(name, []).append(points[indices] @ to_bone[:3, :3].T + to_bone[:3, 3])
     return {name: np.concatenate(parts).T for name, parts in found.items()}
-
-
-def far_end(bone: Bone, points: Array) -> Array | None:
-    """(3, 1): where a last bone's skin (3, N) ends. None if it has too little skin to tell."""
-    reach, link = norm(points), (bone.head_local - bone.parent.head_local).length if bone.parent else np.inf
-    return points[:, reach >= 0.97 * reach.max()].mean(1, keepdims=True) if reach.max() > 0.25 * link else None

@@ -126,3 +126,11 @@ def _own_limit(bone: PoseBone, stiffness: tuple[float, float, float]) -> Limit:
         low, high = (x, y, z)[axis]
         return Limit.hinge(np.eye(3)[axis].tolist(), max(low, -pi), min(high, pi), stiffness[axis])
     return Limit((x[0], y[0], z[0]), (x[1], y[1], z[1]), None, stiffness)
+
+
+def link_of(bone: PoseBone) -> Vector:
+    """From the bone's head to the next joint, in its own space; imported tails point anywhere."""
+    along, to_local = link_direction(bone), bone.bone.matrix_local.inverted()
+    reaches = [along.dot(to_local @ child.head_local) for child in bone.bone.children]
+    furthest = max(reaches, default=0.0)
+    return along * (furthest if furthest > 1e-3 * bone.bone.length else bone.bone.length)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...maths.vectors import Array, norm
-from .symmetry import Mirror, Skeleton, find_limbs, find_mirror
+from .limbs import limb_above
+from .standing import StandingSkeleton
+from .symmetry import Mirror, find_mirror
 
 _ANKLE_HEIGHT = 0.2  # of a leg's length above its lowest point
 _UP = np.array([0.0, 0.0, 1.0])
@@ -38,11 +40,11 @@ class Found:
     doubts: list[str] = field(default_factory=list)
 
 
-def find_creature(skeleton: Skeleton) -> Found | None:
+def find_creature(skeleton: StandingSkeleton) -> Found | None:
     if len(skeleton.names) < 4 or skeleton.extent <= 0:
         return None
     mirror = find_mirror(skeleton)
-    limbs, doubts = find_limbs(skeleton, mirror), list[str]()
+    limbs, doubts = side_limbs(skeleton, mirror), list[str]()
     paths = _standing(skeleton, limbs, doubts)
     sides = [np.sign(mirror.side(skeleton.points(path)[:, -1])) for path in paths]
     if len(set(sides)) < 2:
@@ -66,7 +68,43 @@ def find_creature(skeleton: Skeleton) -> Found | None:
     return found
 
 
-def _standing(skeleton: Skeleton, limbs: list[list[int]], doubts: list[str]) -> list[list[int]]:
+def side_limbs(skeleton: StandingSkeleton, mirror: Mirror) -> list[list[int]]:
+    """Paths of bones that lead off to one side. Fingers and toes count as part of their limb."""
+    side = mirror.side(skeleton.heads) / skeleton.extent
+    low, high = side.copy(), side.copy()
+    for bone in reversed(range(len(side))):
+        if (parent := skeleton.parents[bone]) >= 0:
+            low[parent], high[parent] = min(low[parent], low[bone]), max(high[parent], high[bone])
+    trunk = ((low < -0.01) & (high > 0.01)) | (np.maximum(-low, high) < 0.015)
+    ends = [skeleton.names[leaf] for leaf in skeleton.leaves if not trunk[leaf]]
+    named = [limb_above(skeleton, end, lambda bone: trunk[skeleton.index[bone]]) for end in ends]
+    paths = [[skeleton.index[bone] for bone in path] for path in named]
+    limbs: list[list[int]] = []
+    # Toes reach further from the hip than a heel does, however many bones lead to it.
+    for path in sorted(paths, key=lambda path: -np.linalg.norm(np.diff(skeleton.points(path)[:, [0, -1]]))):
+        shared = max(([bone for bone in path if bone in limb] for limb in limbs), key=len, default=[])
+        own = skeleton.length(path[len(shared) :]) if len(shared) < len(path) else 0
+        if not shared or own > 0.6 * max(skeleton.length(limb) for limb in limbs if shared[-1] in limb):
+            limbs.append(path)
+    limbs = [[bone for bone in limb if sum(bone in other for other in limbs) == 1] for limb in limbs]
+    limbs = [limb for limb in limbs if limb and skeleton.points(limb).shape[1] > 2]
+    # A tail or abdomen that was modelled a little askew is still no limb.
+    limbs = [limb for limb in limbs if np.abs(mirror.side(skeleton.points(limb))).max() > 0.04 * skeleton.length(limb)]
+    return [_without_anchors(skeleton, mirror, limb) for limb in limbs]
+
+
+def _without_anchors(skeleton: StandingSkeleton, mirror: Mirror, limb: list[int]) -> list[int]:
+    """Collarbones and hip bones only carry a limb out from the trunk."""
+    while (points := skeleton.points(limb)).shape[1] > 3:
+        first, (inner, outer) = points[:, 1] - points[:, 0], np.abs(mirror.side(points[:, :2]))
+        share = np.linalg.norm(first) / skeleton.length(limb)
+        if not (share < 0.09 or (share < 0.36 and inner < 0.36 * outer and first[2] < 0.45 * np.linalg.norm(first))):
+            break
+        limb = limb[1:]
+    return limb
+
+
+def _standing(skeleton: StandingSkeleton, limbs: list[list[int]], doubts: list[str]) -> list[list[int]]:
     """The limbs that are legs."""
     lengths = np.array([skeleton.length(limb) for limb in limbs])
     lows = np.array([skeleton.points(limb)[2, 1:].min() for limb in limbs])
@@ -92,7 +130,7 @@ def _standing(skeleton: Skeleton, limbs: list[list[int]], doubts: list[str]) -> 
     return [limb for limb, is_leg in zip(limbs, chosen, strict=True) if is_leg]
 
 
-def _read_leg(skeleton: Skeleton, path: list[int], many: bool) -> FoundLeg:
+def _read_leg(skeleton: StandingSkeleton, path: list[int], many: bool) -> FoundLeg:
     points, length = skeleton.points(path), skeleton.length(path)
     span = points[:, -1] - points[:, 0]
     low = [index for index in range(2, len(path)) if points[2, index] - points[2].min() < _ANKLE_HEIGHT * length]
@@ -104,7 +142,7 @@ def _read_leg(skeleton: Skeleton, path: list[int], many: bool) -> FoundLeg:
 
 
 def _facing(
-    skeleton: Skeleton, mirror: Mirror, paths: list[list[int]], legs: list[FoundLeg], doubts: list[str]
+    skeleton: StandingSkeleton, mirror: Mirror, paths: list[list[int]], legs: list[FoundLeg], doubts: list[str]
 ) -> Array:
     """Toes, the head, and the names of the sides each get a vote."""
     axis = np.cross(mirror.normal, _UP)
@@ -143,13 +181,13 @@ def _facing(
     return axis * np.sign(total)
 
 
-def _common_ancestor(skeleton: Skeleton, bones: list[int]) -> int:
+def _common_ancestor(skeleton: StandingSkeleton, bones: list[int]) -> int:
     paths = [skeleton.path_to(bone) for bone in bones]
     shared = [bone for bone in paths[0] if all(bone in path for path in paths)] if paths else []
     return shared[-1] if shared else -1
 
 
-def _find_trunk(skeleton: Skeleton, mirror: Mirror, paths: list[list[int]], found: Found) -> None:
+def _find_trunk(skeleton: StandingSkeleton, mirror: Mirror, paths: list[list[int]], found: Found) -> None:
     heads, roots = skeleton.heads, [path[0] for path in paths]
     size, hips = np.mean([skeleton.length(path) for path in paths]), heads[:, roots].mean(1)
     floor = min(skeleton.points(path)[2].min() for path in paths)
@@ -181,7 +219,7 @@ def _find_trunk(skeleton: Skeleton, mirror: Mirror, paths: list[list[int]], foun
         found.tail = tail[0]
 
 
-def _find_arms(skeleton: Skeleton, limbs: list[list[int]], leg_length: float) -> list[tuple[int, int]]:
+def _find_arms(skeleton: StandingSkeleton, limbs: list[list[int]], leg_length: float) -> list[tuple[int, int]]:
     """The longest pair of other limbs, as their upper arms and hands."""
     limbs = [
         limb

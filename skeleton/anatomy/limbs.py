@@ -1,72 +1,63 @@
-"""Reads a bare skeleton's build from its shape: the hips, and the limb that ends in a joint."""
+"""Limbs: the paths of bones that lead from the trunk to an end."""
 
 from __future__ import annotations
 
-from bpy.types import Bone, PoseBone
-from mathutils import Vector
+from collections.abc import Callable
+from itertools import pairwise, takewhile
 
-from ...errors import SurefootError
-from ...rig.ik.hints import is_twist_bone
-from ...rig.settings.bones import link_direction
+from ..skeleton import Skeleton
+from .names import is_twist_bone
 
 _GIRDLE = 0.6  # of the longest link: a shorter first one is a collarbone or a hip, not part of the limb
 
 
-def _branches(bone: PoseBone, least: int = 1) -> list[Bone]:
+def limb_above(skeleton: Skeleton, bone: str, is_trunk: Callable[[str], bool]) -> list[str]:
+    """From just below the nearest bone of the trunk down to `bone`."""
+    above = list(takewhile(lambda name: not is_trunk(name), skeleton.ancestors(bone)))
+    return [*reversed(above), bone]
+
+
+def branches(skeleton: Skeleton, bone: str, least: int = 1) -> list[str]:
     """The children with at least that many bones below them."""
 
-    def size(top: Bone, wanted: int) -> int:
-        return sum(1 + size(child, wanted - 1) for child in top.children) if wanted else 0
+    def size(top: str, depth: int) -> int:
+        return sum(1 + size(child, depth - 1) for child in skeleton.children_of(top)) if depth else 0
 
-    return [child for child in bone.bone.children if size(child, least) >= least]
+    return [child for child in skeleton.children_of(bone) if size(child, least) >= least]
 
 
-def hips_above(bone: PoseBone) -> PoseBone | None:
-    """The bone that carries the body which `bone` is part of: the chosen one, else the first real fork."""
-    rig = bone.id_data
-    line = [*bone.parent_recursive[::-1], bone]
-    if chosen := rig.surefoot.hips:
-        if chosen not in rig.pose.bones:
-            raise SurefootError(f"'{rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field.")
-        return rig.pose.bones[chosen] if rig.pose.bones[chosen] in line else None
+def first_fork(skeleton: Skeleton, bone: str) -> str:
+    """The bone that carries the body which `bone` is part of: the first real fork, or what that is connected to."""
+    line = [*reversed(skeleton.ancestors(bone)), bone]
     for least in (2, 1):
         for above in line:
-            if len(_branches(above, least)) > 1:
-                while above.parent and above.bone.use_connect:
-                    above = above.parent
-                return None if any(above.lock_location) else above
-    return None
+            if len(branches(skeleton, above, least)) > 1:
+                return next(name for name in (above, *skeleton.ancestors(above)) if not skeleton[name].connected)
+    return ""
 
 
-def limb_above(bone: PoseBone, use_tail: bool) -> list[PoseBone]:
-    """From the root of the limb down to `bone`. It has no joint to turn if moving that point takes the whole body."""
-    hips, bones = hips_above(bone), [bone]
-    while (parent := bones[0].parent) and hips not in (parent, bones[0]):
-        if len(bones) + use_tail > 1 and len(_branches(parent)) > 1:
-            break
-        bones.insert(0, parent)
-    joints, links = _links(bones, use_tail)
-    while len(links) > (1 if bone.children else 2) and links[0] < _GIRDLE * max(links):
+def limb_to_drag(skeleton: Skeleton, bone: str, use_tail: bool, hips: str) -> list[str]:
+    """The limb without its girdle. It has no joint to turn if moving that point takes the whole body."""
+
+    def is_trunk(above: str) -> bool:
+        moves_head_only = not use_tail and above == skeleton[bone].parent
+        return hips in (above, bone) or (not moves_head_only and len(branches(skeleton, above)) > 1)
+
+    bones = limb_above(skeleton, bone, is_trunk)
+    joints, links = _links(skeleton, bones, use_tail)
+    while len(links) > (1 if skeleton.children_of(bone) else 2) and links[0] < _GIRDLE * max(links):
         del links[0], joints[0]
     return bones[bones.index(joints[0]) :]
 
 
-def _links(bones: list[PoseBone], use_tail: bool) -> tuple[list[PoseBone], list[float]]:
+def _links(skeleton: Skeleton, bones: list[str], use_tail: bool) -> tuple[list[str], list[float]]:
     """The bones that bend, and the rest length from each to the next."""
-    joints = [joint for joint in bones[:-1] if not is_twist_bone(joint.name)] + bones[-1:]
-    points = [joint.bone.head_local for joint in joints] + [bones[-1].bone.tail_local] * use_tail
-    return joints, [(b - a).length for a, b in zip(points, points[1:], strict=False)]
+    joints = [joint for joint in bones[:-1] if not is_twist_bone(joint)] + bones[-1:]
+    links = [skeleton.distance(a, b) for a, b in pairwise(joints)]
+    return joints, [*links, skeleton[bones[-1]].length] if use_tail else links
 
 
-def foot_above(bone: PoseBone, use_tail: bool) -> PoseBone | None:
+def foot_above(skeleton: Skeleton, bone: str, use_tail: bool, hips: str) -> str:
     """The foot or hand, if the joint lies a short way beyond one."""
-    joints, links = _links(limb_above(bone, use_tail), use_tail)
-    return joints[2] if len(links) > 2 and max(links[2:]) < _GIRDLE * min(links[:2]) else None
-
-
-def link_of(bone: PoseBone) -> Vector:
-    """From the bone's head to the next joint, in its own space; imported tails point anywhere."""
-    along, to_local = link_direction(bone), bone.bone.matrix_local.inverted()
-    reaches = [along.dot(to_local @ child.head_local) for child in bone.bone.children]
-    furthest = max(reaches, default=0.0)
-    return along * (furthest if furthest > 1e-3 * bone.bone.length else bone.bone.length)
+    joints, links = _links(skeleton, limb_to_drag(skeleton, bone, use_tail, hips), use_tail)
+    return joints[2] if len(links) > 2 and max(links[2:]) < _GIRDLE * min(links[:2]) else ""

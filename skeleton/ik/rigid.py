@@ -11,10 +11,11 @@ from ...maths.rotations import nearest_rotation
 from ...maths.vectors import Array, determinant, multiply, transpose, unapply
 from ...solvers.limits import Limit
 from ...solvers.tree import Tree
+from ..clip import Clip
 
 
 def solve_space(frame: Affine) -> tuple[Affine, Array]:
-    """The map from the world into `frame`, sized so that volumes keep their world measure, and that size (B,).
+    """The map from the world into a root's `frame`, sized so that volumes keep their world measure, and that size (F,).
 
     A chain is rigid there however its parent is scaled, and its goal's motion is relative to that parent.
     """
@@ -22,14 +23,14 @@ def solve_space(frame: Affine) -> tuple[Affine, Array]:
     return Affine(frame.linear / size, frame.origin).inverted(), size
 
 
-def rigid_fit(parents: Sequence[int], rests: Array, heads: Array, rotations: Array, limits: Sequence[Limit]) -> Tree:
-    """The rigid tree that has its joints where an affine skeleton has them in the pose `rotations`.
+def rigid_model(clip: Clip, frames: Affine, limits: Sequence[Limit]) -> Tree:
+    """The rigid tree that has a joint where the clip has each of its first J bones.
 
-    `rests` (3, 3, J, B) are the joints' affine frames before their own rotation, and `heads` (3, J, B) their
-    places, both in solve space. Away from that pose the fit drifts, so callers solve, fit again and repeat.
+    `frames` (J, F) are those bones' base frames in solve space. Away from the clip's pose the model drifts, so callers
+    solve, make a new model, and repeat.
     """
-    rests = nearest_rotation(rests)
-    roots = np.array(parents)[:, None] < 0
-    above = np.where(roots, np.eye(3)[:, :, None, None], multiply(rests, rotations)[:, :, list(parents)])
-    offsets = unapply(above, heads - heads[:, list(parents)] * ~roots)
+    parents, rotations = list(clip.skeleton.parents[: len(limits)]), clip.rotations(len(limits))
+    rests, heads, roots = nearest_rotation(frames.linear), frames.origin, np.array(parents)[:, None] < 0
+    above = np.where(roots, np.eye(3)[:, :, None, None], multiply(rests, rotations)[:, :, parents])
+    offsets = unapply(above, heads - heads[:, parents] * ~roots)
     return Tree(tuple(parents), offsets, multiply(transpose(above), rests), rotations, tuple(limits))

@@ -142,9 +142,9 @@ def test_bake_holds(tmp_path):
     api.add_hold(rig, bones=["hand.L"], frame_start=2, frame_end=6)
     report("bake", save(tmp_path / "in.blend"), "--holds", "--max-gap", "1mm")
     assert np.ptp(joints(load(tmp_path / "in_baked.blend"), range(2, 7))["hand.L"], axis=0).max() < 1e-3
-    report("bake", tmp_path / "in.blend", "--holds", "--name", "Held")
+    report("bake", tmp_path / "in.blend", "--holds", "--name", "Contact")
     rig = load(tmp_path / "in_baked.blend")
-    assert rig.animation_data.action.name == "Held"
+    assert rig.animation_data.action.name == "Contact"
     play_clip(rig, "Walk")
     assert np.ptp(joints(rig, range(2, 7))["hand.L"], axis=0).max() > 5e-3
 

@@ -1,0 +1,105 @@
+"""Reads the creature that an armature's settings describe, and the clip that it plays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...errors import SurefootError
+from ...locomotion.creature import ArmBones, BodyBones, Creature, LegBones
+from ...locomotion.measuring import measure_creature
+from ...maths.vectors import Array
+from ...skeleton.clip import Clip
+from ...skeleton.skeleton import Skeleton
+from ..controls.probing import poles_of
+from ..scene.channels import Place
+from ..scene.checks import check_free_to_turn
+from ..scene.dependencies import Dependencies
+from ..scene.motion import Wanted
+from ..scene.sampling import read_now
+from ..scene.scratch_rig import scratch_rig
+from ..scene.skeletons import read_skeleton
+from ..scene.skin import skin_points
+from ..scene.validation import check_transforms
+from ..settings.creature import LegSettings
+from ..settings.references import creature_references, remember_bone
+
+
+def read_creature(scene: Scene, rig: Object) -> Creature:
+    settings, dependencies = rig.surefoot, Dependencies()
+    _check_names(rig)
+    with scratch_rig(scene, rig) as copy:
+        stance = copy.clip(read_skeleton(rig))
+    creature = measure_creature(
+        rig.name,
+        stance,
+        [_leg_bones(leg) for leg in settings.legs],
+        _body_bones(rig, stance.skeleton, dependencies),
+        np.array(settings.body.forward)[:, None],
+        partial(skin_points, rig),
+    )
+    for leg in creature.legs:
+        keyed = [leg.control] if leg.control else [*leg.chain, *filter(None, [leg.carried])]
+        check_free_to_turn(f"Leg '{leg.name}'", [Place(rig, bone) for bone in keyed], dependencies)
+    legs = [
+        replace(leg, poles=poles_of(rig, leg.chain[1], dependencies)) if leg.control else leg for leg in creature.legs
+    ]
+    return replace(creature, legs=legs)
+
+
+def _check_names(rig: Object) -> None:
+    settings, body = rig.surefoot, rig.surefoot.body
+    if len(settings.legs) < 2:
+        raise SurefootError(f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.")
+    if not body.bone:
+        raise SurefootError(f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.")
+    for group, name, _ in creature_references(rig):
+        bone = getattr(group, name)
+        if (bone or (group != body and name in ("root", "foot", "hand"))) and bone not in rig.pose.bones:
+            label = group.bl_rna.properties[name].name
+            raise SurefootError(f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.")
+        remember_bone(rig, bone)
+
+
+def _leg_bones(leg: LegSettings) -> LegBones:
+    return LegBones(
+        name=leg.name or leg.root,
+        root=leg.root,
+        foot=leg.foot,
+        toe=leg.toe,
+        pointed=leg.pointed,
+        control=leg.control,
+        heel_control=leg.heel_control,
+        toe_control=leg.toe_control,
+        own_sole=np.array([leg.heel, leg.tip]).T if leg.use_sole else None,
+    )
+
+
+def _body_bones(rig: Object, skeleton: Skeleton, dependencies: Dependencies) -> BodyBones:
+    body, arms = rig.surefoot.body, []
+    for arm in body.arms:
+        poles = poles_of(rig, skeleton[arm.hand].parent, dependencies) if arm.control else ()
+        arms.append(ArmBones(arm.name, arm.root, arm.hand, arm.control, poles))
+    return BodyBones(
+        bone=body.bone,
+        root=body.root,
+        chest=body.chest,
+        head=body.head,
+        tail=body.tail,
+        arms=tuple(arms),
+        constrained=frozenset(bone for bone in ("", *skeleton.names) if dependencies.constraints(Place(rig, bone))),
+        shaped=frozenset(bone.name for bone in rig.pose.bones if bone.custom_shape),
+    )
+
+
+def read_clip(scene: Scene, rig: Object, creature: Creature, frames: Array, others: Iterable[str] = ()) -> Clip:
+    """The legs, the body, and the bones `others`, as Blender plays them."""
+    bones = {"", creature.body.bone, *others, *(bone for leg in creature.legs for bone in leg.all_bones)}
+    places = {Place(rig, bone) for bone in bones}
+    motion = read_now(scene, Wanted(places), frames, Dependencies())
+    check_transforms(f"The clip of '{rig.name}'", motion, [], places)
+    return motion.evaluated_clip(rig, creature.skeleton)

@@ -1,0 +1,41 @@
+"""Reads an armature's bones into a `Skeleton`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...maths.affine import IDENTITY, Affine
+from ...skeleton.bone import Bone
+from ...skeleton.skeleton import Skeleton
+
+
+def read_skeleton(rig: Object, names: Iterable[str] | None = None) -> Skeleton:
+    """All bones or, as that is far quicker, only those named, which must come parents first."""
+    bones = rig.data.bones
+    return Skeleton(map(_read_bone, bones if names is None else (bones[name] for name in names)))
+
+
+def _read_bone(bone: Any) -> Bone:
+    offset, parent = np.empty((3, 4, 1)), bone.parent
+    offset[:, :3, 0], offset[:, 3, 0] = bone.matrix, bone.head
+    if parent:
+        offset[1, 3] += parent.length
+    inherits = bone.use_inherit_rotation or parent is None
+    return Bone(
+        name=bone.name,
+        parent=parent.name if parent else "",
+        head=bone.head_local.to_tuple(),
+        tail=bone.tail_local.to_tuple(),
+        length=bone.length,
+        offset=Affine(offset[:, :3], offset[:, 3]),
+        parent_rest=IDENTITY.linear if inherits else np.array(parent.matrix_local, float)[:3, :3, None],
+        deforms=bone.use_deform,
+        connected=bone.use_connect and parent is not None,
+        local_location=bone.use_local_location,
+        inherits_rotation=inherits,
+        inherit_scale=bone.inherit_scale if parent else "FULL",
+    )
