@@ -61,8 +61,8 @@ def clear_chain(
 
 
 def _depth(problem: Problem, turns: Array) -> Array:
-    points = problem.points(problem.pose(turns))
-    deepest: Array = np.max([obstacle.contact(points)[0].max(0) for obstacle in problem.obstacles], 0)
+    points = problem.pose(turns).points(problem.goals[0])
+    deepest: Array = np.max([obstacle.overlap(points)[0].max(0) for obstacle in problem.obstacles], 0)
     return deepest
 
 

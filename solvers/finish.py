@@ -1,7 +1,6 @@
 """What takes over where a solver stalls: damped least squares in order of priority, then fixed restarts."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,30 +18,22 @@ _PATIENCE = 1e-4
 _ITEMS_AT_ONCE = 60_000  # joints times seeds; bounds the memory of restarts
 
 
-def descend(problem: Problem, turns: Array, root_mobility: float = 0.0) -> dls.Descent:
+def descend(problem: Problem, turns: Array) -> Array:
     """Try for everything; where that fails let go of poles, then of orientation, keeping what was won."""
     stages = [(dls.Weights(), 3)]
     if problem.poles or any(goal.soft for goal in problem.goals):
         stages += [(dls.Weights(pole=0.01), 2), (dls.Weights(pole=0), 2)]
     if any(goal.orientation is not None for goal in problem.goals):
         stages += [(dls.Weights(0.02, 0), 1), (dls.Weights(0, 0), 1)]
-    turns, shift, steps = turns.copy(), np.zeros((3, problem.count)), np.zeros(problem.count, int)
-    items, roots = np.arange(problem.count), np.array(problem.parents)[:, None] < 0
+    turns, items = turns.copy(), np.arange(problem.count)
     for stage, (weights, ranks) in enumerate(stages):
         if stage:
             left = np.flatnonzero((problem.errors(take(turns, items)) > problem.tolerances)[:ranks].any(0))
             if not len(left):
                 break
             problem, items = take(problem.without_pulls(), left), items[left]
-        descent = dls.solve(
-            problem, take(turns, items), ITERATIONS, weights, patience=_PATIENCE, root_mobility=root_mobility
-        )
-        turns[..., items] = descent.turns
-        shift[:, items] += descent.shift
-        steps[items] += descent.iterations
-        if root_mobility:
-            problem = replace(problem, offsets=problem.offsets + descent.shift[:, None] * roots)
-    return dls.Descent(turns, shift, steps)
+        turns[..., items] = dls.solve(problem, take(turns, items), ITERATIONS, weights, patience=_PATIENCE).turns
+    return turns
 
 
 def finish(problem: Problem, turns: Array) -> Array:
@@ -50,13 +41,13 @@ def finish(problem: Problem, turns: Array) -> Array:
     goal = problem.goals[0]
     beyond = norm(problem.to_goal) >= problem.reach
     turns = _where(beyond, straighten, problem, turns)
-    turns = _where(~beyond | problem.bounds.any, lambda *part: descend(*part).turns, problem, turns)
+    turns = _where(~beyond | problem.bounds.any, descend, problem, turns)
     # Close to full stretch the descent crawls; start it again from nearly straight.
     gap = problem.errors(turns)[0]
     taut = np.flatnonzero((gap > problem.tolerances[0]) & (norm(problem.to_goal) > 0.9 * problem.reach) & ~beyond)
     if len(taut):
         part = take(problem.without_pulls(), taut)
-        again = descend(part, straighten(part, turns[..., taut])).turns
+        again = descend(part, straighten(part, turns[..., taut]))
         turns[..., taut] = np.where(part.errors(again)[0] < gap[taut], again, turns[..., taut])
     if goal.orientation is not None and norm(goal.point).max() < 1e-9:
         turns = orient_tip(problem, turns)

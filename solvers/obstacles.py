@@ -21,7 +21,7 @@ class Obstacle:
     radius: Array
     is_floor: bool = False
 
-    def contact(self, points: Array) -> tuple[Array, Array, Array]:
+    def overlap(self, points: Array) -> tuple[Array, Array, Array]:
         """For the links between `points` (3, J + 1, B): the depth (J, B), 0 outside, the deepest spot (3, J, B),
         and the way out (3, J, B).
         """

@@ -92,10 +92,6 @@ class Problem:
             errors[2] = np.maximum(errors[2], np.abs(pole.error(pose)))
         return errors
 
-    def points(self, pose: Pose) -> Array:
-        """For a chain, (3, J + 1, B): its joints and its tip."""
-        return np.concatenate([pose.heads, pose.locate(self.goals[0])[:, None]], 1)
-
     def without_pulls(self) -> Problem:
         return replace(self, goals=[goal for goal in self.goals if not goal.soft])
 

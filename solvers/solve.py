@@ -1,7 +1,7 @@
 """The ways in: solve a chain's items each on its own or as a run of frames, or solve a whole tree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .blend import made_legal
 from .chain import DEFAULT_TOLERANCE, DEFAULTS, Chain, Options, Solution, Solver
 from .continuity import ContinuousRun, RunEnds
 from .dispatch import attempt, choose, is_exact
-from .finish import descend, may_improve, restart
+from .finish import may_improve, restart
 from .prepare import prepare
 from .problem import Problem, pose_problem
 from .tree import Goal, Tree, without
@@ -122,42 +122,25 @@ class TreeSolution:
 
 @dataclass(frozen=True)
 class Leeway:
-    """How a body gives way: first its joints and only then, if it may move, its root.
+    """How a tree gives way: first its joints and only then, with a `root_mobility` above 0, its root.
 
-    `size` (B,) is the length that tolerances and the root's mobility are shares of. The limits of the joints in
-    `homes` count from those rotations (3, 3, B), not from the rest pose. Only with leeway may goals have shells.
+    At a mobility of 1 the root moves by `size` (B,) as readily as a joint turns a radian. Tolerances are shares of
+    that size too. The limits of the joints in `homes` count from those rotations (3, 3, B), not from the rest pose.
     """
 
     size: Array
-    homes: dict[int, Array]
+    homes: dict[int, Array] = field(default_factory=dict)
+    root_mobility: float = 0.0
 
 
-def solve_tree(
-    tree: Tree,
-    goals: Sequence[Goal],
-    options: Options = DEFAULTS,
-    root_mobility: float = 0.0,
-    leeway: Leeway | None = None,
-) -> TreeSolution:
-    """Meet several weighted goals at once by damped least squares.
-
-    With `root_mobility` above 0 the root may move too: at 1, by the tree's size as readily as a joint turns a radian.
-    """
-    if leeway is None:
-        rest = tree.pose(tree.rotations)
-        size = np.maximum(np.max([norm(rest.locate(goal) - rest.heads[:, 0]) for goal in goals], 0), 1e-30)
-    else:
-        size = leeway.size
-    held = [limit.fixed for limit in tree.limits]
-    rotations = tree.rotations.copy()
+def solve_tree(tree: Tree, goals: Sequence[Goal], leeway: Leeway) -> TreeSolution:
+    """Meet several weighted goals at once, which may have shells."""
+    size, held, rotations = leeway.size, [limit.fixed for limit in tree.limits], tree.rotations.copy()
     welded, movable = without(tree, goals, held)
     if not movable:
         return TreeSolution(rotations, np.zeros((3, len(size))), np.zeros(len(size), int))
-    tolerances = (options.tolerance or DEFAULT_TOLERANCE * size, options.angle_tolerance)
-    homes = leeway.homes if leeway else {}
-    frames = {held[:joint].count(False): (home, identity(1)) for joint, home in homes.items()}
-    problem = pose_problem(welded, movable, size, tolerances, frames)
-    seed = problem.bounds.clamp(problem.start)
-    descent = give_way(problem, seed, root_mobility) if leeway else descend(problem, seed, root_mobility)
+    frames = {held[:joint].count(False): (home, identity(1)) for joint, home in leeway.homes.items()}
+    problem = pose_problem(welded, movable, size, (DEFAULT_TOLERANCE * size, DEFAULTS.angle_tolerance), frames)
+    descent, shift = give_way(problem, problem.bounds.clamp(problem.start), leeway.root_mobility)
     rotations[:, :, ~np.array(held)] = problem.rotations(descent.turns)
-    return TreeSolution(rotations, descent.shift * size, descent.iterations)
+    return TreeSolution(rotations, shift * size, descent.iterations)

@@ -80,6 +80,10 @@ class Pose:
         point: Array = self.heads[:, goal.joint] + apply(self.frames[:, :, goal.joint], goal.point)
         return point
 
+    def points(self, tip: Goal) -> Array:
+        """For a chain, (3, J + 1, B): its joints, and the point of the goal at its tip."""
+        return np.concatenate([self.heads, self.locate(tip)[:, None]], 1)
+
 
 def forward(parents: Sequence[int], offsets: Array, rests: Array, rotations: Array | None = None) -> Pose:
     """Forward kinematics of the parts of a `Tree`; `rests` may be affine. Without `rotations` it is at rest."""

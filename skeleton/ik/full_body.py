@@ -176,7 +176,7 @@ class FullBodyIK:
 
     def _leeway(self, clip: Clip) -> Leeway:
         homes = {joint: widen(clip.bases[self.skeleton.names[joint]].rotation, clip.count) for joint in self._leaning}
-        return Leeway(np.full(clip.count, self.size), homes)
+        return Leeway(np.full(clip.count, self.size), homes, _HIPS_MOBILITY if self.trunk.shifts else 0.0)
 
     def _is_hindered(self, reached: Clip, targets: Sequence[Target]) -> bool:
         """Whether limits keep a limb from something within its length, so that the trunk should give more."""
@@ -227,7 +227,7 @@ class FullBodyIK:
             if attempt:  # a yielding effector that is still far off has had its turn
                 near = [norm(goal.gap(pose)).min() < _DRIFT * leeway.size[0] for goal in goals]
                 goals = [goal for goal, again in zip(goals, near, strict=True) if again or not goal.soft]
-            solution = solve_tree(tree, goals, Options(), _HIPS_MOBILITY * self.trunk.shifts, leeway)
+            solution = solve_tree(tree, goals, leeway)
             if not solution.iterations.any():
                 break
             bases = {

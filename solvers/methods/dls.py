@@ -1,20 +1,20 @@
-"""Damped least squares on a tree: Levenberg-Marquardt steps in swing and twist, kept inside the limits."""
+"""Damped least squares: Levenberg-Marquardt steps on the tasks, in swing and twist, kept inside the limits."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...maths.batches import take
-from ...maths.rotations import from_swing_twist, swing_twist_axes
-from ...maths.vectors import Array, across, apply, clip, cross, dot, inverse, multiply, norm
+from ...maths.rotations import from_swing_twist
+from ...maths.vectors import Array, apply, clip, dot, inverse, multiply
 from ..limits import Bounds
-from ..problem import Problem, missing_turn
-from ..tree import Pose, lineage
+from ..problem import Problem
+from ..tasks import ObstacleTask, OrientationTask, PoleTask, PositionTask, Task, moved_by, stacked_jacobian
+from ..tree import Pose
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
-_EVERY_WAY = np.eye(3)[..., None]
 _MARGIN = 0.4  # of the tolerance, so that rounding to a file's precision cannot undo a reach
 
 
@@ -32,27 +32,29 @@ class Weights:
 
 @dataclass(frozen=True)
 class Descent:
-    """turns (3, 3, J, B), how far the root moved (3, B), and the steps taken (B,)."""
+    """turns (3, 3, J, B), and the steps taken (B,)."""
 
     turns: Array
-    shift: Array
     iterations: Array
 
 
 @dataclass(frozen=True)
 class Linear:
-    """The linear model at coordinates `x` (3, J, B): the `residual` (M, B), and the two parts of its `jacobian`."""
+    """The linear model at coordinates `x` (3, J, B): the `residual` (M, B) and its `rates` (M, 3, J, B).
+
+    Where the root may move, `shift_rates` (M, 3, B) are the rates by its shift, and `root_mobility` is above 0.
+    """
 
     x: Array
     residual: Array
     rates: Array
-    shift_rates: Array
+    shift_rates: Array = field(default_factory=lambda: np.empty(0))
+    root_mobility: float = 0.0
 
 
 @dataclass(frozen=True)
 class _State:
     x: Array
-    shift: Array
     pose: Pose
     residual: Array
     cost: Array
@@ -66,7 +68,6 @@ def solve(
     weights: Weights = Weights(),
     *,
     patience: float = 1e-2,
-    root_mobility: float = 0.0,
     pose: Pose | None = None,
 ) -> Descent:
     """Descend from the turns `seed`. An item stops when met, or when steps cut its cost by less than `patience`.
@@ -79,15 +80,16 @@ def solve(
     x = bounds.project(bounds.coordinates(seed))[0] * ~free if bounds.any else np.zeros(seed.shape[1:])
     if free.any():
         problem = replace(problem, rests=_chosen(free, multiply(problem.rests, seed), problem.rests))
-    final_x, final_shift, steps = x.copy(), np.zeros((3, count)), np.zeros(count, int)
+    final_x, steps = x.copy(), np.zeros(count, int)
     items, damping, slow = np.arange(count), np.full(count, 0.5), np.zeros(count)
     going = np.ones(count, bool)
-    state = _evaluate(problem, x, final_shift.copy(), weights, pose)
+    tasks = tasks_of(problem, weights)
+    state = _evaluate(problem, tasks, x, pose)
     for iteration in range(iterations + 1):
         done = going & (state.met | (slow >= 3) | (iteration == iterations))
         if done.any():
             ended = items[done]
-            final_x[..., ended], final_shift[:, ended] = state.x.compress(done, -1), state.shift.compress(done, -1)
+            final_x[..., ended] = state.x.compress(done, -1)
             steps[ended], going[done] = iteration, False
             left = np.flatnonzero(going)
             if not len(left):
@@ -95,16 +97,17 @@ def solve(
             if len(left) < 0.9 * len(going):  # a few finished items cost less to carry along than to cut out
                 problem, state = take(problem, left), take(state, left)
                 items, damping, slow, going = items[left], damping[left], slow[left], going[left]
-        linear = Linear(state.x, state.residual, *jacobian(problem, state.x, state.pose, weights))
-        x, shift, promised = step(bounds, linear, damping * (state.cost + 1e-9), root_mobility)
-        trial = _evaluate(problem, x, state.shift + shift, weights)
+                tasks = tasks_of(problem, weights)
+        linear = Linear(state.x, state.residual, stacked_jacobian(tasks, state.x, state.pose))
+        x, _, promised = step(bounds, linear, damping * (state.cost + 1e-9))
+        trial = _evaluate(problem, tasks, x)
         gain = state.cost - trial.cost
         quality = gain / np.maximum(state.cost - promised, 1e-30)
         damping = damping * (1 + 4 * clip(1 - 2 * quality, 0, 1) - 0.6 * clip(4 * quality - 2, 0, 1))
         slow = np.where(gain > patience * state.cost, 0, slow + np.where(gain > 0, 1, 0.4))
         state = _better(state, trial, gain > 0)
     turns = from_swing_twist(final_x)
-    return Descent(_chosen(free, multiply(seed, turns), turns) if free.any() else turns, final_shift, steps)
+    return Descent(_chosen(free, multiply(seed, turns), turns) if free.any() else turns, steps)
 
 
 def _chosen(joints: Array, these: Array, others: Array) -> Array:
@@ -114,74 +117,41 @@ def _chosen(joints: Array, these: Array, others: Array) -> Array:
 def _better(old: _State, new: _State, improved: Array) -> _State:
     if not improved.all():
         back = np.flatnonzero(~improved)
-        for name in ("x", "shift", "residual", "cost", "met"):
+        for name in ("x", "residual", "cost", "met"):
             getattr(new, name)[..., back] = getattr(old, name)[..., back]
         new.pose.frames[..., back], new.pose.heads[..., back] = old.pose.frames[..., back], old.pose.heads[..., back]
     return new
 
 
-def _evaluate(problem: Problem, x: Array, shift: Array, weights: Weights, pose: Pose | None = None) -> _State:
+def tasks_of(problem: Problem, weights: Weights) -> list[Task]:
+    """What has no weight is left out."""
+    tasks: list[Task] = []
+    for goal in problem.goals:
+        moving = moved_by(problem.parents, goal.joint)
+        tasks.append(PositionTask(goal, moving, goal.weight * (weights.pull if goal.soft else 1)))
+        if goal.orientation is not None and weights.orientation:
+            tasks.append(OrientationTask(goal, moving, goal.weight * weights.orientation))
+    if weights.pole:
+        tasks += [PoleTask(pole, weights.pole) for pole in problem.poles]
+    if weights.obstacle:
+        tasks += [ObstacleTask(obstacle, problem.goals[0], weights.obstacle) for obstacle in problem.obstacles]
+    return tasks
+
+
+def _evaluate(problem: Problem, tasks: list[Task], x: Array, pose: Pose | None = None) -> _State:
     pose = pose or problem.pose(from_swing_twist(x) if x.any() else None)
-    if shift.any():
-        pose = Pose(pose.frames, pose.heads + shift[:, None])
-    allowed = _MARGIN * problem.tolerances
-    rows, met = [], np.ones(problem.count, bool)
-    for goal in problem.goals:
-        gap = goal.position - pose.locate(goal)
-        rows.append(gap * (goal.weight * (weights.pull if goal.soft else 1)))
-        met &= norm(gap) <= allowed[0]
-        if goal.orientation is not None and weights.orientation:
-            turn = missing_turn(goal, pose.frames[:, :, goal.joint])
-            rows.append(turn * (goal.weight * weights.orientation))
-            met &= norm(turn) <= allowed[1]
-    for pole in problem.poles if weights.pole else ():
-        angle = pole.error(pose)
-        rows.append(angle[None] * weights.pole)
-        met &= np.abs(angle) <= allowed[2]
-    for obstacle in problem.obstacles if weights.obstacle else ():
-        depth = obstacle.contact(problem.points(pose))[0]
-        rows.append(depth * weights.obstacle)
-        met &= depth.max(0) <= allowed[0]
+    allowed, rows, met = _MARGIN * problem.tolerances, [], np.ones(problem.count, bool)
+    for task in tasks:
+        residual, errors = task.miss(pose)
+        rows.append(residual)
+        met &= errors.max(0) <= allowed[task.measure]
     residual = np.concatenate(rows)
-    return _State(x, shift, pose, residual, dot(residual, residual), met)
+    return _State(x, pose, residual, dot(residual, residual), met)
 
 
-def jacobian(problem: Problem, x: Array, pose: Pose, weights: Weights) -> tuple[Array, Array]:
-    """The rate of each residual row: (M, 3, J, B) by the joints' coordinates, and (M, 3, B) by the root's shift."""
-    axes = multiply(pose.frames, swing_twist_axes(x)) if x.any() else pose.frames
-    joints = len(problem.parents)
-    rows: list[Array] = []
-    shifted: dict[int, Array] = {}
-    for goal in problem.goals:
-        moving = np.zeros((joints, 1))
-        moving[lineage(problem.parents, goal.joint)] = 1
-        weight = goal.weight * (weights.pull if goal.soft else 1)
-        lever = (pose.locate(goal)[:, None] - pose.heads) * (moving * weight)
-        shifted[sum(map(len, rows))] = _EVERY_WAY * weight
-        rows.append(cross(axes, lever[:, None]))
-        if goal.orientation is not None and weights.orientation:
-            turning = axes * (moving * goal.weight * weights.orientation)
-            if goal.axis is not None:
-                turning = across(turning, apply(pose.frames[:, :, goal.joint], goal.axis)[:, None, None])
-            rows.append(turning)
-    for pole in problem.poles if weights.pole else ():
-        gradient = np.zeros(x.shape)
-        gradient[:, pole.joints] = pole.gradient(pose) * weights.pole
-        rows.append(dot(axes, gradient[:, None])[None])
-    for obstacle in problem.obstacles if weights.obstacle else ():
-        depth, spot, outward = obstacle.contact(problem.points(pose))
-        moments = cross(spot[:, :, None] - pose.heads[:, None], (outward * (depth > 0))[:, :, None])
-        rows.append(np.einsum("icjn,iljn->lcjn", axes, moments * np.tri(joints)[..., None]) * weights.obstacle)
-    rates = rows[0] if len(rows) == 1 else np.concatenate(rows)
-    shifts = np.zeros((len(rates), 3, problem.count))
-    for row, rate in shifted.items():
-        shifts[row : row + 3] = rate
-    return rates, shifts
-
-
-def step(bounds: Bounds, state: Linear, damping: Array, root_mobility: float) -> tuple[Array, Array, Array]:
+def step(bounds: Bounds, state: Linear, damping: Array) -> tuple[Array, Array, Array]:
     """The next coordinates, the root's further shift, and the cost that the linear model promises there."""
-    rates, shift_rates = state.rates, state.shift_rates
+    rates, shift_rates, root_mobility = state.rates, state.shift_rates, state.root_mobility
     diagonal = np.eye(len(rates))[..., None] * damping
     if root_mobility:
         diagonal += root_mobility * np.einsum("acn,bcn->abn", shift_rates, shift_rates)

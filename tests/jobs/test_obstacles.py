@@ -1,20 +1,11 @@
 """Chains that keep out of obstacles."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 import pytest
 from kit import BENT, arm, chain, dist, empty, head, mixamo, mover, play, polyline, refused, tail, where, worst_gap
 
 from surefoot import api
-from surefoot.maths.rotations import from_swing_twist
-from surefoot.maths.vectors import Y, Z, identity
-from surefoot.solvers.limits import FREE
-from surefoot.solvers.methods import dls
-from surefoot.solvers.obstacles import Obstacle
-from surefoot.solvers.problem import pose_problem
-from surefoot.solvers.tree import Goal, Tree, path
 
 
 def clearance(rig, bones, start, end=None):
@@ -69,21 +60,6 @@ def test_the_target_outranks_an_obstacle_and_the_report_says_so():
     api.add_keep_out(rig, target=empty((0, 1, 0)), radius=0.6)
     assert "cannot both reach and keep out" in api.solve(rig).warnings[0]
     assert dist(tail(rig), (0, 2.03, 0)) < 2e-4
-
-
-@pytest.mark.parametrize("is_floor", [False, True])
-def test_the_rate_of_a_depth_matches_finite_differences(is_floor):
-    tree = Tree(path(3), Y[:, None].repeat(3, 1), identity(3, 1), identity(3, 1), (FREE,) * 3)
-    obstacle = Obstacle(np.array([[0.4], [2], [0.3]]), Z, np.full((3, 1), 2.0), is_floor)
-    problem = replace(pose_problem(tree, [Goal(2, Y, Y)], np.ones(1), (1e-4, 1e-3)), obstacles=[obstacle])
-
-    def depth(x):
-        return obstacle.contact(problem.points(problem.pose(from_swing_twist(x))))[0]
-
-    x, way = np.random.default_rng(3).normal(0, 0.4, (2, 3, 3, 1))
-    rates = dls.jacobian(problem, x, problem.pose(from_swing_twist(x)), dls.Weights(obstacle=1))[0][3:]
-    change = (depth(x - 1e-6 * way) - depth(x + 1e-6 * way)) / 2e-6
-    assert np.abs(change).max() > 0.05 and np.allclose((rates * way).sum((1, 2)), change, atol=1e-6)
 
 
 def test_obstacle_refusals():

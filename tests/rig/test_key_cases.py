@@ -275,8 +275,10 @@ def test_ten_times_the_frames_is_ten_times_the_work(monkeypatch):
         api.bake(rig, frame_end=frames)
         return sum(items), max(items)
 
-    items, jacobian = [], dls.jacobian
-    monkeypatch.setattr(dls, "jacobian", lambda problem, *rest: items.append(problem.count) or jacobian(problem, *rest))
+    items, jacobian = [], dls.stacked_jacobian
+    monkeypatch.setattr(
+        dls, "stacked_jacobian", lambda tasks, x, pose: items.append(x.shape[-1]) or jacobian(tasks, x, pose)
+    )
     (short, _), (long, widest) = work(600), work(6000)
     assert 8 < long / short < 12
     assert widest < 3000

@@ -9,16 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surefoot.maths.batches import take, widen
-from surefoot.maths.rotations import about, change, distance, from_swing_twist
-from surefoot.maths.vectors import X, Y, Z, apply, identity, multiply, norm, transpose
-from surefoot.solvers.bends import read_bend_layout
+from surefoot.maths.rotations import about, change, distance
+from surefoot.maths.vectors import X, Y, apply, identity, multiply, norm, transpose
 from surefoot.solvers.chain import Chain, Options, Solver
 from surefoot.solvers.continuity import RunEnds
 from surefoot.solvers.limits import FIXED, FREE, Bounds, Limit
-from surefoot.solvers.methods import dls
-from surefoot.solvers.prepare import prepare
-from surefoot.solvers.solve import solve_chain, solve_tree
-from surefoot.solvers.tree import Goal, Tree
+from surefoot.solvers.solve import solve_chain
+from surefoot.solvers.tree import Goal
 
 ITERATIVE = (Solver.CCD, Solver.FABRIK, Solver.DLS)
 KUKA = [hinge((0, 1, 0), -170, 170), hinge((0, 0, 1), -120, 120)] * 3 + [hinge((0, 1, 0), -170, 170)]
@@ -157,24 +154,6 @@ def test_one_unaided_iteration_is_the_textbook_one(solver):
     assert np.allclose(heads, expected[:-1], atol=1e-5)
 
 
-def test_the_jacobian_matches_finite_differences():
-    random = np.random.default_rng(4)
-    chain = reaching_like([cone((-90, 90), twist=(-90, 90))] * 5, random_rotations(random, 5, 4), oriented=True)
-    chain = replace(chain, pole=random.normal(size=(3, 4)))
-    problem = prepare(chain, Options(Solver.DLS), read_bend_layout(chain, Solver.DLS))
-    x, weights = random.uniform(-0.8, 0.8, (3, 5, 4)), dls.Weights(0, 1)
-
-    def achieved(x):
-        pose = problem.pose(from_swing_twist(x))
-        return np.concatenate([pose.locate(problem.goals[0]), -problem.poles[0].error(pose)[None]])
-
-    rates = dls.jacobian(problem, x, problem.pose(from_swing_twist(x)), weights)[0]
-    for axis, joint in np.ndindex(3, 5):
-        nudge = np.zeros(x.shape)
-        nudge[axis, joint] = 1e-7
-        assert np.allclose((achieved(x + nudge) - achieved(x)) / 1e-7, rates[:, axis, joint], rtol=1e-3, atol=1e-4)
-
-
 def test_the_cone_projection_finds_the_nearest_point_of_a_thin_ellipse():
     bounds, point = Bounds([cone((-5, 5), (-80, 80))]), np.array([0.5, 0, 1.0])[:, None, None]
     around = np.linspace(0, np.pi / 2, 5000)
@@ -223,28 +202,6 @@ def test_a_chain_hangs_from_a_moving_parent_with_links_that_vary():
     goal = replace(chain.goal, position=shift + apply(turn, chain.goal.position))
     moved = Chain(replace(chain.tree, offsets=offsets, rests=rests), goal)
     assert gaps(moved, solve_chain(moved)).max() < 1e-4
-
-
-def fork():
-    """A trunk of two joints with two arms of two."""
-    offsets = np.array([(0, 0, 0), (0, 1, 0), (0.5, 1, 0), (0, 1, 0), (-0.5, 1, 0), (0, 1, 0)], float).T[..., None]
-    return Tree((-1, 0, 1, 2, 1, 4), offsets, identity(6, 1), identity(6, 1), (FREE,) * 6)
-
-
-def test_a_tree_meets_two_goals_at_once():
-    tree, goals = fork(), [Goal(3, Y, X * 1.5 + Y * 2.5 + Z), Goal(5, Y, -X + Y * 3 + Z * 0.5)]
-    pose = tree.pose(solve_tree(tree, goals).rotations)
-    assert max(norm(pose.locate(goal) - goal.position)[0] for goal in goals) < 1e-3
-
-
-def test_weights_settle_a_dispute_and_a_moving_root_ends_one():
-    tree, goals = fork(), [Goal(3, Y, X * 5, weight=3), Goal(5, Y, -X * 5)]
-    pose = tree.pose(solve_tree(tree, goals).rotations)
-    heavy, light = (norm(pose.locate(goal) - goal.position)[0] for goal in goals)
-    assert heavy < light / 2
-    far = [Goal(3, Y, X + Y * 9), Goal(5, Y, -X + Y * 9)]
-    solution = solve_tree(tree, far, root_mobility=1)
-    assert norm(tree.pose(solution.rotations).locate(far[0]) + solution.shift - far[0].position)[0] < 1e-3
 
 
 def test_items_of_a_batch_solve_as_they_do_alone():

@@ -6,7 +6,7 @@ from surefoot.maths.batches import widen
 from surefoot.maths.rotations import from_quaternion, from_swing_twist
 from surefoot.maths.vectors import Y, identity, multiply
 from surefoot.solvers.chain import Chain
-from surefoot.solvers.limits import Bounds, Limit
+from surefoot.solvers.limits import FREE, Bounds, Limit
 from surefoot.solvers.tree import Goal, Tree, path
 
 
@@ -57,3 +57,9 @@ def reaching_like(limits, rotations, oriented=False):
 
 def gaps(chain, solution):
     return np.linalg.norm(chain.tree.pose(solution.rotations).locate(chain.goal) - chain.goal.position, axis=0)
+
+
+def fork():
+    """A trunk of two joints with two arms of two."""
+    offsets = np.array([(0, 0, 0), (0, 1, 0), (0.5, 1, 0), (0, 1, 0), (-0.5, 1, 0), (0, 1, 0)], float).T[..., None]
+    return Tree((-1, 0, 1, 2, 1, 4), offsets, identity(6, 1), identity(6, 1), (FREE,) * 6)
