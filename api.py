@@ -2,7 +2,7 @@
 report, and raises `SurefootError` with nothing changed. Any object's `surefoot.api` is this module.
 """
 
-from .errors import SurefootError
+from .errors import Code, Notice, SurefootError
 from .jobs.bake import BakeOptions, bake
 from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
@@ -15,6 +15,7 @@ from .jobs.examples import EXAMPLES, add_example
 from .jobs.holds import add_hold, remove_hold
 from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
 from .jobs.obstacles import add_keep_out, remove_keep_out
+from .jobs.parts.footing import Fault, Footing
 from .jobs.pins import clear_pins, pin, toggle_pin
 from .jobs.plant import PlantReport, plant
 from .jobs.report import ChainReport, Report
@@ -26,9 +27,13 @@ __all__ = [
     "EXAMPLES",
     "BakeOptions",
     "ChainReport",
+    "Code",
     "DragReport",
+    "Fault",
     "FeetReport",
+    "Footing",
     "HoldReport",
+    "Notice",
     "PlantReport",
     "Report",
     "SurefootError",

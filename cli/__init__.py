@@ -35,7 +35,7 @@ def run(words: Sequence[str], program: str = "surefoot", shared: Worker | None =
     except SystemExit:  # the help or the version was asked for
         return 0
     except SurefootError as error:
-        console.refuse(str(error))
+        console.refuse(error)
         return Status.BAD_INPUT
 
     console.begin(options, len(tasks))

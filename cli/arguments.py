@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .. import __version__
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, LISTED
 from . import values
 
@@ -25,7 +25,7 @@ _EXIT_CODES = "Exit codes: 0 success, 1 a missed threshold, 2 bad input, 3 a cra
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise SurefootError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+        raise SurefootError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.", Code.BAD_OPTION)
 
 
 def parse(words: Sequence[str], program: str) -> Namespace:
@@ -34,7 +34,9 @@ def parse(words: Sequence[str], program: str) -> Namespace:
     # Files may stand before, between and after the options.
     unknown = [word for word in strays if word.startswith("-") or options.command == "demo"]
     if unknown:
-        raise SurefootError(f"{options.command} takes no {unknown[0]}. See `{program} {options.command} --help`.")
+        raise SurefootError(
+            f"{options.command} takes no {unknown[0]}. See `{program} {options.command} --help`.", Code.BAD_OPTION
+        )
     options.inputs += strays
     _check_at_odds(options, parser.parse_known_args([options.command, *["FILE"] * (options.command != "demo")])[0])
     return options
@@ -44,7 +46,7 @@ def _check_at_odds(options: Namespace, defaults: Namespace) -> None:
     given = {name for name, value in vars(options).items() if value != getattr(defaults, name)}
     for name, idle in _AT_ODDS.items():
         for other in given.intersection(idle) if name in given else ():
-            raise SurefootError(f"--{other} has no effect with --{name}. Leave one of them out.")
+            raise SurefootError(f"--{other} has no effect with --{name}. Leave one of them out.", Code.BAD_OPTION)
 
 
 def build_parser(program: str = "surefoot") -> ArgumentParser:

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object
 
 from .. import api
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..files.clips import FileClip, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
@@ -22,12 +22,13 @@ from ..rig.scene.ground import ground_objects
 from ..rig.scene.versions import active_action, active_curves
 from ..rig.settings.lists import unique_name
 from . import settings, values
-from .advice import with_advice
 from .figures import figures_of
 from .outcomes import Outcome
 
 Progress = Callable[[float], object]
-_DRIVERS_OFF = "The file has drivers that need Python. They were not run, so what they move stood still"
+_DRIVERS_OFF = Notice(
+    "The file has drivers that need Python. They were not run, so what they move stood still", Code.DRIVERS_OFF
+)
 
 
 def _has_python_drivers() -> bool:
@@ -52,7 +53,9 @@ class Job:
             self.clip = document.choose_clip(self.rig, options.action, must_decide=not optional)
             self.clips, self.still = document.all_clips(self.rig), unplayed_pose(self.rig)
             if options.name in [clip.name for clip in self.clips]:
-                raise SurefootError(f"It already has a clip named '{options.name}'. Give another --name.")
+                raise SurefootError(
+                    f"It already has a clip named '{options.name}'. Give another --name.", Code.WOULD_OVERWRITE
+                )
             self.report = getattr(self, f"_{options.command}")(progress)
         self.frames = self._frames()
 
@@ -102,7 +105,9 @@ class Job:
         if is_mixed(self.rig) and made_by(active_action(self.rig)) != "PLANT":
             self.clip = self.document.mix_down(self.rig)
         if self.clip is None:
-            raise SurefootError(f"'{self.rig.name}' has no clip. Give a file with animation, or use `surefoot walk`.")
+            raise SurefootError(
+                f"'{self.rig.name}' has no clip. Give a file with animation, or use `surefoot walk`.", Code.NO_CLIP
+            )
         self.document.warnings += settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
         return self.clip
 
@@ -129,11 +134,12 @@ class Job:
 
     def outcome(self) -> Outcome:
         report, (first, last) = self.report, self.frames
-        warnings = [*self.document.warnings, *report.warnings, *[_DRIVERS_OFF] * _has_python_drivers()]
-        warnings = [with_advice(warning) for warning in warnings]
         details = {"armature": self.rig.name, "clip": report.action, "fps": scene_fps(self.document.scene)}
         details |= figures_of(report) | {"frame_start": first, "frame_end": last}
-        outcome = Outcome(summary=str(replace(report, warnings=())), warnings=warnings, details=details)
+        outcome = Outcome(summary=str(replace(report, warnings=())), details=details)
+        outcome.warn([*self.document.warnings, *report.warnings])
+        if _has_python_drivers():
+            outcome.warn([_DRIVERS_OFF])
         for chain in details.get("chains", ()):
             stored = self.rig.surefoot.chains[chain["name"]]
             chain |= {"tip": stored.tip, "use_tail": stored.use_tail}

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, TextIO
 
 from .. import __version__
+from ..errors import Code, SurefootError
 from .outcomes import Outcome, Status
 from .tasks import Task
 
@@ -38,10 +39,10 @@ class Console:
         self._command, self._count, self._quiet, self.as_json = options.command, count, options.quiet, options.json
         self._redraws = sys.stderr.isatty() and not (options.quiet or options.verbose)
 
-    def refuse(self, error: str) -> None:
+    def refuse(self, error: SurefootError) -> None:
         """For a command line that cannot be carried out at all."""
         self._note(f"surefoot: {error}")
-        self._report(Status.BAD_INPUT, error)
+        self._report(Status.BAD_INPUT, str(error), error.code)
 
     def progress_of(self, task: Task) -> Callable[[float], None]:
         """Start on a task. A terminal gets a bar that moves; a log gets one line of it for each of many files."""
@@ -78,12 +79,16 @@ class Console:
         elif self._count > 1 and not self._quiet:
             tally = sorted(Counter(outcome.status for outcome in self.outcomes).items())
             self._note(f"{self._count} files: {', '.join(f'{count} {_TALLY[status]}' for status, count in tally)}")
-        self._report(code, error)
+        self._report(code, error, Code.INTERRUPTED if interrupted else None)
 
-    def _report(self, code: int, error: str | None) -> None:
+    def _report(self, code: int, error: str | None, error_code: Code | None) -> None:
         if self.as_json:
             report: dict[str, Any] = {"surefoot": __version__, "command": self._command, "exit_code": int(code)}
-            report |= {"error": error, "files": [outcome.as_json() for outcome in self.outcomes]}
+            report |= {
+                "error": error,
+                "error_code": error_code,
+                "files": [outcome.as_json() for outcome in self.outcomes],
+            }
             _write(sys.stdout, json.dumps(report, indent=2) + "\n")
 
     def _note(self, line: str) -> None:

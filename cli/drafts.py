@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, PREVIEWS, format_of
 
 
@@ -25,7 +25,9 @@ class Draft:
         """Find out before the work whether it can be written."""
         try:
             if self._place.exists() and not self._place.is_file():
-                raise SurefootError(f"'{self.output}' is not a file, and cannot be replaced. Name another output.")
+                raise SurefootError(
+                    f"'{self.output}' is not a file, and cannot be replaced. Name another output.", Code.CANNOT_WRITE
+                )
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
             self.path.unlink()
@@ -51,4 +53,6 @@ class Draft:
                 folder.rmdir()
 
     def _refusal(self, error: OSError) -> SurefootError:
-        return SurefootError(f"'{self.output}' cannot be written: {error.strerror}. Name another output.")
+        return SurefootError(
+            f"'{self.output}' cannot be written: {error.strerror}. Name another output.", Code.CANNOT_WRITE
+        )

@@ -7,14 +7,14 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..files.clips import FileClip, playing_part, whole_frames
 from ..files.document import Document
 from ..jobs.creature import creature_of
+from ..jobs.preflight import preflight
 from ..jobs.report import count_text, names_text
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
-from .advice import with_advice
 from .outcomes import Outcome
 from .settings import set_stance
 
@@ -30,7 +30,7 @@ def inspect(document: Document, options: Namespace) -> Outcome:
     }
     others["clips"] = [clip.name for clip in document.prop_clips(document.armatures)]
     if len(document.up) > 1:
-        warnings.append("Its motion does not show which way is up. Give --up Y or --up Z")
+        warnings.append(Notice("Its motion does not show which way is up. Give --up Y or --up Z", Code.UP_UNKNOWN))
     details = {"format": document.format, "up": document.up[0] or None, "fps": scene_fps(scene)}
     details |= {"frame_start": scene.frame_start, "frame_end": scene.frame_end, "armatures": armatures} | others
     lines = [
@@ -39,18 +39,21 @@ def inspect(document: Document, options: Namespace) -> Outcome:
     ]
     lines += [line for armature in armatures for line in _lines(armature)]
     lines += [f"  Other {name}: {names_text(names)}" for name, names in others.items() if names]
-    return Outcome(summary="\n".join(lines), warnings=list(map(with_advice, warnings)), details=details)
+    outcome = Outcome(summary="\n".join(lines), details=details)
+    outcome.warn(warnings)
+    return outcome
 
 
-def _armature(document: Document, rig: Object, options: Namespace, warnings: list[str]) -> dict[str, Any]:
+def _armature(document: Document, rig: Object, options: Namespace, warnings: list[Notice]) -> dict[str, Any]:
     clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), rig.surefoot, None
     try:
         warnings += set_stance(document, rig, clip, options.stance)
+        preflight(rig)
         with creature_of(rig) as (_, creature, doubts):
             size = creature.build.size
         warnings += doubts
     except SurefootError as error:
-        warnings.append(str(error).rstrip("."))
+        warnings.append(error.as_warning())
     chains = [
         {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "use_tail", "solver")}
         | {

@@ -10,12 +10,13 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from .. import api
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..files import scenery
 from ..files.clips import FileClip
 from ..files.document import Document
 from ..files.upright import standing_frame
 from ..jobs.creature import creature_of
+from ..jobs.preflight import preflight
 from ..maths.vectors import X
 from ..rig.ik.chain_plan import chain_index
 from ..rig.scene.checks import bone_path
@@ -48,7 +49,9 @@ def apply_settings(group: Any, pairs: list[tuple[str, str]]) -> None:
     for name, word in pairs:
         prop = known.get(name.replace("-", "_"))
         if prop is None:
-            raise SurefootError(f"There is no setting '{name}'. Give --set one of: {', '.join(sorted(known))}.")
+            raise SurefootError(
+                f"There is no setting '{name}'. Give --set one of: {', '.join(sorted(known))}.", Code.BAD_OPTION
+            )
         setattr(group, prop.identifier, _value(prop, word))
 
 
@@ -69,21 +72,28 @@ def _value(prop: Any, word: str) -> Any:
             f"{word} {end:g}" for word, end in (("from", prop.hard_min), ("up to", prop.hard_max)) if abs(end) < 1e9
         ]
         wanted = " ".join(["a whole number" if prop.type == "INT" else "a number", *ends])
-    raise SurefootError(f"'{word}' will not do for {prop.identifier}. Give {wanted}.")
+    raise SurefootError(f"'{word}' will not do for {prop.identifier}. Give {wanted}.", Code.BAD_OPTION)
 
 
-def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: int | None) -> list[str]:
+def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: int | None) -> list[Notice]:
     """Many captures have a rest pose that lies or is folded up. They get a stance unasked, and a note of it."""
     if frame is not None:
         if clip is None:
-            raise SurefootError(f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.")
+            raise SurefootError(
+                f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.", Code.NO_CLIP
+            )
         _stand_as_on(document, rig, frame)
     elif clip is not None and not (rig.surefoot.legs or rig.surefoot.body.stance or _stands(rig)):
         frame = standing_frame(document.scene, rig, clip.frames)
         if frame is not None:
             _stand_as_on(document, rig, frame)
             if _stands(rig):
-                return [f"The rest pose does not stand, so frame {frame} was taken as the stance; see --stance"]
+                return [
+                    Notice(
+                        f"The rest pose does not stand, so frame {frame} was taken as the stance; see --stance",
+                        Code.STANCE_GUESSED,
+                    )
+                ]
             api.set_stance(rig, rest=True)
     return []
 
@@ -98,6 +108,7 @@ def _stand_as_on(document: Document, rig: Object, frame: int) -> None:
 def _stands(rig: Object) -> bool:
     """Whether the stance shows legs, and a biped's hips above its feet. What was found is forgotten."""
     try:
+        preflight(rig)
         with creature_of(rig) as (_, creature, _):
             build = creature.build
     except SurefootError:
@@ -121,7 +132,9 @@ def find_path(document: Document, word: str) -> Object:
     if values.names_a_file(word):
         return scenery.path_from(document, Path(word))
     if "," in word and word not in document.scene.objects:
-        raise SurefootError(f"'{word}' is no path. Give two points or more, such as --path \"0,0 0,-5\".")
+        raise SurefootError(
+            f"'{word}' is no path. Give two points or more, such as --path \"0,0 0,-5\".", Code.BAD_OPTION
+        )
     return scenery.named_object(document, word, "--path", ("CURVE",))
 
 
@@ -139,6 +152,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
         settings.leader = scenery.named_object(document, options.leader, "--leader")
         document.set_going(rig, [settings.leader], options.prop_clips, takes_range=True)
     elif not (settings.path or settings.leader or settings.cycle != "NONE"):
+        preflight(rig)
         with creature_of(rig) as (_, creature, doubts):
             distance = options.distance or _STRAIGHT_ON * creature.build.size
             ends = creature.to_creature.inverted().carry(X * [0, distance])
@@ -154,7 +168,7 @@ def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Names
         settings.path = find_path(document, options.path)
     if options.arrive is not None:
         if not settings.path:
-            raise SurefootError("--arrive is for a clip that follows a path. Give --path too.")
+            raise SurefootError("--arrive is for a clip that follows a path. Give --path too.", Code.BAD_OPTION)
         settings.use_arrive, settings.frame_arrive = True, options.arrive
     if options.start is not None or options.end is not None:
         settings.use_range = True
@@ -181,12 +195,16 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
         names.append(chain.name)
     names = names or [chain.name for chain in chains if chain.enabled]
     if not names:
-        raise SurefootError(f"'{rig.name}' has no enabled chain. Give one with --reach ROOT TIP TARGET.")
+        raise SurefootError(
+            f"'{rig.name}' has no enabled chain. Give one with --reach ROOT TIP TARGET.", Code.NOTHING_TO_DO
+        )
     baked = [chains[chain_index(rig, name)] for name in names]
     for tip, pole in options.pole:
         ending = [chain for chain in baked if tip in (chain.tip, chain.name)]
         if not ending:
-            raise SurefootError(f"No chain ends on '{tip}'. Give --pole one of: {', '.join(map(repr, names))}.")
+            raise SurefootError(
+                f"No chain ends on '{tip}'. Give --pole one of: {', '.join(map(repr, names))}.", Code.NOT_FOUND
+            )
         ending[-1].pole_target, ending[-1].pole_subtarget = _guide(document, rig, pole, "--pole")
     for chain in baked:
         apply_settings(chain, [("solver", options.solver)] * bool(options.solver) + options.set)

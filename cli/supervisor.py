@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..files.formats import check_file
 from .drafts import Draft
 from .outcomes import Outcome, Status
@@ -34,7 +34,7 @@ class Supervisor:
                 draft.publish()
                 setattr(outcome, role, str(draft.output))
         except SurefootError as error:
-            outcome = Outcome(status=Status.BAD_INPUT, error=str(error))
+            outcome = Outcome.refused(error)
         except BaseException:
             self._worker.stop()  # or it might write on after the drafts are gone
             raise
@@ -61,12 +61,20 @@ class Supervisor:
                 progress(message["done"])
         self._worker.stop()
         error = f"Gave it up after {self.options.timeout:g} s, while {stage}. Raise --timeout if it needs longer."
-        return Outcome(status=Status.FAILED, error=error)
+        return Outcome(status=Status.FAILED, error=error, error_code=Code.TIMED_OUT)
 
     def _crashed(self, worker: WorkerProcess, stage: str) -> Outcome:
         said = worker.last_words()
         self._worker.stop()
         if stage == "reading":
-            return Outcome(status=Status.BAD_INPUT, error="Blender crashed on reading it. It may be damaged.")
+            return Outcome(
+                status=Status.BAD_INPUT,
+                error="Blender crashed on reading it. It may be damaged.",
+                error_code=Code.BAD_FILE,
+            )
         cause = f": {said}" if stage == "starting" else ""
-        return Outcome(status=Status.FAILED, error=f"Blender crashed while {stage}{cause}. See more with --verbose.")
+        return Outcome(
+            status=Status.FAILED,
+            error=f"Blender crashed while {stage}{cause}. See more with --verbose.",
+            error_code=Code.CRASHED,
+        )

@@ -10,14 +10,13 @@ from typing import Any
 
 import bpy
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..files.document import Document, Reading
 from ..files.exporting import export
 from ..files.formats import format_of
 from ..files.importing import last_words
 from ..files.losses import losses
 from ..files.preview import render_preview
-from .advice import with_advice
 from .commands import Job, Progress
 from .figures import missed_thresholds
 from .inspection import inspect
@@ -56,18 +55,22 @@ def carry_out(options: Namespace, places: dict[str, Any], tell: Callable[[str, f
             replaces_input = identity(Path(places["input"])) in map(identity, map(Path, places["replaces"]))
             lost = losses(document, result, format_of(draft), replaces_input)
             if lost and replaces_input:
-                raise SurefootError(f"{lost[0]}. Name another output, so that the input keeps it.")
-            outcome.warnings += lost + export(result, draft)
+                raise SurefootError(f"{lost[0]}. Name another output, so that the input keeps it.", Code.DATA_LOST)
+            outcome.warn(lost + export(result, draft))
             outcome.name_clip(result.name)
         outcome.missed = missed_thresholds(document, job.report, outcome.warnings, options)
         outcome.status = Status.MISSED if outcome.missed else Status.OK
         return outcome
     except SurefootError as error:
-        return Outcome(status=Status.BAD_INPUT, error=with_advice(str(error)))
+        return Outcome.refused(error)
     except Exception as error:
         traceback.print_exc()
         fault = f"{type(error).__name__}: {last_words(error)}"
-        return Outcome(status=Status.FAILED, error=f"Surefoot failed with {fault}. See where with --verbose.")
+        return Outcome(
+            status=Status.FAILED,
+            error=f"Surefoot failed with {fault}. See where with --verbose.",
+            error_code=Code.CRASHED,
+        )
 
 
 def _check_not_needed(replaced: list[str]) -> None:
@@ -75,4 +78,6 @@ def _check_not_needed(replaced: list[str]) -> None:
     needed_places = {identity(Path(bpy.path.abspath(block.filepath, library=block.library))) for block in needed}
     for path in replaced:
         if identity(Path(path)) in needed_places:
-            raise SurefootError(f"Writing '{path}' would replace a file that the input uses. Name another output.")
+            raise SurefootError(
+                f"Writing '{path}' would replace a file that the input uses. Name another output.", Code.WOULD_OVERWRITE
+            )

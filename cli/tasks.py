@@ -8,7 +8,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, LISTED, PREVIEWS, check_file, format_of
 from .values import names_a_file
 
@@ -61,7 +61,7 @@ def _expand(word: str) -> list[Path]:
         names = glob.glob(os.path.join(glob.escape(word), "*"))
         found = sorted(Path(name) for name in names if format_of(Path(name)) in FORMATS)
         if not found:
-            raise SurefootError(f"The folder '{word}' holds no {LISTED} file. Name the files.")
+            raise SurefootError(f"The folder '{word}' holds no {LISTED} file. Name the files.", Code.NOT_FOUND)
         return found
     return [Path(name) for name in ([] if os.path.exists(word) else sorted(glob.glob(word))) or [word]]
 
@@ -76,9 +76,13 @@ def _output(options: Namespace, source: Path) -> Path | None:
     if given.endswith(("/", os.sep)) or os.path.isdir(path) or not Path(given).suffix:
         return path / f"{source.stem}{suffix}"
     if format_of(path) not in FORMATS:
-        raise SurefootError(f"Surefoot does not write '{given}'. Name a {LISTED} file, or end a folder with /.")
+        raise SurefootError(
+            f"Surefoot does not write '{given}'. Name a {LISTED} file, or end a folder with /.", Code.BAD_OPTION
+        )
     if options.format not in (None, format_of(path)):
-        raise SurefootError(f"'{given}' is not a .{options.format} file. Leave out --format, or name a folder.")
+        raise SurefootError(
+            f"'{given}' is not a .{options.format} file. Leave out --format, or name a folder.", Code.BAD_OPTION
+        )
     return path
 
 
@@ -90,7 +94,9 @@ def _preview(options: Namespace, beside: Path, source: Path | None = None) -> Pa
     if not given or given.endswith(("/", os.sep)) or os.path.isdir(path):
         return path / f"{beside.stem}_preview.png"
     if format_of(path) not in PREVIEWS:
-        raise SurefootError(f"A preview cannot be '{given}'. Name a .png or an .mp4, or put --preview last.")
+        raise SurefootError(
+            f"A preview cannot be '{given}'. Name a .png or an .mp4, or put --preview last.", Code.BAD_OPTION
+        )
     return path
 
 
@@ -105,9 +111,12 @@ def _check_places(tasks: list[Task], scenery: list[Path], overwrite: bool) -> No
         own = task.input is not None and place == identity(task.input)
         if place in read and not (own and overwrite):
             remedy = "Add --overwrite, or name another output" if own else "Name another output"
-            raise SurefootError(f"Writing '{path}' would replace the input '{read[place]}'. {remedy}.")
+            raise SurefootError(
+                f"Writing '{path}' would replace the input '{read[place]}'. {remedy}.", Code.WOULD_OVERWRITE
+            )
         if (other := written.setdefault(place, task)) is not task:
             raise SurefootError(
                 f"'{other.input}' and '{task.input}' would both be written to '{path}'. "
-                "Name a folder, put {name} in the path, or run them apart."
+                "Name a folder, put {name} in the path, or run them apart.",
+                Code.WOULD_OVERWRITE,
             )

@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ..errors import Code, Notice
 from ..maths.vectors import norm
 from ..rig.scene.channels import Place, PoseSnapshot
 from ..rig.scene.dependencies import Dependencies
@@ -24,7 +25,7 @@ _RIGID = 2e-4  # of the skeleton's size: joints that shift less get no position 
 
 def write_bvh(
     scene: Scene, rig: Object, path: Path, frames: tuple[int, int], up: str, still: PoseSnapshot
-) -> list[str]:
+) -> list[Notice]:
     """Returns warnings for the user."""
     follower = _follower(scene, rig, _home(rig, still), TO_Z_UP[up])
     with bpy.context.temp_override(object=follower, active_object=follower):
@@ -34,7 +35,11 @@ def write_bvh(
             frame_end=frames[1],
             root_transform_only=_is_rigid(scene, follower, np.arange(frames[0], frames[1] + 1.0)),
         )
-    return [f"A BVH does not number its frames, so frame {frames[0]} became its first"] if frames[0] != 1 else []
+    return (
+        [Notice(f"A BVH does not number its frames, so frame {frames[0]} became its first", Code.FILE_ADJUSTED)]
+        if frames[0] != 1
+        else []
+    )
 
 
 def _home(rig: Object, still: PoseSnapshot) -> Matrix:

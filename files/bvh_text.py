@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 
 _HEADER = re.compile(r"MOTION\s+Frames\s*:?\s*(\S+)\s+Frame\s*Time\s*:?\s*(\S+)[^\n]*", re.IGNORECASE)
 _PART = re.compile(
@@ -26,7 +26,7 @@ class CleanBvh:
 
     text: str
     frame_time: float
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def decoded(content: bytes) -> str:
@@ -45,11 +45,15 @@ def clean_bvh(path: Path) -> CleanBvh:
     text = _COMMENT.sub("", decoded(path.read_bytes()))
     header = _HEADER.search(text)
     if header is None:
-        raise SurefootError(f"'{path}' is cut off before its MOTION, Frames and Frame Time. Export or copy it again.")
+        raise SurefootError(
+            f"'{path}' is cut off before its MOTION, Frames and Frame Time. Export or copy it again.", Code.BAD_FILE
+        )
     lines, channels = _skeleton(path, text[: header.start()].rstrip())
     declared, frame_time = _numbers(path, header.groups(), _line_of(text, header.end()))
     if not 1e-4 <= frame_time <= 1:
-        raise SurefootError(f"'{path}' has a Frame Time of {frame_time:g}. Make it the seconds from frame to frame.")
+        raise SurefootError(
+            f"'{path}' has a Frame Time of {frame_time:g}. Make it the seconds from frame to frame.", Code.BAD_FILE
+        )
 
     numbered = enumerate(text[header.end() :].split("\n"), _line_of(text, header.end()))
     rows = [(number, line.split()) for number, line in numbered if line.strip()]
@@ -57,12 +61,19 @@ def clean_bvh(path: Path) -> CleanBvh:
     for number, row in rows[:whole]:
         if len(row) != channels:
             raise SurefootError(
-                f"'{path}' has {len(row)} values on line {number}, for {channels} channels. Export it again."
+                f"'{path}' has {len(row)} values on line {number}, for {channels} channels. Export it again.",
+                Code.BAD_FILE,
             )
         _numbers(path, row, number)
     if whole < max(declared, len(rows), 1):
-        raise SurefootError(f"'{path}' is cut off after {whole} of its {declared:g} frames. Export or copy it again.")
-    warnings = [f"The file says {declared:g} frames but holds {whole}; all were read"] if whole > declared else []
+        raise SurefootError(
+            f"'{path}' is cut off after {whole} of its {declared:g} frames. Export or copy it again.", Code.BAD_FILE
+        )
+    warnings = (
+        [Notice(f"The file says {declared:g} frames but holds {whole}; all were read", Code.FILE_ADJUSTED)]
+        if whole > declared
+        else []
+    )
     lines += ["MOTION", f"Frames: {whole}", f"Frame Time: {frame_time}", *(" ".join(row) for _, row in rows), ""]
     return CleanBvh("\n".join(lines), frame_time, warnings)
 
@@ -76,7 +87,9 @@ def _skeleton(path: Path, text: str) -> tuple[list[str], int]:
         names = (part["channels"] or "").split() if part else []
         if part is None or len(names) != int(part["count"] or 0) or not (depth or part["name"]):
             line = _line_of(text, len(text) - len(text[place:].lstrip()))
-            raise SurefootError(f"'{path}' has a joint that makes no sense at line {line}. Export it again.")
+            raise SurefootError(
+                f"'{path}' has a joint that makes no sense at line {line}. Export it again.", Code.BAD_FILE
+            )
         if part["joint"]:
             offset = _numbers(path, part["offset"].split(), _line_of(text, part.end("offset")))
             lines.append(f"{'JOINT' if depth else 'ROOT'} {part['name']}" if part["name"] else "End Site")
@@ -86,7 +99,7 @@ def _skeleton(path: Path, text: str) -> tuple[list[str], int]:
             lines.append("}")
         place, depth, channels = part.end(), depth + (1 if part["joint"] else -1), channels + len(names)
     if depth or not channels:
-        raise SurefootError(f"'{path}' has a HIERARCHY that is empty or never closed. Export it again.")
+        raise SurefootError(f"'{path}' has a HIERARCHY that is empty or never closed. Export it again.", Code.BAD_FILE)
     return lines, channels
 
 
@@ -102,5 +115,7 @@ def _numbers(path: Path, words: list[str] | tuple[str, ...], line: int) -> list[
         except ValueError:
             numbers.append(math.nan)
         if not abs(numbers[-1]) < 1e30:
-            raise SurefootError(f"'{path}' has '{word[:20]}' on line {line}. Make it a number, with a decimal point.")
+            raise SurefootError(
+                f"'{path}' has '{word[:20]}' on line {line}. Make it a number, with a decimal point.", Code.BAD_FILE
+            )
     return numbers

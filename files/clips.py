@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Action, FCurve, Object
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..rig.keys.results import rewind_travel
 from ..rig.scene import versions
 from ..rig.scene.channels import PoseSnapshot
@@ -124,7 +124,7 @@ def find_clip(rig: Object, clips: list[FileClip], wanted: str) -> FileClip:
     exact = [clip for clip in clips if wanted in (clip.name, clip.parts[rig].action.name)]
     found = exact or [clip for clip in clips if wanted.lower() in (clip.name.lower(), *clip.name.lower().split("|"))]
     if len(found) != 1:
-        raise SurefootError(f"'{rig.name}' has no single clip '{wanted}'. {clip_choices(clips)}.")
+        raise SurefootError(f"'{rig.name}' has no single clip '{wanted}'. {clip_choices(clips)}.", Code.NOT_FOUND)
     return found[0]
 
 
@@ -135,7 +135,7 @@ def prop_clip(ob: Object, clips: list[FileClip], names: list[str]) -> FileClip |
     namesakes = [clip for clip in own if clip.name.rpartition("|")[2] == f"{ob.name}Action"]
     found = [clip for clip in own if clip.name in names] or namesakes or own
     if len(found) > 1:
-        raise SurefootError(f"'{ob.name}' has {len(found)} clips. {clip_choices(found, '--with')}.")
+        raise SurefootError(f"'{ob.name}' has {len(found)} clips. {clip_choices(found, '--with')}.", Code.AMBIGUOUS)
     return found[0] if found else None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..rig.keys.layering import playing_strips
 from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies
@@ -52,7 +52,7 @@ class Document:
     def __init__(self, path: Path | None, reading: Reading) -> None:
         """With no path it is an empty .blend."""
         self.path, self.format = path, format_of(path) if path else "blend"
-        self.warnings = list[str]()
+        self.warnings = list[Notice]()
         self.up, self._imported, self._rates = [reading.up or "Z"], list[FileClip](), dict[str, float]()
         importing.empty_scene()
         if path is None:
@@ -63,7 +63,10 @@ class Document:
             self._find_scene(None)
             if bpy.data.version[:2] > bpy.app.version[:2]:
                 self.warnings.append(
-                    f"The file is from a Blender newer than {bpy.app.version_string}, which may lose data"
+                    Notice(
+                        f"The file is from a Blender newer than {bpy.app.version_string}, which may lose data",
+                        Code.DATA_LOST,
+                    )
                 )
             self._turn(upright.TO_Z_UP[self.up[0]], reading.scale)
         else:
@@ -154,24 +157,34 @@ class Document:
 
     def choose_armature(self, name: str | None) -> Object:
         if len(self.up) > 1:
-            raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.")
+            raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.", Code.UP_UNKNOWN)
         self._find_scene(name)
         found = [rig for rig in self.armatures if name in (None, rig.name)]
         if len(found) == 1:
             if found[0].data.pose_position == "REST":
                 found[0].data.pose_position = "POSE"
-                self.warnings.append(f"'{found[0].name}' was switched from Rest Position to Pose Position")
+                self.warnings.append(
+                    Notice(f"'{found[0].name}' was switched from Rest Position to Pose Position", Code.FILE_ADJUSTED)
+                )
             return found[0]
         if not self.armatures:
-            raise SurefootError("It has no armature. Surefoot works on bones, so export it with its skeleton.")
+            raise SurefootError(
+                "It has no armature. Surefoot works on bones, so export it with its skeleton.", Code.NOT_AN_ARMATURE
+            )
         fault = f"It has no armature '{name}'" if name else f"It has {len(found)} armatures"
-        raise SurefootError(f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.")
+        raise SurefootError(
+            f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.", Code.AMBIGUOUS
+        )
 
     def mix_down(self, rig: Object) -> FileClip:
         """Make one clip of the NLA strips that the armature plays, and play that."""
         flatten(self.scene, rig, played_span(rig), f"{playing_strips(rig)[0].name} Mixed")
         part = playing_part(rig)
-        self.warnings.append(f"The NLA tracks of '{rig.name}' were mixed into '{part.action.name}', and muted")
+        self.warnings.append(
+            Notice(
+                f"The NLA tracks of '{rig.name}' were mixed into '{part.action.name}', and muted", Code.FILE_ADJUSTED
+            )
+        )
         return FileClip(part.action.name, {rig: part})
 
     def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> FileClip | None:
@@ -190,14 +203,19 @@ class Document:
             if self.format == "blend" and not saved and not must_decide:
                 return None
             if self.format == "blend" and not saved and clips and len(self.armatures) > 1:  # it may be another's
-                raise SurefootError(f"'{rig.name}' plays no clip. {clip_choices(clips)}.")
+                raise SurefootError(f"'{rig.name}' plays no clip. {clip_choices(clips)}.", Code.AMBIGUOUS)
         if len(chosen) > 1 and must_decide:
-            raise SurefootError(f"'{rig.name}' has {len(chosen)} clips. {clip_choices(chosen)}.")
+            raise SurefootError(f"'{rig.name}' has {len(chosen)} clips. {clip_choices(chosen)}.", Code.AMBIGUOUS)
         if not chosen:
             return None
         if name and playing_strips(rig) and chosen[0].parts[rig] != playing_part(rig):
             mute_strips(rig)
-            self.warnings.append(f"The NLA tracks of '{rig.name}' were muted, so that '{chosen[0].name}' plays alone")
+            self.warnings.append(
+                Notice(
+                    f"The NLA tracks of '{rig.name}' were muted, so that '{chosen[0].name}' plays alone",
+                    Code.FILE_ADJUSTED,
+                )
+            )
         owners: list[Any] = [rig] if self.format == "blend" else animated()
         for owner in owners:
             if part := playing_part(owner):
@@ -214,7 +232,9 @@ class Document:
         """
         apart = self.prop_clips([rig])
         for name in set(names) - {clip.name for clip in apart}:
-            raise SurefootError(f"It has no clip '{name}' that moves only props. {clip_choices(apart, '--with')}.")
+            raise SurefootError(
+                f"It has no clip '{name}' that moves only props. {clip_choices(apart, '--with')}.", Code.NOT_FOUND
+            )
         movers = {place.ob for place in Dependencies().upstream(map(Place, guides))} - {rig}
         own = next((clip for clip in self.clips_of(rig) if clip.parts[rig] == playing_part(rig)), FileClip(""))
         playing = []

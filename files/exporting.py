@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..jobs.report import names_text
 from ..rig.keys.results import made_by
 from ..rig.scene.skin import belongings
@@ -22,7 +22,7 @@ from .importing import last_words
 from .takes import Result, modified_meshes
 
 
-def export(result: Result, path: Path) -> list[str]:
+def export(result: Result, path: Path) -> list[Notice]:
     """Returns warnings for the user."""
     scene, kind = bpy.context.scene, format_of(path)
     try:
@@ -45,11 +45,15 @@ def export(result: Result, path: Path) -> list[str]:
             for modifier in [modifier for modifier in ob.modifiers if modifier.type != "ARMATURE"]:
                 ob.modifiers.remove(modifier)
         names = names_text([ob.name for ob in shaped])
-        warnings = [f"The modifiers of {names} were left off, as applying them would drop shape keys"] if shaped else []
+        warnings = (
+            [Notice(f"The modifiers of {names} were left off, as applying them would drop shape keys", Code.DATA_LOST)]
+            if shaped
+            else []
+        )
         return warnings + (write_fbx if kind == "fbx" else write_gltf)(scene, result, path, clips, ranges)
     except RuntimeError as error:
         raise SurefootError(
-            f"Blender could not write the result: {last_words(error)}. Try another place or format."
+            f"Blender could not write the result: {last_words(error)}. Try another place or format.", Code.CANNOT_WRITE
         ) from error
 
 

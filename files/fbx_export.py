@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ..errors import Code, Notice
 from . import takes, timing
 from .clips import FileClip
 from .takes import Result
@@ -15,7 +16,7 @@ from .takes import Result
 
 def write_fbx(
     scene: Scene, result: Result, path: Path, clips: list[FileClip], ranges: list[tuple[int, int]]
-) -> list[str]:
+) -> list[Notice]:
     """Blender reads an FBX's time 0 as frame 1. A lone take can start later; one of several starts there."""
     rig = result.rig
     options: Any = {
@@ -46,5 +47,9 @@ def write_fbx(
         with takes.others_following(rig, strips), takes.at_rest_on(scene, rig, min(ranges)[0] - 1):
             bpy.ops.export_scene.fbx(**options)
     if first < 1 or (first > 1 and len(clips) > 1):
-        return [f"In the FBX the clip starts at time 0, which Blender reads as frame 1, not {first}"]
+        return [
+            Notice(
+                f"In the FBX the clip starts at time 0, which Blender reads as frame 1, not {first}", Code.FILE_ADJUSTED
+            )
+        ]
     return []

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from .bvh_text import decoded
 
 FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
@@ -29,31 +29,39 @@ def check_file(path: Path) -> None:
     """Refuse a file that is missing, empty, cut off, or not of the format that its name says."""
     try:
         if not path.exists():
-            raise SurefootError(f"'{path}' does not exist. Check the path.")
+            raise SurefootError(f"'{path}' does not exist. Check the path.", Code.NOT_FOUND)
         if not path.is_file():
-            raise SurefootError(f"'{path}' is not a file. Name a {LISTED} file.")
+            raise SurefootError(f"'{path}' is not a file. Name a {LISTED} file.", Code.BAD_FILE)
         if format_of(path) not in FORMATS:
-            raise SurefootError(f"'{path}' is of a type that Surefoot does not read. Give a {LISTED} file.")
+            raise SurefootError(
+                f"'{path}' is of a type that Surefoot does not read. Give a {LISTED} file.", Code.BAD_FILE
+            )
         size = path.stat().st_size
         if not size:
-            raise SurefootError(f"'{path}' is empty. Export or copy it again.")
+            raise SurefootError(f"'{path}' is empty. Export or copy it again.", Code.BAD_FILE)
         with path.open("rb") as file:
             content = _check_type(path, file.read(512))
             whole = {"blend": _blend_is_whole, "glb": _glb_is_whole, "fbx": _fbx_is_whole}.get(content)
             if whole and not whole(file, size):
-                raise SurefootError(f"'{path}' is cut off after {size:,} bytes. Export or copy it again.")
+                raise SurefootError(
+                    f"'{path}' is cut off after {size:,} bytes. Export or copy it again.", Code.BAD_FILE
+                )
         if content == "gltf":
             _check_gltf(path)
     except OSError as error:
-        raise SurefootError(f"'{path}' cannot be read: {error.strerror}. Check its permissions.") from error
+        raise SurefootError(
+            f"'{path}' cannot be read: {error.strerror}. Check its permissions.", Code.BAD_FILE
+        ) from error
 
 
 def _check_type(path: Path, head: bytes) -> str:
     text, named = decoded(head).lstrip(), format_of(path)
     if text.startswith("version https://git-lfs"):
-        raise SurefootError(f"'{path}' is only a Git LFS pointer. Fetch the file with `git lfs pull`.")
+        raise SurefootError(f"'{path}' is only a Git LFS pointer. Fetch the file with `git lfs pull`.", Code.BAD_FILE)
     if named == "fbx" and text.startswith(("; FBX", "FBXHeaderExtension")):
-        raise SurefootError(f"'{path}' is an ASCII FBX, which Blender's importer does not read. Export it as binary.")
+        raise SurefootError(
+            f"'{path}' is an ASCII FBX, which Blender's importer does not read. Export it as binary.", Code.BAD_FILE
+        )
     signs = {
         "blend": head.startswith((b"BLENDER", _ZSTD, _GZIP)),
         "glb": head.startswith(b"glTF"),
@@ -65,8 +73,12 @@ def _check_type(path: Path, head: bytes) -> str:
     if content == named or {content, named} == {"glb", "gltf"}:
         return content
     if content in ("glb", "fbx", "bvh") or head.startswith(b"BLENDER"):
-        raise SurefootError(f"'{path}' is {_NAMES[content]} file, not {_NAMES[named]}. Rename it to .{content}.")
-    raise SurefootError(f"'{path}' is not {_NAMES[named]} file: it does not begin as one. Export it again.")
+        raise SurefootError(
+            f"'{path}' is {_NAMES[content]} file, not {_NAMES[named]}. Rename it to .{content}.", Code.BAD_FILE
+        )
+    raise SurefootError(
+        f"'{path}' is not {_NAMES[named]} file: it does not begin as one. Export it again.", Code.BAD_FILE
+    )
 
 
 def _read_at(file: BinaryIO, place: int, count: int) -> bytes:
@@ -101,15 +113,19 @@ def _check_gltf(path: Path) -> None:
         content = json.loads(text)
     except ValueError as error:
         fault = f"is not valid JSON: {error}" if text.rstrip().endswith("}") else "is cut off"
-        raise SurefootError(f"'{path}' {fault}. Export or copy it again.") from error
+        raise SurefootError(f"'{path}' {fault}. Export or copy it again.", Code.BAD_FILE) from error
     if "asset" not in content:
-        raise SurefootError(f"'{path}' is JSON, but not a glTF file. Export it again.")
+        raise SurefootError(f"'{path}' is JSON, but not a glTF file. Export it again.", Code.BAD_FILE)
     buffers = content.get("buffers")
     for buffer in buffers if isinstance(buffers, list) else ():
         uri = str(buffer.get("uri", "data:")) if isinstance(buffer, dict) else "data:"
         if not uri.startswith("data:"):
             part, length = path.parent / unquote(uri), buffer.get("byteLength")
             if not part.is_file():
-                raise SurefootError(f"'{path}' needs '{unquote(uri)}', which does not exist. Copy it alongside.")
+                raise SurefootError(
+                    f"'{path}' needs '{unquote(uri)}', which does not exist. Copy it alongside.", Code.NOT_FOUND
+                )
             if isinstance(length, int) and part.stat().st_size < length:
-                raise SurefootError(f"'{path}' needs '{unquote(uri)}', which is cut off. Export or copy it again.")
+                raise SurefootError(
+                    f"'{path}' needs '{unquote(uri)}', which is cut off. Export or copy it again.", Code.BAD_FILE
+                )

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import Scene
 from mathutils import Matrix
 
+from ..errors import Code, Notice
 from ..rig.scene.evaluation import scene_fps
 from . import takes
 from .clips import FileClip
@@ -20,7 +21,7 @@ from .upright import turn_scene
 
 def write_gltf(
     scene: Scene, result: Result, path: Path, clips: list[FileClip], ranges: list[tuple[int, int]]
-) -> list[str]:
+) -> list[Notice]:
     takes.clear_tracks()
     for clip, frames in zip(clips, ranges, strict=True):
         for owner, part in clip.parts.items():
@@ -45,7 +46,11 @@ def write_gltf(
         export_lights=True,
     )
     _put_first(path, clips[0].name)
-    return ["glTF has no time before frame 0, so the clip was moved to start there"] if ranges[0][0] < 0 else []
+    return (
+        [Notice("glTF has no time before frame 0, so the clip was moved to start there", Code.FILE_ADJUSTED)]
+        if ranges[0][0] < 0
+        else []
+    )
 
 
 def _put_first(path: Path, name: str) -> None:

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote
 
 import bpy
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from .bvh_text import decoded
 from .formats import format_of
 
@@ -34,7 +34,9 @@ def reading(path: Path) -> Iterator[None]:
         cause = last_words(error).rpartition(path.name)[2].strip(" :()'\"")  # Blender's words repeat the path
         detail = f" ({cause})" if re.search("[a-z]", cause) else ""
         newer = f", or from a Blender newer than {bpy.app.version_string}" * (format_of(path) == "blend")
-        raise SurefootError(f"'{path}' is cut off or damaged{newer}{detail}. Export or copy it again.") from error
+        raise SurefootError(
+            f"'{path}' is cut off or damaged{newer}{detail}. Export or copy it again.", Code.BAD_FILE
+        ) from error
 
 
 def empty_scene() -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..maths.signals import smooth_ends
 from ..maths.vectors import Array, Z, apply, flat, norm
 from ..rig.keys.tracks import Track
@@ -59,7 +59,7 @@ def render_preview(
                 _strip(stage, frames, path, progress)
     except RuntimeError as error:
         raise SurefootError(
-            f"Blender could not render the preview: {last_words(error)}. Leave out --preview."
+            f"Blender could not render the preview: {last_words(error)}. Leave out --preview.", Code.CANNOT_WRITE
         ) from error
 
 

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Collection, Object
 from mathutils import Matrix
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..examples import grounds
 from ..jobs.report import names_text
 from ..rig.scene.evaluation import scene_fps
@@ -28,7 +28,7 @@ def named_object(document: Document, name: str, flag: str, types: Sequence[str] 
         if ob.name == name:
             return ob
     remedy = f"Pick one of: {names_text(sorted(ob.name for ob in fitting))}" if fitting else "Name a file instead"
-    raise SurefootError(f"It has nothing named '{name}' that will do for {flag}. {remedy}.")
+    raise SurefootError(f"It has nothing named '{name}' that will do for {flag}. {remedy}.", Code.NOT_FOUND)
 
 
 def named_ground(document: Document, name: str) -> Object | Collection:
@@ -41,7 +41,7 @@ def ground_from(document: Document, path: Path) -> Collection:
     """All that a file shows, less its characters, in a collection of its own."""
     objects = [ob for ob in _bring(document, path) if ob.type in _SURFACES and not ob.find_armature()]
     if not any(ob.type != "EMPTY" or ob.instance_collection for ob in objects):
-        raise SurefootError(f"'{path}' has no mesh to stand on. Give the file of the terrain.")
+        raise SurefootError(f"'{path}' has no mesh to stand on. Give the file of the terrain.", Code.BAD_GROUND)
     return _gather(document, path.stem, objects)
 
 
@@ -49,7 +49,9 @@ def path_from(document: Document, path: Path) -> Object:
     curves = [ob for ob in _bring(document, path) if ob.type == "CURVE"]
     if len(curves) != 1:
         found = f"the curves {', '.join(repr(ob.name) for ob in curves)}" if curves else "no curve"
-        raise SurefootError(f"'{path}' has {found}. Give a .blend with one curve, or points such as \"0,0 0,-5\".")
+        raise SurefootError(
+            f"'{path}' has {found}. Give a .blend with one curve, or points such as \"0,0 0,-5\".", Code.BAD_ROUTE
+        )
     _gather(document, path.stem, curves)
     return curves[0]
 
@@ -83,7 +85,9 @@ def _bring(document: Document, path: Path) -> list[Object]:
     """The visible objects of another file, in no collection of the open scene."""
     check_file(path)
     if format_of(path) == "bvh" or path.samefile(document.path):
-        raise SurefootError(f"'{path}' holds a clip. Give another file, or the name of an object in the input.")
+        raise SurefootError(
+            f"'{path}' holds a clip. Give another file, or the name of an object in the input.", Code.BAD_FILE
+        )
     if format_of(path) == "blend":
         return _append(path, document.scene.unit_settings.scale_length)
     scene, known, collections = document.scene, set(bpy.data.objects), set(bpy.data.collections)
@@ -109,7 +113,9 @@ def _append(path: Path, unit: float) -> list[Object]:
         taken.scenes = names if len(names) < 2 else [name for name in importing.shown_scenes(path) if name in names][:1]
     if not any(taken.scenes):
         found = f"the scenes {names_text(names)}" if names else "no scene"
-        raise SurefootError(f"'{path}' has {found}. Save the terrain or path in a .blend with one scene.")
+        raise SurefootError(
+            f"'{path}' has {found}. Save the terrain or path in a .blend with one scene.", Code.BAD_FILE
+        )
     scene = taken.scenes[0]
     layer, scale = scene.view_layers[0], scene.unit_settings.scale_length / unit
     layer.update()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..maths.vectors import Array
 from ..progress import Work, part, run
 from ..rig.ik.chain_order import in_stages
@@ -18,17 +18,18 @@ from ..rig.keys import keytable
 from ..rig.keys.layering import is_combined, write_through_layers
 from ..rig.keys.writer import KeyWriter
 from ..rig.scene.channels import Place, rotation_property
-from ..rig.scene.checks import check_armature
 from ..rig.scene.dependencies import Dependencies, uses_nla
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import Sampler
-from ..rig.settings.references import bring_up_to_date, remember_bone
+from ..rig.settings.references import remember_bone
 from .live import paused
+from .parts.arguments import as_names
 from .parts.chain_bake import ChainBake
 from .parts.chain_run import ChainRun, gather
 from .parts.chain_sharing import SharedBones
 from .parts.frames import SHORTER_BAKE, check_size, frame_range, windows
+from .preflight import preflight
 from .report import Report, count_text
 
 
@@ -58,22 +59,19 @@ def bake(rig: Object, *, progress: Callable[[float], object] | None = None, **op
 
 
 def baking(rig: Object, options: BakeOptions) -> Work[Report]:
-    check_armature(rig)
+    preflight(rig, uses_frames=True, writes_keys=True)
     scene, dependencies = scene_of(rig), Dependencies()
     frames = frame_range(scene, rig, options.frame_start, options.frame_end, options.frame_step)
     if not 0 <= options.reduce < np.inf:
-        raise SurefootError(f"Cannot reduce the keys of '{rig.name}' to within {options.reduce}. Give a length, or 0.")
-    if scene.render.frame_map_old != scene.render.frame_map_new:
         raise SurefootError(
-            f"Scene '{scene.name}' stretches time, so keys would play on other frames. Reset Time Stretching."
+            f"Cannot reduce the keys of '{rig.name}' to within {options.reduce}. Give a length, or 0.", Code.BAD_OPTION
         )
-    bring_up_to_date(rig, thorough=True)
-    plans = plan_chains(rig, options.chains, dependencies)
+    plans = plan_chains(rig, as_names(options.chains), dependencies)
     stages = in_stages(plans, dependencies)
     check_size(rig, len(frames), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
     runs = {plan: ChainRun(scene, plan, frames) for plan in plans}
     properties = [entry for plan in plans for entry in _properties(plan)]
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     with paused(), KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
         is_combined(rig)
         for plan in plans:

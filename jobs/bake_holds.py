@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..maths.affine import IDENTITY, Affine
 from ..maths.batches import take, widen
 from ..maths.rotations import nearest_rotation, slerp, to_quaternion
@@ -20,13 +20,13 @@ from ..rig.keys.layering import write_through_layers
 from ..rig.keys.tracks import Track
 from ..rig.keys.writer import KeyWriter
 from ..rig.scene.channels import Place, rotation_property
-from ..rig.scene.checks import check_armature, guide
+from ..rig.scene.checks import guide
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import Sampler
 from ..rig.scene.validation import check_transforms
-from ..rig.settings.references import bring_up_to_date, remember_bone
+from ..rig.settings.references import remember_bone
 from ..skeleton.clip import Clip
 from ..skeleton.ik.limb_ik import Target
 from ..solvers.blend import blend_poses
@@ -34,6 +34,7 @@ from ..solvers.chain import DEFAULT_TOLERANCE
 from ..solvers.continuity import RunEnds
 from .live import paused
 from .parts.frames import frame_range
+from .preflight import preflight
 from .report import Report, angle_text, count_text, frames_text, length_text
 
 _MOST_BONE_FRAMES = 400_000  # all held frames are solved at once
@@ -80,12 +81,16 @@ def _read_holds(rig: Object) -> list[_Hold]:
         subject = f"Hold '{hold.name}'"
         bone: Any = rig.pose.bones.get(hold.bone)
         if bone is None:
-            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.")
+            raise SurefootError(
+                f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.", Code.NO_SUCH_BONE
+            )
         if hold.frame_end < hold.frame_start:
-            raise SurefootError(f"{subject} ends on frame {hold.frame_end}, before it starts. Swap its Start and End.")
+            raise SurefootError(
+                f"{subject} ends on frame {hold.frame_end}, before it starts. Swap its Start and End.", Code.BAD_RANGE
+            )
         holds.append(_Hold(hold, Grip(bone.name, hold.use_tail), guide(subject, "object", hold.target, hold.subtarget)))
     if not holds:
-        raise SurefootError(f"'{rig.name}' has no enabled hold. Select a hand or foot and use Add Hold.")
+        raise SurefootError(f"'{rig.name}' has no enabled hold. Select a hand or foot and use Add Hold.", Code.NO_HOLD)
     return sorted(holds, key=lambda hold: hold.settings.frame_start)
 
 
@@ -105,7 +110,8 @@ class _HeldBody:
                 if bone in moved:
                     raise SurefootError(
                         f"Hold '{hold.settings.name}' is to {hold.carrier}, which hangs from {bone} that the holds "
-                        "move. Hold to something else, or clear the pins so that only the limb moves."
+                        "move. Hold to something else, or clear the pins so that only the limb moves.",
+                        Code.DEPENDENCY_LOOP,
                     )
 
     def properties(self) -> list[tuple[Place, str]]:
@@ -143,7 +149,7 @@ class _HeldBody:
                 tracks.append(Track(place, "location", frames, old.location + (new.location - old.location) * share))
         return tracks
 
-    def measure(self, scene: Scene, shown: Motion) -> list[tuple[float, float, str]]:
+    def measure(self, scene: Scene, shown: Motion) -> list[tuple[float, float, Notice | None]]:
         """For each hold: its worst gap and angle, and a warning if it is not kept."""
         results = []
         for hold, index, anchor in zip(self.holds, self.effectors, self.anchors, strict=True):
@@ -154,7 +160,11 @@ class _HeldBody:
             far, askew = gap > 2 * DEFAULT_TOLERANCE * self.body.ik.size, angle > 2 * effector.options.angle_tolerance
             by = length_text(scene, float(gap.max())) if far.any() else angle_text(float(angle.max()))
             missed = shown.frames[far | askew].astype(int).tolist()
-            warning = f"Hold '{hold.settings.name}' is off by up to {by} on {frames_text(missed)}" if missed else ""
+            warning = (
+                Notice(f"Hold '{hold.settings.name}' is off by up to {by} on {frames_text(missed)}", Code.OUT_OF_REACH)
+                if missed
+                else None
+            )
             results.append((float(gap.max()), float(angle.max()), warning))
         return results
 
@@ -171,8 +181,7 @@ def bake_holds(
 
 
 def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
-    check_armature(rig)
-    bring_up_to_date(rig, thorough=True)
+    preflight(rig, uses_frames=True, writes_keys=True)
     scene, dependencies, holds = scene_of(rig), Dependencies(), _read_holds(rig)
     starts, stops = zip(*(hold.span for hold in holds), strict=True)
     frames, by_root = frame_range(scene, rig, min(starts), max(stops)), dict[str, list[_Hold]]()
@@ -181,7 +190,9 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
         by_root.setdefault([bone, *bone.parent_recursive][-1].name, []).append(hold)
     bodies = [_HeldBody(rig, group, dependencies) for group in by_root.values()]
     if len(frames) * max(len(held.body.places) for held in bodies) > _MOST_BONE_FRAMES:
-        raise SurefootError(f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.")
+        raise SurefootError(
+            f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.", Code.TOO_LARGE
+        )
     properties = [entry for held in bodies for entry in held.properties()]
     wanted = Wanted.union(entry for held in bodies for entry in (held.pinned.wanted(), Wanted(held.carriers)))
     with paused(), KeyWriter(rig, "COPY" if new_action else "ACTIVE") as writer:

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..maths.affine import Affine
 from ..maths.rotations import about, nearest_rotation
 from ..maths.vectors import apply, unit
@@ -20,18 +20,20 @@ from ..rig.ik.chain_plan import chain_index, plan_chain
 from ..rig.ik.hints import limb_hints
 from ..rig.overlays.guides import new_empty, put
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import bone_path, check_armature
+from ..rig.scene.checks import bone_path
 from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.sampling import read_evaluated
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.lists import remove_item
 from ..rig.settings.mirroring import mirror_limit, twin_bones
-from ..rig.settings.references import bring_up_to_date, follow_chain_order
+from ..rig.settings.references import follow_chain_order
 from ..skeleton.anatomy.picking import pick_chains
 from ..skeleton.ik.limb_ik import Target, state_chain
 from ..solvers.solve import bend_direction
+from .parts.arguments import as_names
 from .parts.chain_run import read_limb
+from .preflight import preflight
 from .report import Report
 
 _MIRRORED = (
@@ -49,11 +51,6 @@ _MIRRORED = (
     "weight",
     "thickness",
 )
-
-
-def _ready(rig: Object) -> None:
-    check_armature(rig)
-    bring_up_to_date(rig)
 
 
 @contextmanager
@@ -77,10 +74,12 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
     A root and a tip are enough, and one bone stands for the limb that ends in it.
     `use_tail` overrules the choice between the tip's head and tail.
     """
-    _ready(rig)
-    names = selected_bones(rig) if bones is None else list(bones)
+    preflight(rig)
+    names = selected_bones(rig) if bones is None else as_names(bones)
     if not names:
-        raise SurefootError(f"No bone of '{rig.name}' is selected. Select a limb's bones in Pose Mode.")
+        raise SurefootError(
+            f"No bone of '{rig.name}' is selected. Select a limb's bones in Pose Mode.", Code.NOTHING_SELECTED
+        )
     for name in names:
         bone_path(rig, name, name, "The new chain")
     settings, added = rig.surefoot, []
@@ -97,7 +96,7 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
 
 def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Remove a chain, the active one by default, and its influence keys. Baked keys, target and pole stay."""
-    _ready(rig)
+    preflight(rig)
     name = remove_item(rig.surefoot, "chains", "active_chain", chain_index(rig, chain))
     follow_chain_order(rig, removed=True)
     return Report(f"Removed chain '{name}'")
@@ -105,13 +104,15 @@ def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
 
 def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> Report:
     """Move a chain down the list, or up it if `by` is negative. Its influence keys go with it."""
-    _ready(rig)
+    preflight(rig)
     settings, index = rig.surefoot, chain_index(rig, chain)
     name, place = settings.chains[index].name, max(0, min(index + by, len(settings.chains) - 1))
     try:
         settings.chains.move(index, place)
     except TypeError as error:
-        raise SurefootError(f"Chain '{name}' comes from the library of '{rig.name}'. Reorder it there.") from error
+        raise SurefootError(
+            f"Chain '{name}' comes from the library of '{rig.name}'. Reorder it there.", Code.LINKED
+        ) from error
     follow_chain_order(rig)
     settings.active_chain = place
     return Report(f"Moved chain '{name}'")
@@ -119,7 +120,7 @@ def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> R
 
 def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Copy a chain and its bones' limits to the other side, or update the chain that is already there."""
-    _ready(rig)
+    preflight(rig)
     chains: Any = rig.surefoot.chains
     index = chain_index(rig, chain)
     names = [bone.bone for bone in plan_chain(rig, index).bones]
@@ -164,15 +165,19 @@ def _twin_guide(ob: Any, bone: str) -> Place | None:
 
 def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Move a chain's target and pole to where they leave the present pose as it is. A missing target is made."""
-    _ready(rig)
+    preflight(rig)
     index = chain_index(rig, chain)
     settings = rig.surefoot.chains[index]
     if settings.trace:
-        raise SurefootError(f"Chain '{settings.name}' traces '{settings.trace.name}'. Clear its Trace to use a target.")
+        raise SurefootError(
+            f"Chain '{settings.name}' traces '{settings.trace.name}'. Clear its Trace to use a target.", Code.BAD_CHAIN
+        )
     for role in ("target", "pole_target"):
         ob = getattr(settings, role)
         if ob and ob.library:
-            raise SurefootError(f"'{ob.name}' is linked from a library and cannot be moved. Pick a local object.")
+            raise SurefootError(
+                f"'{ob.name}' is linked from a library and cannot be moved. Pick a local object.", Code.LINKED
+            )
     deleted = [
         role
         for role in ("target", "pole_target")

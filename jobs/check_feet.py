@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..locomotion.contacts.contact import Contact
 from ..locomotion.contacts.finding import ClipFeet, find_contacts, true_contacts
 from ..locomotion.creature import Creature
@@ -15,7 +15,6 @@ from ..locomotion.terrain import Terrain
 from ..maths.signals import smooth
 from ..maths.vectors import Array, Z, flat
 from ..rig.keys.results import made_by
-from ..rig.scene.checks import check_armature
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.versions import active_action
 from ..rig.settings.contacts import stored_contacts
@@ -24,6 +23,7 @@ from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
 from .parts.itinerary import life_size
 from .parts.placing import clip_frames, ground_under, read_feet
+from .preflight import preflight
 from .report import Report, count_text, length_text
 
 _MOST_FINDINGS = 50
@@ -36,7 +36,7 @@ class FeetReport(Report):
 
 def check_feet(rig: Object) -> FeetReport:
     """Measure slide, penetration and floating in the active action, against its stored contacts or found ones."""
-    check_armature(rig)
+    preflight(rig, uses_frames=True)
     action = needs_action(rig)
     with creature_of(rig) as (scene, creature, warnings):
         stored = [stored_contacts(leg, action) for leg in rig.surefoot.legs]
@@ -79,13 +79,14 @@ def _on_terrain(scene: Scene, rig: Object, creature: Creature, clip: Clip, terra
 def needs_action(rig: Object) -> Action:
     action = active_action(rig)
     if action is None:
-        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.")
+        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.", Code.NO_CLIP)
     return action
 
 
 def no_contacts(rig: Object) -> SurefootError:
     return SurefootError(
-        f"No foot of '{rig.name}' ever stands still on a floor in this clip. Add its contacts by hand."
+        f"No foot of '{rig.name}' ever stands still on a floor in this clip. Add its contacts by hand.",
+        Code.NO_CONTACTS,
     )
 
 
@@ -94,11 +95,13 @@ def check_contacts(creature: Creature, contacts: list[list[Contact]]) -> None:
         for contact in own:
             if contact.bone not in (leg.foot, leg.bones.foot, *leg.toes):
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' is on '{contact.bone}', not on its foot. Pick '{leg.foot}'."
+                    f"A contact of leg '{leg.name}' is on '{contact.bone}', not on its foot. Pick '{leg.foot}'.",
+                    Code.BAD_CONTACT,
                 )
             if contact.end < contact.start:
                 raise SurefootError(
-                    f"A contact of leg '{leg.name}' ends on frame {contact.end}, before its start. Swap them."
+                    f"A contact of leg '{leg.name}' ends on frame {contact.end}, before its start. Swap them.",
+                    Code.BAD_CONTACT,
                 )
 
 

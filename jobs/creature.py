@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..locomotion.creature import Creature
 from ..rig.creature.detection import detect
 from ..rig.creature.reading import read_creature
-from ..rig.scene.checks import check_armature
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.lists import remove_item, unique_name
-from ..rig.settings.references import bring_up_to_date
+from ..rig.settings.references import follow_renames
 from ..skeleton.anatomy.picking import pick_chains
 from .live import paused
 from .parts.arguments import named_bones
+from .preflight import preflight
 from .report import Report, count_text
 
 
 def detect_legs(rig: Object) -> Report:
     """Find the legs, body, facing, chest, head, tail and arms, and on a control rig their controls."""
-    check_armature(rig)
-    bring_up_to_date(rig)
+    preflight(rig)
     doubts = detect(scene_of(rig), rig)
     body = rig.surefoot.body
     parts = [count_text(len(rig.surefoot.legs), "leg"), *([count_text(len(body.arms), "arm")] if body.arms else [])]
@@ -34,8 +33,9 @@ def detect_legs(rig: Object) -> Report:
     return Report(f"Found {', '.join(parts)} on '{rig.name}'", warnings=tuple(doubts))
 
 
-def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
+def add_leg(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
     """Add a leg from the selected bones, or `bones`: its thigh and its foot."""
+    preflight(rig)
     picks = pick_chains(read_skeleton(rig), [bone.name for bone in named_bones(rig, bones)])
     legs = rig.surefoot.legs
     for pick in picks:
@@ -47,7 +47,7 @@ def add_leg(rig: Object, *, bones: list[str] | None = None) -> Report:
 
 def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
     """Remove a leg, the active one by default, with its contacts."""
-    check_armature(rig)
+    preflight(rig)
     name = remove_item(rig.surefoot, "legs", "active_leg", leg_index(rig, leg))
     return Report(f"Removed leg '{name}'")
 
@@ -55,13 +55,15 @@ def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
 def leg_index(rig: Object, leg: int | None) -> int:
     index = rig.surefoot.active_leg if leg is None else leg
     if not 0 <= index < len(rig.surefoot.legs):
-        raise SurefootError(f"'{rig.name}' has no leg number {index}. Use Find Legs, and pick one in the list.")
+        raise SurefootError(
+            f"'{rig.name}' has no leg number {index}. Use Find Legs, and pick one in the list.", Code.NOT_FOUND
+        )
     return index
 
 
 def set_stance(rig: Object, *, rest: bool = False) -> Report:
     """Walk from the present pose from now on or, with `rest`, from the rest pose again."""
-    check_armature(rig)
+    preflight(rig)
     stance = rig.surefoot.body.stance
     stance.clear()
     for bone in () if rest else rig.pose.bones:
@@ -72,10 +74,9 @@ def set_stance(rig: Object, *, rest: bool = False) -> Report:
 
 
 @contextmanager
-def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[str]]]:
+def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
-    check_armature(rig)
-    bring_up_to_date(rig, thorough=True)
+    follow_renames(rig)
     scene, settings = scene_of(rig), rig.surefoot
     fresh = not settings.legs
     warnings = detect(scene, rig) if fresh else []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from bpy.types import Object
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..maths.vectors import Y, norm
 from ..rig.ik.pins import Grip, PinnedBody
 from ..rig.keys.keying import key_pose
@@ -19,10 +19,10 @@ from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_evaluated
-from ..rig.settings.references import bring_up_to_date
 from ..solvers.chain import DEFAULT_TOLERANCE
 from .live import paused
 from .parts.arguments import named_bones, world_point
+from .preflight import preflight
 from .report import Report, length_text
 
 
@@ -43,8 +43,8 @@ class Drag:
     """
 
     def __init__(self, rig: Object, bone: str, use_tail: bool = False, length: int = 0) -> None:
+        preflight(rig)
         grabbed = named_bones(rig, [bone])[0]
-        bring_up_to_date(rig)
         self.rig, self.scene, self.edit = rig, scene_of(rig), PoseEdit()
         self.grip = Grip(grabbed.name, use_tail, grabbed.surefoot.pin == "BOTH")
         self.longest = len(grabbed.parent_recursive) + use_tail
@@ -55,12 +55,15 @@ class Drag:
     def set_length(self, length: int) -> None:
         """Turn that many bones above the joint; 0 for its limb. The pose goes back to the one at the grab."""
         if length < 0:
-            raise SurefootError(f"Cannot drag {length} bones of '{self.rig.name}'. Give a count, or 0 for the limb.")
+            raise SurefootError(
+                f"Cannot drag {length} bones of '{self.rig.name}'. Give a count, or 0 for the limb.", Code.BAD_OPTION
+            )
         pinned = PinnedBody(self.rig, [replace(self.grip, length=min(length, self.longest))], Dependencies())
         body, effector = pinned.body, pinned.body.ik.effectors[0]
         if not body.turned:
             raise SurefootError(
-                f"Nothing can move {body.tips[0]}: the bones above it are fixed or locked. Free one, or drag another."
+                f"Nothing can move {body.tips[0]}: the bones above it are fixed or locked. Free one, or drag another.",
+                Code.BAD_LIMIT,
             )
         _check_not_live(self.rig, [Place(self.rig, joint) for joint in effector.joints])
         self.cancel()
@@ -114,7 +117,7 @@ class Drag:
         allowed = 10 * DEFAULT_TOLERANCE * self.body.ik.size
         short = f", {length_text(self.scene, gaps[0])} short" * (gaps[0] > allowed)
         slips = [
-            f"The pin on '{tip.bone}' slipped by {length_text(self.scene, gap)}"
+            Notice(f"The pin on '{tip.bone}' slipped by {length_text(self.scene, gap)}", Code.OUT_OF_REACH)
             for tip, gap in zip(tips[1:], gaps[1:], strict=True)
             if gap > allowed
         ]
@@ -128,7 +131,8 @@ def _check_not_live(rig: Object, joints: list[Place]) -> None:
             bones = bone_path(rig, chain.root, chain.tip, f"Chain '{chain.name}'")
             if joints[-1].owner in (bones if chain.use_tail else bones[:-1]):
                 raise SurefootError(
-                    f"The live chain '{chain.name}' poses {joints[-1]}. Move its target, or turn Live off."
+                    f"The live chain '{chain.name}' poses {joints[-1]}. Move its target, or turn Live off.",
+                    Code.OVERRULED,
                 )
 
 

@@ -11,14 +11,14 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..locomotion.build import standing
 from ..locomotion.course import Course
 from ..locomotion.gait.driving import Driver
 from ..maths.affine import Affine
 from ..maths.vectors import X, Z, apply
 from ..rig.keys.tracks import Track
-from ..rig.keys.writer import KeyWriter, check_writable
+from ..rig.keys.writer import KeyWriter
 from ..rig.overlays.drive_preview import DrivePreview
 from ..rig.overlays.guides import new_empty
 from ..rig.scene.channels import Place
@@ -28,6 +28,7 @@ from .creature import creature_of
 from .live import paused
 from .parts.frames import check_size
 from .parts.itinerary import read_pace
+from .preflight import preflight
 from .walk import WalkReport, walk
 
 _CROUCH = 0.05  # of a leg's length, so that the previewed feet stay within reach
@@ -43,10 +44,10 @@ class Drive:
     """One drive, from start to `finish` or `cancel`. Until then the rig only shows a preview, and has no new keys."""
 
     def __init__(self, rig: Object) -> None:
+        preflight(rig, uses_frames=True, writes_keys=True)
         self.rig, self._stack = rig, ExitStack()
         with self._stack:
             self.scene, creature, self._warnings = self._stack.enter_context(creature_of(rig))
-            check_writable(rig)
             self._stack.enter_context(paused())
             settings, build, home = rig.surefoot.walk, standing(creature.build), creature.to_creature.inverted()
             pace = read_pace(self.scene, rig, build)
@@ -55,7 +56,10 @@ class Drive:
             terrain = read_terrain(self.scene, rig, settings, around, build.size, frames)
             floor = terrain.profile(home.origin)
             if floor is None:
-                raise SurefootError(f"The ground '{ground_name(settings)}' is not under '{rig.name}'. Stand it there.")
+                raise SurefootError(
+                    f"The ground '{ground_name(settings)}' is not under '{rig.name}'. Stand it there.",
+                    Code.GROUND_ELSEWHERE,
+                )
             ahead, start = apply(home.linear, X)[:, 0], np.concatenate([home.origin[:2], floor[None]])
             speed = settings.speed / pace.fps or pace.natural_speed
             self.driver = Driver(pace, terrain, start, float(np.arctan2(ahead[1], ahead[0])), speed)
@@ -85,7 +89,7 @@ class Drive:
         self._preview.restore()
         with self._stack:
             if not self.frames:
-                raise SurefootError(f"'{self.rig.name}' has not moved. Steer it before confirming.")
+                raise SurefootError(f"'{self.rig.name}' has not moved. Steer it before confirming.", Code.NOTHING_TO_DO)
             while self.driver.is_moving:
                 self.advance(0, 0)
             self.advance(0, 0, int(self.driver.pace.period))
@@ -132,7 +136,8 @@ def drive(rig: Object, *, moves: Sequence[Sequence[float]] = ()) -> WalkReport:
         for move in moves:
             if len(move) != 3 or not (0 <= move[0] < np.inf and abs(move[1]) <= _FASTEST and abs(move[2]) <= 1):
                 raise SurefootError(
-                    f"'{rig.name}' cannot make the move {move}. Give seconds, ahead (±4) and turn (±1)."
+                    f"'{rig.name}' cannot make the move {move}. Give seconds, ahead (±4) and turn (±1).",
+                    Code.BAD_OPTION,
                 )
         check_size(rig, int(sum(move[0] for move in moves) * fps), 1)
         for seconds, ahead, turn in moves:

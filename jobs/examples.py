@@ -7,8 +7,9 @@ from collections.abc import Callable
 import bpy
 from bpy.types import Object
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..examples import creatures, grounds, robot
+from ..rig.scene.checks import check_time
 from .bake import bake
 from .plant import plant
 from .report import Report
@@ -25,7 +26,8 @@ EXAMPLES = (*_WALKERS, "STAIRS", "ROBOT")
 def add_example(example: str = "CRAWLER") -> Report:
     """Build one of `EXAMPLES` in the current scene, and run its job. Its armature is left active."""
     if example not in EXAMPLES:
-        raise SurefootError(f"There is no example '{example}'. Pick one of {', '.join(EXAMPLES)}.")
+        raise SurefootError(f"There is no example '{example}'. Pick one of {', '.join(EXAMPLES)}.", Code.BAD_OPTION)
+    check_time(bpy.context.scene)  # before anything is built
     if example == "ROBOT":
         rig, scene = robot.build(), bpy.context.scene
         scene.frame_end = max(scene.frame_end, rig.surefoot.chains[0].trace_end)

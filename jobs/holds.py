@@ -6,12 +6,11 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ..rig.scene.checks import check_armature
 from ..rig.scene.evaluation import scene_of
 from ..rig.settings.lists import remove_item
-from ..rig.settings.references import bring_up_to_date
 from .parts.arguments import named_bones
 from .parts.frames import frame_range
+from .preflight import preflight
 from .report import Report, count_text
 
 
@@ -24,10 +23,10 @@ def add_hold(
     frame_end: int | None = None,
 ) -> Report:
     """Add a hold for each selected bone, or each of `bones`: by default to the world, for a second from this frame."""
+    preflight(rig, uses_frames=True)
     chosen, scene = named_bones(rig, bones), scene_of(rig)
     start = scene.frame_current if frame_start is None else frame_start
     frames = frame_range(scene, rig, start, start + scene.render.fps if frame_end is None else frame_end)
-    bring_up_to_date(rig)
     settings = rig.surefoot
     for bone in chosen:
         hold = settings.holds.add()
@@ -39,5 +38,5 @@ def add_hold(
 
 def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
     """Remove a hold, the active one by default. Its baked keys stay."""
-    check_armature(rig)
+    preflight(rig)
     return Report(f"Removed hold '{remove_item(rig.surefoot, 'holds', 'active_hold', hold)}'")

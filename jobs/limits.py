@@ -9,12 +9,11 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Vector
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..maths.rotations import distance
 from ..maths.vectors import Array, across, norm, unit
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import check_armature
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import layer_of, scene_of
 from ..rig.scene.motion import Wanted
@@ -24,11 +23,11 @@ from ..rig.scene.validation import check_transforms
 from ..rig.scene.versions import active_action
 from ..rig.settings.bones import link_direction
 from ..rig.settings.mirroring import copy_limit, mirror_limit, twin_bones
-from ..rig.settings.references import bring_up_to_date
 from ..solvers.limit_fitting import fit_cone, fit_hinge
 from .live import paused
 from .parts.arguments import named_bones, world_point
 from .parts.frames import frame_range
+from .preflight import preflight
 from .report import Report, angle_text, count_text
 
 MARGIN = radians(5)
@@ -49,13 +48,17 @@ def fit_limits(
     The bones default to the selected ones or, with none, to all; the range to the action's. Bones that do not move
     are left as they are.
     """
-    check_armature(rig)
+    preflight(rig, uses_frames=True)
     chosen = named_bones(rig, (selected_bones(rig) or rig.pose.bones.keys()) if bones is None else bones)
     action, scene = active_action(rig), scene_of(rig)
     if action is None:
-        raise SurefootError(f"'{rig.name}' has no action to fit limits to. Assign one that shows its range of motion.")
+        raise SurefootError(
+            f"'{rig.name}' has no action to fit limits to. Assign one that shows its range of motion.", Code.NO_CLIP
+        )
     if not 0 <= margin <= pi / 2:
-        raise SurefootError(f"'{rig.name}': a margin of {angle_text(margin)} makes no sense. Give 0° to 90°.")
+        raise SurefootError(
+            f"'{rig.name}': a margin of {angle_text(margin)} makes no sense. Give 0° to 90°.", Code.BAD_OPTION
+        )
     first, last = action.frame_range[:]
     start, end = floor(first) if frame_start is None else frame_start, ceil(last) if frame_end is None else frame_end
     frames = frame_range(scene, rig, start, end)
@@ -67,8 +70,10 @@ def fit_limits(
     turns = {place.owner: motion.bases[place].rotation for place in places}
     moving = {bone: turn for bone, turn in turns.items() if distance(turn, turn[..., :1]).max() > _STILL}
     if not moving:
-        raise SurefootError(f"'{action.name}' turns none of these bones of '{rig.name}'. Pick other bones or actions.")
-    bring_up_to_date(rig)
+        raise SurefootError(
+            f"'{action.name}' turns none of these bones of '{rig.name}'. Pick other bones or actions.",
+            Code.NOTHING_TO_DO,
+        )
     hinges = sum(_fit(bone, rotations, margin) for bone, rotations in moving.items())
     fitted = f"{count_text(len(moving) - hinges, 'cone')} and {count_text(hinges, 'hinge')}"
     return Report(f"Fitted {fitted} to '{action.name}'")
@@ -89,19 +94,20 @@ def _fit(bone: PoseBone, rotations: Array, margin: float) -> bool:
 
 
 def _source(rig: Object, name: str | None) -> PoseBone:
-    check_armature(rig)
     if name is None and rig.data.bones.active is None:
-        raise SurefootError(f"'{rig.name}' has no active bone. Click a bone in Pose Mode.")
+        raise SurefootError(f"'{rig.name}' has no active bone. Click a bone in Pose Mode.", Code.NOTHING_SELECTED)
     return named_bones(rig, [rig.data.bones.active.name if name is None else name])[0]
 
 
 def copy_limits(rig: Object, *, source: str | None = None, bones: Sequence[str] | None = None) -> Report:
     """Give the selected bones, or `bones`, the limit of the active bone, or of `source`."""
+    preflight(rig)
     model = _source(rig, source)
     others = [bone for bone in named_bones(rig, bones) if bone != model]
     if not others:
-        raise SurefootError(f"Only '{model.name}' is selected. Select the bones to copy to, and then that one.")
-    bring_up_to_date(rig)
+        raise SurefootError(
+            f"Only '{model.name}' is selected. Select the bones to copy to, and then that one.", Code.NOTHING_SELECTED
+        )
     for bone in others:
         copy_limit(model, bone)
         # The cone keeps its bearing to the limb, which on imported bones is not along Y.
@@ -114,19 +120,21 @@ def copy_limits(rig: Object, *, source: str | None = None, bones: Sequence[str] 
 
 def mirror_limits(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
     """Give the twins of the selected bones, or of `bones`, their limits in mirror image."""
+    preflight(rig)
     chosen, pairs, refusals = named_bones(rig, bones), [], []
     for bone in chosen:
         try:
             (twin,), mirror = twin_bones(rig, [bone.name])
         except SurefootError as error:
-            refusals.append(str(error))
+            refusals.append(Notice(str(error), error.code))
             continue
         if rig.pose.bones[twin] in chosen:
-            raise SurefootError(f"Both '{bone.name}' and its twin '{twin}' are selected. Select one side only.")
+            raise SurefootError(
+                f"Both '{bone.name}' and its twin '{twin}' are selected. Select one side only.", Code.NOTHING_SELECTED
+            )
         pairs.append((bone, rig.pose.bones[twin], mirror))
     if not pairs:
-        raise SurefootError(refusals[0])
-    bring_up_to_date(rig)
+        raise SurefootError(refusals[0], Code.NO_TWIN)
     for pair in pairs:
         mirror_limit(*pair)
     return Report(f"Mirrored {count_text(len(pairs), 'limit')}", warnings=tuple(refusals))
@@ -139,13 +147,14 @@ def drag_limit(
 
     `handle` names the setting, such as "cone_x_max". With `along` it is the line through `to`, such as a line of sight.
     """
+    preflight(rig)
     limited = _source(rig, bone)
     settings, point, sight = limited.surefoot, world_point(rig, to), unit(world_point(rig, along))
     names = HANDLES.get(settings.limit, ())
     layer_of(scene_of(rig)).update()
     if handle not in names or not (shape := LimitShape(limited)).is_drawn:
         known = f"It has: {', '.join(names)}" if names else "Give it a cone or a hinge"
-        raise SurefootError(f"The limit of bone '{limited.name}' has no handle '{handle}'. {known}.")
+        raise SurefootError(f"The limit of bone '{limited.name}' has no handle '{handle}'. {known}.", Code.BAD_LIMIT)
     prop, now = settings.bl_rna.properties[handle], getattr(settings, handle)
     low, high = prop.hard_min, prop.hard_max
     if not handle.startswith("cone_"):

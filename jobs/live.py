@@ -18,15 +18,14 @@ from ..rig.ik.chain_order import in_stages
 from ..rig.ik.chain_plan import plan_chains
 from ..rig.keys.pose_edit import PoseEdit
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import check_armature
 from ..rig.scene.dependencies import Dependencies, parent_of
 from ..rig.scene.evaluation import current_frame
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import read_evaluated
 from ..rig.settings import posing as pose_settings
-from ..rig.settings.references import bring_up_to_date
 from .parts.chain_run import ChainRun
 from .parts.chain_stage import pose_stage
+from .preflight import check_armature, preflight
 
 
 @dataclass
@@ -58,9 +57,10 @@ def fault(rig: Object) -> str:
 def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
     """Pose the enabled chains from what `depsgraph` holds, without asking it to evaluate again."""
     rendering = depsgraph.mode == "RENDER"
-    check_armature(rig)
-    if not rendering:
-        bring_up_to_date(rig)
+    if rendering:  # a render must not write settings
+        check_armature(rig)
+    else:
+        preflight(rig)
     dependencies, frame = Dependencies(), current_frame(scene)
     plans = plan_chains(rig, None, dependencies)
     wanted = Wanted.union(plan.wanted() for plan in plans)

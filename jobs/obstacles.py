@@ -5,14 +5,14 @@ from __future__ import annotations
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..rig.ik.chain_plan import chain_index
 from ..rig.overlays.guides import new_empty
-from ..rig.scene.checks import bone_path, check_armature
+from ..rig.scene.checks import bone_path
 from ..rig.scene.evaluation import layer_of, scene_of
 from ..rig.settings.lists import remove_item
 from ..rig.settings.posing import SHAPES
-from ..rig.settings.references import bring_up_to_date
+from .preflight import preflight
 from .report import Report
 
 _RADIUS = 0.2  # of the chain's length
@@ -32,20 +32,25 @@ def add_keep_out(
     A sphere or capsule with no `target` gets an empty at the 3D cursor. `bone` defaults to the trunk bone that the
     limb hangs from, and `radius` to a fifth of the chain's length.
     """
-    check_armature(rig)
-    bring_up_to_date(rig)
+    preflight(rig)
     settings, labels = rig.surefoot.chains[chain_index(rig, chain)], {item[0]: item[1] for item in SHAPES}
     subject, scene = f"Chain '{settings.name}'", scene_of(rig)
     bones = bone_path(rig, settings.root, settings.tip, subject)
     if shape not in labels:
-        raise SurefootError(f"{subject} cannot keep out of a {shape!r}. Use one of {', '.join(labels)}.")
+        raise SurefootError(
+            f"{subject} cannot keep out of a {shape!r}. Use one of {', '.join(labels)}.", Code.BAD_OBSTACLE
+        )
     if radius is not None and not 0 <= radius < float("inf"):
-        raise SurefootError(f"{subject}: an obstacle cannot have the radius {radius}. Give a length.")
+        raise SurefootError(
+            f"{subject}: an obstacle cannot have the radius {radius}. Give a length.", Code.BAD_OBSTACLE
+        )
     if shape == "BONE":
         above = bones[0].parent_recursive
         bone = bone or next((b.name for b in [*(b for b in above if len(b.children) > 1), *above]), "")
         if bone not in rig.pose.bones or bones[0] in (rig.pose.bones[bone], *rig.pose.bones[bone].parent_recursive):
-            raise SurefootError(f"{subject} cannot keep out of bone '{bone}'. Name a bone that it does not move.")
+            raise SurefootError(
+                f"{subject} cannot keep out of bone '{bone}'. Name a bone that it does not move.", Code.BAD_OBSTACLE
+            )
     layer_of(scene).update()
     points = [rig.matrix_world @ p for p in [b.head for b in bones] + [bones[-1].tail] * settings.use_tail]
     size = _RADIUS * sum((b - a).length for a, b in zip(points, points[1:], strict=False))
@@ -62,6 +67,6 @@ def add_keep_out(
 
 def remove_keep_out(rig: Object, *, chain: str | int | None = None, obstacle: str | int | None = None) -> Report:
     """Remove one of a chain's obstacles, the active one by default. Its object stays."""
-    check_armature(rig)
+    preflight(rig)
     settings = rig.surefoot.chains[chain_index(rig, chain)]
     return Report(f"Removed obstacle '{remove_item(settings, 'keep_out', 'active_keep_out', obstacle)}'")

@@ -6,21 +6,22 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..rig.ik.pins import pinned_bones
-from ..rig.scene.checks import check_armature
 from ..rig.settings.bones import PINS
-from ..rig.settings.references import bring_up_to_date
 from .parts.arguments import named_bones
+from .preflight import preflight
 from .report import Report, count_text
 
 
 def pin(rig: Object, *, bones: Sequence[str] | None = None, kind: str = "BOTH", use_tail: bool | None = None) -> Report:
     """Pin the selected bones, or `bones`, in POSITION or in BOTH position and rotation. NONE frees them."""
+    preflight(rig)
     chosen, kinds = named_bones(rig, bones), [item[0] for item in PINS]
     if kind not in kinds:
-        raise SurefootError(f"'{rig.name}': there is no pin of kind {kind!r}. Use one of {', '.join(kinds)}.")
-    bring_up_to_date(rig)
+        raise SurefootError(
+            f"'{rig.name}': there is no pin of kind {kind!r}. Use one of {', '.join(kinds)}.", Code.BAD_OPTION
+        )
     for bone in chosen:
         bone.surefoot.pin = kind
         if use_tail is not None:
@@ -30,15 +31,16 @@ def pin(rig: Object, *, bones: Sequence[str] | None = None, kind: str = "BOTH", 
 
 def clear_pins(rig: Object) -> Report:
     """Free all pinned bones."""
-    check_armature(rig)
+    preflight(rig)
     names = [bone.name for bone in pinned_bones(rig)]
     if not names:
-        raise SurefootError(f"'{rig.name}' has no pins. Select bones and use Pin.")
+        raise SurefootError(f"'{rig.name}' has no pins. Select bones and use Pin.", Code.NOTHING_TO_DO)
     return pin(rig, bones=names, kind="NONE")
 
 
 def toggle_pin(rig: Object, *, bone: str, use_tail: bool = False) -> Report:
     """Pin a free joint in position and rotation; make that pin one of position only; free that one."""
+    preflight(rig)
     settings = named_bones(rig, [bone])[0].surefoot
     now = settings.pin if settings.use_pin_tail == use_tail else "NONE"
     kind = {"NONE": "BOTH", "BOTH": "POSITION", "POSITION": "NONE"}[now]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..locomotion.contacts.contact import Contact, contacts_within
 from ..locomotion.creature import Creature
 from ..locomotion.fit.planting import Planted, bones_to_read, plant_clip
@@ -21,9 +21,8 @@ from ..rig.keys.layering import hides_strips, playing_strips
 from ..rig.keys.planted_action import eased_range, write_planted
 from ..rig.keys.results import made_by, mark, playing
 from ..rig.keys.rig_poser import RigPoser
-from ..rig.keys.writer import KeyWriter, check_writable
+from ..rig.keys.writer import KeyWriter
 from ..rig.scene import versions
-from ..rig.scene.checks import check_armature
 from ..rig.scene.curves import CurveReader
 from ..rig.scene.splines import polylines
 from ..rig.settings.contacts import store_contacts, stored_contacts
@@ -31,6 +30,7 @@ from .check_feet import FeetReport, check_contacts, list_findings, needs_action,
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
 from .parts.placing import Layout, lay_out
+from .preflight import preflight
 from .report import count_text, frames_text
 
 
@@ -51,23 +51,28 @@ def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], 
 
 
 def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
-    check_armature(rig)
+    preflight(rig, uses_frames=True, writes_keys=True)
     current, settings = (needs_action(rig), versions.slot_handle(rig)), rig.surefoot.plant
     again = made_by(current[0]) == "PLANT"
     if again and current[0].surefoot.source is None:
-        raise SurefootError(f"The clip that '{current[0].name}' was planted from is gone. Pick the clip to plant.")
-    check_writable(rig)
+        raise SurefootError(
+            f"The clip that '{current[0].name}' was planted from is gone. Pick the clip to plant.", Code.DELETED
+        )
     if not again and playing_strips(rig) and not hides_strips(rig):
         raise SurefootError(
             f"'{current[0].name}' is a layer over the NLA strips of '{rig.name}', not a whole clip. "
-            "Mix them with Bake Action, or mute the strips."
+            "Mix them with Bake Action, or mute the strips.",
+            Code.NLA_BLOCKS,
         )
     source = (current[0].surefoot.source, current[0].surefoot.source_slot) if again else current
     with creature_of(rig) as (scene, creature, warnings):
         chosen = [index for index, leg in enumerate(rig.surefoot.legs) if leg.enabled]
         partly = len(chosen) < len(creature.legs)
         if not chosen or (partly and settings.path and not again):
-            raise SurefootError(f"Too few legs of '{rig.name}' are set to be planted. Tick them in the Creature panel.")
+            raise SurefootError(
+                f"Too few legs of '{rig.name}' are set to be planted. Tick them in the Creature panel.",
+                Code.NOTHING_TO_DO,
+            )
         stored = [stored_contacts(leg, current[0]) for leg in rig.surefoot.legs]
         check_contacts(creature, stored)
         base = current if again and (partly or settings.use_range) else source
@@ -108,7 +113,12 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     unreached = tuple(frames[(planted.gaps > 1e-3 * creature.build.size).any(0) & (share > 0)].astype(int).tolist())
     warnings += layout.notes + _warnings(rig, planted, int(frames[0]), unreached)
     if after.worst_slide > 0.01 * after.leg_length and not unreached:
-        warnings.append(f"The feet of '{rig.name}' still slide: an NLA strip or a constraint overrules their keys")
+        warnings.append(
+            Notice(
+                f"The feet of '{rig.name}' still slide: an NLA strip or a constraint overrules their keys",
+                Code.OVERRULED,
+            )
+        )
     settings.last_result = f"Before: {before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
     return PlantReport(summary.replace("\n", ". "), (), tuple(warnings), action.name, after, before, unreached)
@@ -153,8 +163,12 @@ def _contacts_after(
     ]
 
 
-def _warnings(rig: Object, planted: Planted, first: int, unreached: tuple[int, ...]) -> list[str]:
-    warnings = [f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}"] if unreached else []
+def _warnings(rig: Object, planted: Planted, first: int, unreached: tuple[int, ...]) -> list[Notice]:
+    warnings = (
+        [Notice(f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}", Code.OUT_OF_REACH)]
+        if unreached
+        else []
+    )
     missing = [first + frame for lock in planted.locks.values() for frame in lock.missing]
     steep = [first + frame for lock in planted.locks.values() for frame in lock.steep]
     return warnings + ground_warnings(rig.name, missing, steep)

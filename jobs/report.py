@@ -10,6 +10,8 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
+from ..errors import Notice
+
 
 @dataclass(frozen=True)
 class ChainReport:
@@ -47,7 +49,7 @@ class Report:
 
     summary: str
     chains: tuple[ChainReport, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     action: str = ""
 
     def __str__(self) -> str:

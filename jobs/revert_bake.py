@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..rig.ik.chain_plan import chain_index, plan_chain
 from ..rig.keys import records
 from ..rig.keys.writer import KeyWriter
 from ..rig.scene import versions
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import check_armature
 from ..rig.scene.dependencies import split_path
-from ..rig.settings.references import bring_up_to_date
+from .parts.arguments import as_names
+from .preflight import preflight
 from .report import Report, count_text
 
 
@@ -23,14 +23,15 @@ def revert_bake(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
 
     Keys that were added or edited by hand since then stay.
     """
-    check_armature(rig)
-    bring_up_to_date(rig, thorough=True)
+    preflight(rig, writes_keys=True)
     baked = baked_properties(rig)
     if chains is not None:
-        bones = {bone for name in chains for bone in plan_chain(rig, chain_index(rig, name)).bones}
+        bones = {bone for name in as_names(chains) for bone in plan_chain(rig, chain_index(rig, name)).bones}
         baked = [(place, name) for place, name in baked if place in bones]
     if not baked:
-        raise SurefootError(f"'{rig.name}' has no bake to revert. Make the baked action its active one.")
+        raise SurefootError(
+            f"'{rig.name}' has no bake to revert. Make the baked action its active one.", Code.NOTHING_TO_DO
+        )
     with KeyWriter(rig) as writer:
         for place, name in baked:
             writer.restore(place, name)

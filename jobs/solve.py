@@ -11,15 +11,15 @@ from ..rig.ik.chain_order import in_stages
 from ..rig.ik.chain_plan import plan_chains
 from ..rig.keys.keying import key_pose
 from ..rig.keys.pose_edit import PoseEdit
-from ..rig.scene.checks import check_armature
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_evaluated
-from ..rig.settings.references import bring_up_to_date
 from .live import paused
+from .parts.arguments import as_names
 from .parts.chain_run import ChainRun, gather
 from .parts.chain_stage import pose_stage
+from .preflight import preflight
 from .report import Report, count_text
 
 
@@ -28,11 +28,10 @@ def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None 
 
     With `key` the pose is keyed too; None leaves that to the scene's auto-keying.
     """
-    check_armature(rig)
-    bring_up_to_date(rig)
+    preflight(rig)
     scene = scene_of(rig)
     with paused(), PoseEdit() as edit:
-        runs = pose_chains(scene, rig, chains, edit)
+        runs = pose_chains(scene, rig, as_names(chains), edit)
         action, notes = key_pose(scene, rig, edit.changed, key)
     reports, warnings = gather(runs)
     summary = (

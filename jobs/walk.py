@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..locomotion.build import standing
 from ..locomotion.contacts.contact import Contact, contacts_within
 from ..locomotion.course import Course
@@ -32,6 +32,7 @@ from ..rig.settings.contacts import store_contacts, stored_contacts
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
 from .parts.itinerary import Itinerary, read_itinerary, read_pace
+from .preflight import preflight
 from .report import Report, count_text, frames_text
 
 
@@ -62,6 +63,7 @@ def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> W
 
 
 def walking(rig: Object) -> Work[WalkReport]:
+    preflight(rig, uses_frames=True, writes_keys=True)
     with creature_of(rig) as (scene, creature, warnings), beneath_layers(rig, "WALK"):
         settings, build = rig.surefoot.walk, standing(creature.build)
         carriers = _travel_bones(rig, creature, settings.travel)
@@ -76,7 +78,12 @@ def walking(rig: Object) -> Work[WalkReport]:
         if stale := footprints.outdated(rig, moved, plan.steps, build.size):
             for index, step in stale:
                 del moved[index][step]
-            warnings.append(f"The steps fall elsewhere now, so {count_text(len(stale), 'moved footprint')} went back")
+            warnings.append(
+                Notice(
+                    f"The steps fall elsewhere now, so {count_text(len(stale), 'moved footprint')} went back",
+                    Code.FOOTPRINTS_RESET,
+                )
+            )
             plan = plan_walk(pace, course, trip.start, terrain, style)
         yield 0.3
 
@@ -107,12 +114,20 @@ def walking(rig: Object) -> Work[WalkReport]:
     unreached = tuple(frames[(gaps[:, window] > 1e-3 * build.size).any(0)].tolist())
     if unreached:
         warnings.append(
-            f"A foot is out of reach on {frames_text(unreached)}. Slow down, or ease the path or the ground"
+            Notice(
+                f"A foot is out of reach on {frames_text(unreached)}. Slow down, or ease the path or the ground",
+                Code.OUT_OF_REACH,
+            )
         )
     warnings += _ground_warnings(rig, plan, window, trip.first) + keys.notes
     count = sum(int(((own.lands > window.start) & (own.lands <= window.stop - 1)).sum()) for own in plan.steps)
     if settings.leader and not (count or trip.period):
-        warnings.append(f"The leader '{settings.leader.name}' stays put on frames {frames[0]}-{frames[-1]}. Animate it")
+        warnings.append(
+            Notice(
+                f"The leader '{settings.leader.name}' stays put on frames {frames[0]}-{frames[-1]}. Animate it",
+                Code.BAD_ROUTE,
+            )
+        )
     summary = f"{count_text(count, 'step')} on frames {frames[0]}-{frames[-1]}; {footing.text(scene)}"
     settings.last_result = summary
     return WalkReport(
@@ -137,7 +152,10 @@ def _lay_on_ground(scene: Scene, rig: Object, creature: Creature, trip: Itinerar
     )
     floor = terrain.profile(route)
     if floor is None:
-        raise SurefootError(f"The ground '{ground_name(settings)}' lies nowhere under the walk. Move it, or the path.")
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' lies nowhere under the walk. Move it, or the path.",
+            Code.GROUND_ELSEWHERE,
+        )
     return terrain, Course(np.concatenate([route[:2], floor[None]]), trip.course.yaw)
 
 
@@ -162,16 +180,19 @@ def _travel_bones(rig: Object, creature: Creature, travel: str) -> list[str]:
     if travel == "OBJECT":
         for _, constraint in Dependencies().constraints(Place(rig)):
             raise SurefootError(
-                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone."
+                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone.",
+                Code.OVERRULED,
             )
         return [""]
     if travel == "ROOT" and not creature.body.root:
         raise SurefootError(
-            f"'{rig.name}' has no bone above its body '{creature.body.bone}'. Put Travel on the Object or the Hips."
+            f"'{rig.name}' has no bone above its body '{creature.body.bone}'. Put Travel on the Object or the Hips.",
+            Code.BAD_CREATURE,
         )
     if creature.skeleton[creature.body.bone].connected:
         raise SurefootError(
-            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body."
+            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body.",
+            Code.BAD_CREATURE,
         )
     return [bone for bone in creature.top_bones if bone != creature.body.bone] if travel == "ROOT" else []
 
@@ -182,7 +203,7 @@ def _kept_contacts(creature: Creature, plan: Walk, window: slice, first: int) ->
     return [[contact.shifted(first - window.start) for contact in own] for own in kept]
 
 
-def _ground_warnings(rig: Object, plan: Walk, window: slice, first: int) -> list[str]:
+def _ground_warnings(rig: Object, plan: Walk, window: slice, first: int) -> list[Notice]:
     lands = np.concatenate([own.lands for own in plan.steps])
     frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first - window.start
     missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..maths.affine import Affine
 from ..maths.rotations import about, yawed
 from ..maths.vectors import Array, X, Y, apply, determinant, flat, norm
@@ -35,13 +35,17 @@ def measure_creature(
     forward = apply(stance.armature.linear, facing)
     is_finite = all(np.isfinite(stance.world(bone).matrix()).all() for bone in stance.skeleton.names)
     if not is_finite or not norm(forward[:2])[0] > 0.3 * norm(forward)[0] > 0:
-        raise SurefootError(f"'{name}' does not face along the ground. Stand it upright, or set its Facing.")
+        raise SurefootError(
+            f"'{name}' does not face along the ground. Stand it upright, or set its Facing.", Code.NOT_UPRIGHT
+        )
     reaches = [_reach(stance, leg) for leg in legs]
     hips = np.concatenate([stance.world(reach.chain[0]).origin for reach in reaches], 1)
     level = Affine(yawed(np.arctan2(forward[1], forward[0])), flat(hips.mean(1, keepdims=True))).inverted()
     size = float(np.mean([_length(stance, reach.chain, reach.point) for reach in reaches]))
     if not size > 0:
-        raise SurefootError(f"The legs of '{name}' have no length. Pick their Root and Foot bones again.")
+        raise SurefootError(
+            f"The legs of '{name}' have no length. Pick their Root and Foot bones again.", Code.BAD_CREATURE
+        )
     feet = {bone for leg in legs for bone in _foot_bones(stance.skeleton, leg)}
     skin = read_skin(feet, 0.8 * size / float(np.cbrt(abs(determinant(stance.armature.linear)[0]))))
 
@@ -78,7 +82,10 @@ def _reach(stance: Clip, leg: LegBones) -> _Reach:
         point = Y * skeleton[leg.foot].length
     chain = skeleton.path(leg.root, end, f"Leg '{leg.name}'")
     if len(chain) + bool(point.any()) < 3:
-        raise SurefootError(f"Leg '{leg.name}' has no knee between '{leg.root}' and '{leg.foot}'. Pick a higher Root.")
+        raise SurefootError(
+            f"Leg '{leg.name}' has no knee between '{leg.root}' and '{leg.foot}'. Pick a higher Root.",
+            Code.BAD_CREATURE,
+        )
     return _Reach(chain, point, loose)
 
 

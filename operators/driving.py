@@ -8,6 +8,7 @@ from bpy.types import Context, Event, Object
 from mathutils import Vector
 
 from .. import api
+from ..errors import Code
 from ..jobs.drive import Drive
 from ..rig.settings.focus import focused_rig
 from .interactive import Interactive
@@ -38,11 +39,13 @@ class SUREFOOT_OT_drive(Interactive):
     )
 
     def job(self, rig: Object) -> api.Report:
-        raise api.SurefootError(f"Driving '{rig.name}' needs a keyboard. From a script, give api.drive its moves.")
+        raise api.SurefootError(
+            f"Driving '{rig.name}' needs a keyboard. From a script, give api.drive its moves.", Code.WRONG_MODE
+        )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if context.screen.is_animation_playing:
-            return self.refused(api.SurefootError("The animation is playing. Stop it before driving."))
+            return self.refused(api.SurefootError("The animation is playing. Stop it before driving.", Code.WRONG_MODE))
         try:
             self._drive = drive = Drive(focused_rig(context))
         except api.SurefootError as error:

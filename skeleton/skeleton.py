@@ -8,7 +8,7 @@ from math import dist
 
 import numpy as np
 
-from ..errors import SurefootError
+from ..errors import Code, SurefootError
 from ..maths.vectors import Array
 from .bone import Bone
 
@@ -81,8 +81,12 @@ def path_down(upwards: list[str], root: str, subject: str) -> list[str]:
     """From `root` down to a tip, given that tip and all its ancestors."""
     tip = upwards[0]
     if root not in upwards:
-        raise SurefootError(f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from.")
+        raise SurefootError(
+            f"{subject}: root '{root}' is not above tip '{tip}'. Pick a root that '{tip}' hangs from.", Code.BAD_CHAIN
+        )
     bones = upwards[upwards.index(root) :: -1]
     if len(bones) > MOST_BONES:
-        raise SurefootError(f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.")
+        raise SurefootError(
+            f"{subject} has {len(bones):,} bones, and the most is {MOST_BONES:,}. Split it.", Code.TOO_LARGE
+        )
     return bones

@@ -73,3 +73,13 @@ def test_the_package_lists_every_folder_and_has_the_manifests_version():
     assert project["project"]["version"] == manifest["version"] == surefoot.__version__
     folders = {".".join(("surefoot", *path.relative_to(ROOT).parent.parts)) for path in SOURCES}
     assert set(project["tool"]["setuptools"]["packages"]) == folders
+
+
+def test_every_refusal_and_warning_names_its_code():
+    made = [
+        (path.name, node)
+        for path in SOURCES
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("SurefootError", "Notice"))
+    ]
+    assert len(made) > 200 and [(name, call.lineno) for name, call in made if len(call.args) != 2] == []

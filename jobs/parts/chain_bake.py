@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...errors import Code, Notice
 from ...maths.batches import widen
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, norm
@@ -19,7 +20,7 @@ from .chain_run import ChainRun, Posed
 
 class ChainBake:
     def __init__(self, run: ChainRun, loop: bool) -> None:
-        self.run, self.loop, self.warnings = run, loop, list[str]()
+        self.run, self.loop, self.warnings = run, loop, list[Notice]()
         plan, count = run.plan, len(run.frames)
         self.quaternions = np.empty((4, len(plan.limits), count), np.float32)
         self.scales: dict[int, Array] = {}
@@ -45,8 +46,11 @@ class ChainBake:
             apart = float(norm(goal[:, -1] - self.first[1]))
             if closes and apart > self.run.allowed[-1]:
                 self.warnings.append(
-                    f"Chain '{self.run.plan.name}' cannot loop: its target ends "
-                    f"{length_text(self.run.scene, apart)} from where it starts"
+                    Notice(
+                        f"Chain '{self.run.plan.name}' cannot loop: its target ends "
+                        f"{length_text(self.run.scene, apart)} from where it starts",
+                        Code.OPEN_LOOP,
+                    )
                 )
 
     def tracks(self, interpolation: int, reduce: float) -> list[Track]:

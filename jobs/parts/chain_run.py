@@ -8,7 +8,7 @@ from math import floor
 import numpy as np
 from bpy.types import Scene
 
-from ...errors import SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.rotations import nearest_rotation
@@ -36,7 +36,8 @@ def read_limb(plan: ChainPlan, motion: Motion) -> LimbClip:
     tree, point = limb.model
     if not plan.oriented and not (point.any() or tree.offsets.any()):
         raise SurefootError(
-            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones."
+            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones.",
+            Code.BAD_CHAIN,
         )
     return limb
 
@@ -137,7 +138,7 @@ class ChainRun:
     def _measure(self, tip: Affine, target: Target, window: slice) -> None:
         self.gap[window], self.angle[window] = norm(tip.origin - target.position), target.angle_from(tip.linear)
 
-    def report(self) -> tuple[ChainReport, list[str]]:
+    def report(self) -> tuple[ChainReport, list[Notice]]:
         """The report and its warnings. The summary is also left on the chain, for the panel."""
         plan, counted = self.plan, ~self.blended
         far = counted & ~(self.gap <= self.allowed + self.slack)
@@ -159,19 +160,30 @@ class ChainRun:
             summary = "blended by its influence"
         if unreached:
             summary += f" on {frames_text(unreached, step)}" * (len(self.frames) > 1)
-            warnings.append(f"Chain '{plan.name}', tip '{plan.bones[-1].bone}': {summary}")
+            warnings.append(Notice(f"Chain '{plan.name}', tip '{plan.bones[-1].bone}': {summary}", Code.OUT_OF_REACH))
         if (far & (self.gap > self.solved_gap + self.allowed + self.slack)).any():
             bones = ", ".join(f"'{bone.bone}'" for bone in plan.bones)
             warnings.append(
-                f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}"
+                Notice(
+                    f"Chain '{plan.name}': a constraint, the NLA or another chain changes the solved pose of {bones}",
+                    Code.OVERRULED,
+                )
             )
         if (inside := counted & (self.depth > 10 * self.allowed)).any():
             depth = length_text(self.scene, float(self.depth[inside].max()))
             where = frames_text(tuple(map(floor, self.frames[inside].tolist())), step)
-            warnings.append(f"Chain '{plan.name}' cannot both reach and keep out: it is {depth} inside on {where}")
+            warnings.append(
+                Notice(
+                    f"Chain '{plan.name}' cannot both reach and keep out: it is {depth} inside on {where}",
+                    Code.INSIDE_OBSTACLE,
+                )
+            )
         if jumps:
             warnings.append(
-                f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}"
+                Notice(
+                    f"Chain '{plan.name}' has no continuous way to follow, and jumps on {frames_text(jumps, step)}",
+                    Code.POSE_JUMPS,
+                )
             )
         if (plan.settings.last_result, plan.settings.last_reached) != (summary, not unreached):
             plan.settings.last_result, plan.settings.last_reached = summary, not unreached
@@ -192,6 +204,6 @@ class ChainRun:
         return report, warnings
 
 
-def gather(runs: list[ChainRun]) -> tuple[tuple[ChainReport, ...], tuple[str, ...]]:
+def gather(runs: list[ChainRun]) -> tuple[tuple[ChainReport, ...], tuple[Notice, ...]]:
     reports = [run.report() for run in runs]
     return tuple(report for report, _ in reports), tuple(warning for _, warnings in reports for warning in warnings)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Scene
 
+from ...errors import Code, Notice
 from ...locomotion.contacts.contact import Contact
 from ...locomotion.creature import Creature
 from ...locomotion.terrain import Terrain
@@ -111,7 +112,14 @@ def measure_footing(
     return Footing(size, sum(map(len, contacts)), tuple(faults), tuple(sorted(groundless)))
 
 
-def ground_warnings(name: str, missing: list[int], steep: list[int]) -> list[str]:
+def ground_warnings(name: str, missing: list[int], steep: list[int]) -> list[Notice]:
     """For the frames on which a foot of the rig `name` lands on no ground, or on ground that is too steep."""
-    faults = (("There is no ground to step on", missing), ("The ground is too steep or rough", steep))
-    return [f"{words} for '{name}' on {frames_text(sorted(set(frames)))}" for words, frames in faults if frames]
+    faults = (
+        ("There is no ground to step on", missing, Code.GROUND_MISSING),
+        ("The ground is too steep or rough", steep, Code.GROUND_STEEP),
+    )
+    return [
+        Notice(f"{words} for '{name}' on {frames_text(sorted(set(frames)))}", code)
+        for words, frames, code in faults
+        if frames
+    ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...locomotion.creature import Creature
 from ...maths.vectors import Array
 
@@ -23,11 +23,15 @@ def frame_range(scene: Scene, rig: Object, start: int | None, end: int | None, s
     """Every `step`-th frame from `start`, and `end` itself. Both default to the scene's."""
     start, end = scene.frame_start if start is None else start, scene.frame_end if end is None else end
     if not all(abs(number) <= LAST_FRAME and number == int(number) for number in (start, end, step)):
-        raise SurefootError(f"'{rig.name}': give the range and step as whole frames within ±{LAST_FRAME:,}.")
+        raise SurefootError(
+            f"'{rig.name}': give the range and step as whole frames within ±{LAST_FRAME:,}.", Code.BAD_RANGE
+        )
     if end < start:
-        raise SurefootError(f"'{rig.name}': the range ends on frame {end}, before it starts on {start}. Change either.")
+        raise SurefootError(
+            f"'{rig.name}': the range ends on frame {end}, before it starts on {start}. Change either.", Code.BAD_RANGE
+        )
     if step < 1:
-        raise SurefootError(f"'{rig.name}': the frame step is {step}. Make it 1 or more.")
+        raise SurefootError(f"'{rig.name}': the frame step is {step}. Make it 1 or more.", Code.BAD_RANGE)
     check_size(rig, (end - start) // step + 1, 1, SHORTER_BAKE)
     return np.append(np.arange(start, end, step, dtype=float), end)
 
@@ -36,7 +40,8 @@ def check_size(rig: Object, frames: int, bones: int, remedy: str = _SHORTER_WAY)
     if frames > MOST_FRAMES or frames * bones > MOST_BONE_FRAMES:
         raise SurefootError(
             f"'{rig.name}': {frames:,} frames are too many for one bake, which takes up to {MOST_FRAMES:,} frames and "
-            f"{MOST_BONE_FRAMES:,} bones times frames. {remedy}."
+            f"{MOST_BONE_FRAMES:,} bones times frames. {remedy}.",
+            Code.TOO_LARGE,
         )
 
 

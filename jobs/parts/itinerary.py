@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...locomotion.build import Build
 from ...locomotion.course import Course, Route, after_leader, along_route
 from ...locomotion.creature import Creature
@@ -62,17 +62,20 @@ def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
     elif gait is None and settings.gait != "AUTO":
         raise SurefootError(
             f"'{rig.name}' has {len(build.legs)} legs, and cannot {settings.gait.lower()}. "
-            f"Pick Auto, Custom, {', '.join(name.title() for name in known)}."
+            f"Pick Auto, Custom, {', '.join(name.title() for name in known)}.",
+            Code.BAD_OPTION,
         )
     return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, settings.stride, settings.cadence)
 
 
 def read_route(scene: Scene, path: Object, size: float) -> Route:
     if not path.users_collection:
-        raise SurefootError(f"The path '{path.name}' was deleted. Pick another curve.")
+        raise SurefootError(f"The path '{path.name}' was deleted. Pick another curve.", Code.DELETED)
     points = Affine.of(world_now(scene, Place(path))).carry(polylines(path)[0])
     if not norm(np.diff(points[:2])).sum() > 0.01 * size:
-        raise SurefootError(f"The path '{path.name}' has no length along the ground. Draw it out on the level.")
+        raise SurefootError(
+            f"The path '{path.name}' has no length along the ground. Draw it out on the level.", Code.BAD_ROUTE
+        )
     return Route(points, 0.5 * size)
 
 
@@ -88,7 +91,8 @@ def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) ->
         first, frames = settings.frame_leave, settings.frame_arrive - settings.frame_leave
         if frames < 4:
             raise SurefootError(
-                f"'{rig.name}' cannot leave on frame {first} and arrive on {first + frames}. Give it longer."
+                f"'{rig.name}' cannot leave on frame {first} and arrive on {first + frames}. Give it longer.",
+                Code.BAD_RANGE,
             )
     if settings.leader:
         frames = frames or scene.frame_end - first
@@ -96,7 +100,9 @@ def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) ->
         course = _follow(scene, rig, settings, first + np.arange(frames + margin + 1.0), 0.3 * pace.period)
         return Itinerary(course.padded(margin, 0), margin, first, margin + frames)
     if not settings.path:
-        raise SurefootError(f"'{rig.name}' has nowhere to walk. Pick a Path or a Leader, or turn on Cycle.")
+        raise SurefootError(
+            f"'{rig.name}' has nowhere to walk. Pick a Path or a Leader, or turn on Cycle.", Code.BAD_ROUTE
+        )
     route = read_route(scene, settings.path, pace.build.size)
     check_legged_size(rig, creature, frames or int(route.length / speed))
     ramp = pace.period * np.clip(np.sqrt((route.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
@@ -123,10 +129,11 @@ def _cycle(scene: Scene, rig: Object, creature: Creature, pace: Pace, speed: flo
 def _follow(scene: Scene, rig: Object, settings: Any, frames: Array, lag: float) -> Course:
     leader, dependencies = Place(settings.leader), Dependencies()
     if not leader.ob.users_collection:
-        raise SurefootError(f"The leader '{leader.ob.name}' was deleted. Pick another.")
+        raise SurefootError(f"The leader '{leader.ob.name}' was deleted. Pick another.", Code.DELETED)
     if Place(rig) in dependencies.upstream([leader]):
         raise SurefootError(
-            f"The leader '{leader.ob.name}' moves with '{rig.name}', in a loop. Clear its parent or constraint."
+            f"The leader '{leader.ob.name}' moves with '{rig.name}', in a loop. Clear its parent or constraint.",
+            Code.DEPENDENCY_LOOP,
         )
     motion = read_now(scene, Wanted({leader}), frames, dependencies)
     check_transforms("The leader", motion, [], [leader])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...locomotion.contacts.finding import ClipFeet, find_contacts, joints_of
 from ...locomotion.course import Route
 from ...locomotion.creature import Creature
@@ -38,7 +38,7 @@ class Layout:
     feet: ClipFeet
     placing: Placing
     cycle: list[Track]
-    notes: list[str]
+    notes: list[Notice]
 
 
 def read_feet(scene: Scene, rig: Object, creature: Creature, frames: Array, bones: list[str]) -> tuple[Clip, ClipFeet]:
@@ -65,7 +65,10 @@ def ground_under(
         terrain = read_terrain(scene, rig, settings, route, size, frames)
     floor = terrain.profile(route)
     if floor is None:
-        raise SurefootError(f"The ground '{ground_name(settings)}' lies nowhere under '{rig.name}'. Move it there.")
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' lies nowhere under '{rig.name}'. Move it there.",
+            Code.GROUND_ELSEWHERE,
+        )
     return terrain, floor
 
 
@@ -73,7 +76,7 @@ def lay_out(
     scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, bones: list[str], as_it_is: bool
 ) -> Layout:
     """With a path, the repeated clip is left playing through `writer`. `as_it_is` gives it no path or travel."""
-    settings, frames, notes = rig.surefoot.plant, clip_frames(scene, rig, creature), list[str]()
+    settings, frames, notes = rig.surefoot.plant, clip_frames(scene, rig, creature), list[Notice]()
     cycle: list[Track] = []
     if settings.path and not as_it_is:
         route = read_route(scene, settings.path, creature.build.size)
@@ -93,19 +96,24 @@ def lay_out(
             level,
         )
         if travels:
-            notes.append("The clip ran on the spot, so it was given the travel that its feet imply")
+            notes.append(
+                Notice("The clip ran on the spot, so it was given the travel that its feet imply", Code.TRAVEL_ADDED)
+            )
     terrain, floor = ground_under(scene, rig, creature, settings, flat(carry.carry(feet.hips)) + Z * hint, frames)
     if abs(feet.fps / scene_fps(scene) - 1) > 0.01:
         pace = "slow" if feet.fps > scene_fps(scene) else "fast"
         notes.append(
-            f"The steps are very {pace} at {scene_fps(scene):.3g} fps. It may be made for about {feet.fps:.0f} fps"
+            Notice(
+                f"The steps are very {pace} at {scene_fps(scene):.3g} fps. It may be made for about {feet.fps:.0f} fps",
+                Code.FRAME_RATE,
+            )
         )
     placing = Placing(carry, turning, travels, floor, terrain, feet.fps, feet.support.keyed)
     return Layout(clip, feet, placing, cycle, notes)
 
 
 def _repeat(
-    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[str]
+    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[Notice]
 ) -> tuple[Array, list[Track], Array]:
     """Play the clip's cycle on the spot. Returns its frames, its tracks, and the velocity (3, 1) its feet imply."""
     settings, size = rig.surefoot.plant, creature.build.size
@@ -120,18 +128,20 @@ def _repeat(
     if not norm(velocity)[0] > 0.02 * size / scene_fps(scene):
         name = rig.animation_data.action.name
         raise SurefootError(
-            f"The feet of '{name}' imply no travel, so it cannot follow '{settings.path.name}'. Clear the Path."
+            f"The feet of '{name}' imply no travel, so it cannot follow '{settings.path.name}'. Clear the Path.",
+            Code.BAD_ROUTE,
         )
     first, rate = scene.frame_start, 1.0
     arrival = first + route.length / norm(velocity)[0]
     if settings.use_arrive:
         if settings.frame_arrive < first + 4:
             raise SurefootError(
-                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. Give it longer."
+                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. Give it longer.",
+                Code.BAD_RANGE,
             )
         rate, arrival = (arrival - first) / (settings.frame_arrive - first), settings.frame_arrive
     elif arrival < scene.frame_end < LAST_FRAME:  # a range with no end asks for the whole path
-        notes.append(f"The path ends on frame {int(arrival)}, and so does the action")
+        notes.append(Notice(f"The path ends on frame {int(arrival)}, and so does the action", Code.ROUTE_ENDS))
     frames = np.arange(
         first, max(int(arrival) if settings.use_arrive else min(int(arrival), scene.frame_end), first + 4) + 1.0
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from bpy.types import Object
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ..scene.channels import Place
 
 
@@ -51,7 +51,8 @@ def check_legs_follow_controls(rig: Object) -> None:
         on_leg = any(name == kind.leg_switch and kind.leg_word in place.bone for kind in GENERATORS)
         if on_leg and place.owner[name] != value:
             raise SurefootError(
-                f"{name} is not {value:g} on {place}, so that leg does not follow its control. Switch it to IK."
+                f"{name} is not {value:g} on {place}, so that leg does not follow its control. Switch it to IK.",
+                Code.OVERRULED,
             )
 
 

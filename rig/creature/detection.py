@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from bpy.utils import flip_name
 
-from ...errors import SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...maths.vectors import Array
 from ...skeleton.anatomy.finding import Found, find_creature
 from ...skeleton.anatomy.names import is_end_marker
@@ -54,11 +54,13 @@ def _ancestors(above: dict[str, str], name: str) -> list[str]:
     return names
 
 
-def detect(scene: Scene, rig: Object) -> list[str]:
+def detect(scene: Scene, rig: Object) -> list[Notice]:
     """Fill `legs` and `body`; a leg that is found again keeps its contacts. Returns what is in doubt."""
     with scratch_rig(scene, rig) as copy:
         if not np.isfinite(copy.stance).all() or abs(np.linalg.det(copy.world)) < 1e-24:
-            raise SurefootError(f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.")
+            raise SurefootError(
+                f"'{rig.name}' has a scale of zero, or a transform that is not a number. Reset it.", Code.BAD_TRANSFORM
+            )
         skeleton = _standing_skeleton(copy.clip(read_skeleton(rig)))
         skeleton.end_at_loose_feet()
         found = find_creature(skeleton)
@@ -71,7 +73,8 @@ def detect(scene: Scene, rig: Object) -> list[str]:
                 skeleton, found = skinned, more
         if found is None:
             raise SurefootError(
-                f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add them in the Creature panel."
+                f"Found no legs on '{rig.name}'. Stand it upright with Z up, or add them in the Creature panel.",
+                Code.NO_LEGS,
             )
         legs, body, arms = _name_parts(rig, copy, skeleton, found)
         forward = np.linalg.solve(copy.world[:3, :3], found.forward)
@@ -137,7 +140,9 @@ def _name_parts(
                 entry["foot"] = controls.first_carried(entry["control"], onward, root)
                 entry["toe"] = toe = toe if entry["foot"] == foot else ""
             if not entry["control"]:
-                found.doubts.append(f"Constraints pose '{root}', and no control for its foot was found")
+                found.doubts.append(
+                    Notice(f"Constraints pose '{root}', and no control for its foot was found", Code.ANATOMY_GUESSED)
+                )
             elif toe:
                 entry["heel_control"] = controls.turner(foot, [toe], pivot=toe, but=[entry["control"]])
                 entry["toe_control"] = "" if entry["heel_control"] else controls.turner(toe, [foot])
@@ -149,7 +154,7 @@ def _name_parts(
     if not body or not controls.is_free(body) or any(entry["control"] for entry in legs):
         body = controls.mover(roots, [entry["foot"] for entry in legs if entry["control"]], tails) or body
     if not body:
-        found.doubts.append("The legs hang from no common bone; pick the Body")
+        found.doubts.append(Notice("The legs hang from no common bone; pick the Body", Code.ANATOMY_GUESSED))
     top = rig.pose.bones[body].parent_recursive[-1].name if body and rig.pose.bones[body].parent else ""
     if top and not controls.is_free(top):
         top = controls.mover([*roots, *(entry["foot"] for entry in legs)], [])

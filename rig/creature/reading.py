@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...locomotion.creature import ArmBones, BodyBones, Creature, LegBones
 from ...locomotion.measuring import measure_creature
 from ...maths.vectors import Array
@@ -54,14 +54,21 @@ def read_creature(scene: Scene, rig: Object) -> Creature:
 def _check_names(rig: Object) -> None:
     settings, body = rig.surefoot, rig.surefoot.body
     if len(settings.legs) < 2:
-        raise SurefootError(f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.")
+        raise SurefootError(
+            f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.",
+            Code.BAD_CREATURE,
+        )
     if not body.bone:
-        raise SurefootError(f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.")
+        raise SurefootError(
+            f"'{rig.name}' has no Body bone. Use Find Legs, or pick it in the Creature panel.", Code.BAD_CREATURE
+        )
     for group, name, _ in creature_references(rig):
         bone = getattr(group, name)
         if (bone or (group != body and name in ("root", "foot", "hand"))) and bone not in rig.pose.bones:
             label = group.bl_rna.properties[name].name
-            raise SurefootError(f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.")
+            raise SurefootError(
+                f"'{rig.name}' has no bone '{bone}'. Pick the {label} again, or use Find Legs.", Code.NO_SUCH_BONE
+            )
         remember_bone(rig, bone)
 
 

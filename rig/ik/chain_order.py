@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 
@@ -53,7 +53,8 @@ def in_stages(plans: list[ChainPlan], dependencies: Dependencies) -> list[list[C
         if not stages[-1]:
             names = " and ".join(f"'{plan.name}'" for plan in waits)
             raise SurefootError(
-                f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain."
+                f"Chains {names} move each other's targets, in a loop. Free one target, or disable one chain.",
+                Code.DEPENDENCY_LOOP,
             )
         waits = {plan: others for plan, others in waits.items() if plan not in stages[-1]}
     return stages

@@ -8,7 +8,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
@@ -79,7 +79,9 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
     oriented = settings.use_trace_normal if settings.trace else settings.use_rotation
     joints = bones if settings.use_tail or oriented else bones[:-1]
     if not joints:
-        raise SurefootError(f"{subject} reaches with the head of its only bone '{settings.tip}'. Turn on Use Tail.")
+        raise SurefootError(
+            f"{subject} reaches with the head of its only bone '{settings.tip}'. Turn on Use Tail.", Code.BAD_CHAIN
+        )
     places = [Place(rig, bone.name) for bone in bones]
     target = guide(subject, "curve", settings.trace) or guide(subject, "target", settings.target, settings.subtarget)
     pulls = {
@@ -120,13 +122,18 @@ def _keep_out(subject: str, entry: Any, root: Any, thickness: float) -> KeepOut:
     if entry.shape != "BONE":
         place = guide(subject, "object", entry.target)
         if place is None and entry.shape != "FLOOR":
-            raise SurefootError(f"{subject} has no object. Pick one, or turn the obstacle off.")
+            raise SurefootError(f"{subject} has no object. Pick one, or turn the obstacle off.", Code.BAD_OBSTACLE)
         return read_keep_out(entry, place, thickness)
     bone = rig.pose.bones.get(entry.bone)
     if bone is None:
-        raise SurefootError(f"{subject}: '{rig.name}' has no bone '{entry.bone}'. Pick one, or turn the obstacle off.")
+        raise SurefootError(
+            f"{subject}: '{rig.name}' has no bone '{entry.bone}'. Pick one, or turn the obstacle off.",
+            Code.NO_SUCH_BONE,
+        )
     if root in (bone, *bone.parent_recursive):
-        raise SurefootError(f"{subject}: the chain itself moves bone '{bone.name}'. Pick a bone outside the chain.")
+        raise SurefootError(
+            f"{subject}: the chain itself moves bone '{bone.name}'. Pick a bone outside the chain.", Code.BAD_OBSTACLE
+        )
     return read_keep_out(entry, Place(rig, bone.name), thickness)
 
 
@@ -136,21 +143,26 @@ def chain_index(rig: Object, chain: str | int | None) -> int:
     index = chains.find(chain) if isinstance(chain, str) else rig.surefoot.active_chain if chain is None else chain
     if not 0 <= index < len(chains):
         known = f"It has: {', '.join(chains.keys())}" if chains else "Select bones and use Add Chain"
-        raise SurefootError(f"'{rig.name}' has no {'active chain' if chain is None else f'chain {chain!r}'}. {known}.")
+        raise SurefootError(
+            f"'{rig.name}' has no {'active chain' if chain is None else f'chain {chain!r}'}. {known}.", Code.NOT_FOUND
+        )
     return index
 
 
 def plan_chains(rig: Object, names: Sequence[str] | None, dependencies: Dependencies) -> list[ChainPlan]:
     """The named chains, else all enabled ones, in list order and ready to solve."""
     enabled = [index for index, chain in enumerate(rig.surefoot.chains) if chain.enabled]
-    named = [names] if isinstance(names, str) else names
-    indices = enabled if named is None else sorted({chain_index(rig, name) for name in named})
+    indices = enabled if names is None else sorted({chain_index(rig, name) for name in names})
     if not indices:
-        raise SurefootError(f"'{rig.name}' has no enabled chain. Select bones and use Add Chain, or enable one.")
+        raise SurefootError(
+            f"'{rig.name}' has no enabled chain. Select bones and use Add Chain, or enable one.", Code.NOTHING_TO_DO
+        )
     plans = [plan_chain(rig, index) for index in indices]
     for plan in plans:
         if plan.target is None:
-            raise SurefootError(f"Chain '{plan.name}' has no target. Pick one, or use Snap to Pose to make one.")
+            raise SurefootError(
+                f"Chain '{plan.name}' has no target. Pick one, or use Snap to Pose to make one.", Code.BAD_CHAIN
+            )
         check_free_to_turn(f"Chain '{plan.name}'", plan.turned, dependencies)
         _check_no_loop(plan, dependencies)
     marked = {plan: _with_shared(plan, group) for group in sharing(plans) if len(group) > 1 for plan in group}
@@ -159,7 +171,9 @@ def plan_chains(rig: Object, names: Sequence[str] | None, dependencies: Dependen
 
 def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
     if plan.settings.stretch:
-        raise SurefootError(f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.")
+        raise SurefootError(
+            f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.", Code.BAD_CHAIN
+        )
     last_joints = [other.bones[len(other.limits) - 1].owner for other in group if other is not plan]
     moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
     return replace(plan, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
@@ -175,5 +189,6 @@ def _check_no_loop(plan: ChainPlan, dependencies: Dependencies) -> None:
             names = " → ".join(f"'{place.bone or place.ob.name}'" for place in [*loop, bone])
             raise SurefootError(
                 f"Chain '{plan.name}' moves what it follows, in a loop: {names}. "
-                f"Clear the parent or constraint that ties {loop[-1]} to the chain."
+                f"Clear the parent or constraint that ties {loop[-1]} to the chain.",
+                Code.DEPENDENCY_LOOP,
             )

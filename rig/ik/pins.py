@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bpy.types import Object, PoseBone
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.rotations import nearest_rotation
 from ...skeleton.anatomy.limbs import first_fork, foot_above, limb_to_drag
 from ...skeleton.clip import Clip
@@ -83,7 +83,8 @@ class PinnedBody:
         if chosen := self.rig.surefoot.hips:
             if chosen not in self._skeleton:
                 raise SurefootError(
-                    f"'{self.rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field."
+                    f"'{self.rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field.",
+                    Code.NO_SUCH_BONE,
                 )
             return chosen if self._is_below(bone, chosen) else ""
         fork = first_fork(self._skeleton, bone)

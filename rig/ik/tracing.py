@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.tool_path import join_strokes
@@ -36,7 +36,9 @@ class Tracing:
         if mesh is None:
             normals = [widen(unit(apply(transpose(self.from_laid.linear), Z)), line.shape[1]) for line in lines]
         elif not len(mesh[1]):
-            raise SurefootError(f"Surface '{surface.name}' shows no faces. Unhide it, or pick another mesh.")
+            raise SurefootError(
+                f"Surface '{surface.name}' shows no faces. Unhide it, or pick another mesh.", Code.BAD_GROUND
+            )
         else:
             lines = [_subdivided(line, chain_length / 200) for line in lines]
             tree = search_tree(*mesh)

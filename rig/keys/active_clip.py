@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.batches import widen
 from ...maths.rotations import from_vector, same_sign, to_quaternion, to_vector
 from ...maths.signals import smooth_ends
@@ -32,7 +32,7 @@ def clip_range(rig: Object) -> tuple[float, float]:
     """From the first key to the last."""
     curves = [curve for curve in versions.active_curves(rig) if len(curve.keyframe_points)]
     if not curves:
-        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.")
+        raise SurefootError(f"'{rig.name}' plays no action. Give it the clip in the Action editor.", Code.NO_CLIP)
     first, last = min(curve.range()[0] for curve in curves), max(curve.range()[1] for curve in curves)
     return first, last
 
@@ -49,7 +49,7 @@ def played_frames(scene: Scene, rig: Object) -> Array:
     frames = np.arange(np.ceil(first - 0.01), np.floor(last + 0.01) + 1)
     if len(frames) < 4:
         raise SurefootError(
-            f"The action '{rig.animation_data.action.name}' is a pose, not a clip. Pick one with motion."
+            f"The action '{rig.animation_data.action.name}' is a pose, not a clip. Pick one with motion.", Code.NO_CLIP
         )
     return frames
 

@@ -6,11 +6,13 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...errors import Notice
 from ...maths.rotations import to_quaternion
 from ...progress import run
 from ..scene import versions
 from ..scene.channels import Place, to_rotation
-from ..scene.evaluation import current_frame, layer_of
+from ..scene.checks import check_time
+from ..scene.evaluation import layer_of
 from . import keytable
 from .layering import is_combined, write_through_layers
 from .tracks import Track
@@ -19,18 +21,20 @@ from .writer import KeyWriter
 
 def key_pose(
     scene: Scene, rig: Object, properties: list[tuple[Place, str]], key: bool | None
-) -> tuple[str, tuple[str, ...]]:
+) -> tuple[str, tuple[Notice, ...]]:
     """Key these properties as they stand; with `key` None, those that auto-keying would.
 
     Returns the action's name, empty if nothing was keyed, and notes for the user.
     """
-    frame = current_frame(scene)
+    frame = scene.frame_current_final  # under Time Stretching, the action's frame that is showing
     if key is None and scene.tool_settings.use_keyframe_insert_auto:
         properties = [(place, name) for place, name in properties if _auto_keys(scene, place, name, frame)]
     elif not key:
         return "", ()
     if not properties:
         return "", ()
+    if is_combined(rig):  # what lies below the action is read by frame
+        check_time(scene)
     kinds = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items
     interpolation = kinds[bpy.context.preferences.edit.keyframe_new_interpolation_type].value
     tracks = []

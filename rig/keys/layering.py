@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths import rotations
 from ...maths.vectors import multiply, transpose
 from ...progress import Work
@@ -34,7 +34,8 @@ def is_combined(ob: Object) -> bool:
         return False
     raise SurefootError(
         f"The action of '{ob.name}' blends with its NLA strips as {data.action_blend_type.title()} at influence "
-        f"{data.action_influence:.2g}. Set it to Combine, or to Replace at influence 1."
+        f"{data.action_influence:.2g}. Set it to Combine, or to Replace at influence 1.",
+        Code.NLA_BLOCKS,
     )
 
 
@@ -91,7 +92,8 @@ def over(track: Track, below: Basis, at: np.ndarray, influence: float = 1.0) -> 
         extra = rotations.to_vector(multiply(transpose(lower(below.rotation)), rotations.from_quaternion(track.values)))
         if np.linalg.norm(extra, axis=0).max() > np.pi * influence + 1e-6:
             raise SurefootError(
-                f"At influence {influence:.2g} the action cannot turn {track.place} far enough. Raise it."
+                f"At influence {influence:.2g} the action cannot turn {track.place} far enough. Raise it.",
+                Code.NLA_BLOCKS,
             )
         values = rotations.to_quaternion(rotations.from_vector(extra / influence))
     else:

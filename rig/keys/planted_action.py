@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from bpy.types import Action, Object
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.vectors import Array, smoothstep
 from ..scene import versions
 from ..scene.curves import CurveReader
@@ -22,7 +22,8 @@ def eased_range(rig: Object, frames: Array) -> Array:
     start, end = settings.frame_start, settings.frame_end
     if min(end, frames[-1]) - max(start, frames[0]) < 2:
         raise SurefootError(
-            f"The range {start}-{end} misses the clip of '{rig.name}', on {frames[0]:g}-{frames[-1]:g}. Widen it."
+            f"The range {start}-{end} misses the clip of '{rig.name}', on {frames[0]:g}-{frames[-1]:g}. Widen it.",
+            Code.BAD_RANGE,
         )
     ease = min(settings.blend_frames, (min(end, frames[-1]) - max(start, frames[0])) // 2)
     rising = smoothstep(frames - start, 0, ease) if start > frames[0] else np.ones(len(frames))

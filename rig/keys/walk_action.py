@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...errors import Code, Notice
 from ...locomotion.creature import Creature
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, smoothstep
@@ -37,7 +38,7 @@ class WalkKeys:
 
     def __init__(self, scene: Scene, rig: Object, creature: Creature, count: int, window: slice, first: int) -> None:
         self.rig, self.creature, self.settings = rig, creature, rig.surefoot.walk
-        self.window, self.first, self.notes = window, first, list[str]()
+        self.window, self.first, self.notes = window, first, list[Notice]()
         old = active_action(self.rig)
         self.rewalks = made_by(old) == "WALK"
         self.is_shot = self.settings.use_timing and self.settings.cycle == "NONE"
@@ -137,7 +138,10 @@ class WalkKeys:
         self.action.surefoot.is_shot = self.is_shot
         if writer.kept_edits:
             self.notes.append(
-                f"Kept {writer.kept_edits} keys that were edited by hand. Turn off Keep Edits to replace them"
+                Notice(
+                    f"Kept {writer.kept_edits} keys that were edited by hand. Turn off Keep Edits to replace them",
+                    Code.EDITS_KEPT,
+                )
             )
 
     def _carrying(self) -> set[str]:

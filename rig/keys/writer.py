@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...errors import SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...maths.vectors import Array
 from ..scene import versions
 from ..scene.channels import Place, PoseSnapshot
@@ -48,7 +48,7 @@ class KeyWriter:
     def __init__(
         self, ob: Object, into: str = "ACTIVE", name: str = "", recorded: bool = True, job: str = "BAKE"
     ) -> None:
-        self.ob, self.notes, self.kept_edits = ob, list[str](), 0
+        self.ob, self.notes, self.kept_edits = ob, list[Notice](), 0
         self._into, self._name, self._recorded, self._job = into, name, recorded, job
         self._properties: dict[str, _Property] = {}
         self._channels: Any = None
@@ -96,7 +96,7 @@ class KeyWriter:
         for index in range(4) if owner else ():
             curve = owner.fcurves.find(place.path(name), index=index)
             if curve is not None and (fault := _fault(curve)):
-                raise SurefootError(f"The {name} curve of {place} {fault}.")
+                raise SurefootError(f"The {name} curve of {place} {fault}.", Code.CURVE_BLOCKS)
 
     def unbake(self, wanted: Iterable[tuple[Place, str]]) -> None:
         """Show the animator's own keys on these properties, in place of earlier bakes, until they are written."""
@@ -119,7 +119,9 @@ class KeyWriter:
         """
         entry, span = self._open(track.place, track.property_name), span or (track.frames[0], track.frames[-1])
         if not np.isfinite(track.values).all():
-            raise SurefootError(f"The new keys of {track.place} are not numbers. Check its pose and its targets.")
+            raise SurefootError(
+                f"The new keys of {track.place} are not numbers. Check its pose and its targets.", Code.BAD_TRANSFORM
+            )
         beside = entry.before if np.isfinite(span).any() else [keytable.EMPTY] * len(entry.before)
         track = spelled_out(track, beside, entry.found.still)
         fresh = [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values]
@@ -181,7 +183,12 @@ class KeyWriter:
             self._new_action.name, self._new_action.use_fake_user = self._name or f"{old.name} Baked", False
             versions.assign_action(data, self._new_action, self._old_slot)
             if self._into != "COPY":
-                self.notes.append(f"'{old.name}' {reason}, so the keys went into a copy, '{self._new_action.name}'")
+                self.notes.append(
+                    Notice(
+                        f"'{old.name}' {reason}, so the keys went into a copy, '{self._new_action.name}'",
+                        Code.ACTION_COPIED,
+                    )
+                )
         self._channels = versions.ensure_channels(ob)
         self._old_groups = set(self._channels.groups.keys())
         self._stored = records.stored_records(data.action, versions.slot_handle(ob), self._job)
@@ -282,11 +289,14 @@ def check_writable(ob: Object) -> None:
     if data is None:
         return
     if data.use_tweak_mode:
-        raise SurefootError(f"'{ob.name}' is tweaking an NLA strip. Leave tweak mode (Tab in the NLA editor).")
+        raise SurefootError(
+            f"'{ob.name}' is tweaking an NLA strip. Leave tweak mode (Tab in the NLA editor).", Code.NLA_BLOCKS
+        )
     for track in data.nla_tracks if data.use_nla else ():
         if track.is_solo:
             raise SurefootError(
-                f"NLA track '{track.name}' of '{ob.name}' is soloed, so new keys would not play. Unsolo it."
+                f"NLA track '{track.name}' of '{ob.name}' is soloed, so new keys would not play. Unsolo it.",
+                Code.NLA_BLOCKS,
             )
     if data.action:
         check_format(data.action)

@@ -4,36 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from bpy.types import Object, PoseBone
+from bpy.types import Object, PoseBone, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...skeleton.skeleton import path_down
-from ..settings.format import check_format
 from .channels import Place
 from .dependencies import Dependencies
 
 _ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
 
 
-def check_armature(rig: Object | None) -> None:
-    if not isinstance(rig, Object) or rig.type != "ARMATURE":
-        raise SurefootError(f"'{getattr(rig, 'name', rig)}' is not an armature. Pick an armature object.")
-    if rig.library:
-        raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.")
-    if rig.data.is_editmode:
-        raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.")
-    if rig.data.pose_position == "REST":
-        raise SurefootError(f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.")
-    check_format(rig)
-
-
 def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
     """The bones from `root` down to `tip`. `subject` starts the message if there is no such path."""
     for role, name in (("root", root), ("tip", tip)):
         if not name:
-            raise SurefootError(f"{subject} has no {role} bone. Pick one.")
+            raise SurefootError(f"{subject} has no {role} bone. Pick one.", Code.BAD_CHAIN)
         if name not in rig.pose.bones:
-            raise SurefootError(f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.")
+            raise SurefootError(
+                f"{subject}: '{rig.name}' has no bone '{name}'. Pick its {role} bone again.", Code.NO_SUCH_BONE
+            )
     bones = rig.pose.bones
     upwards = [tip, *(above.name for above in bones[tip].parent_recursive)]
     return [bones[name] for name in path_down(upwards, root, subject)]
@@ -44,13 +33,15 @@ def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place |
     if ob is None:
         return None
     if not ob.visible_get() and not ob.users_collection:
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' was deleted. Pick another.")
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' was deleted. Pick another.", Code.DELETED)
     if ob.type != "ARMATURE":
         return Place(ob)
     if bone and (ob.pose is None or bone not in ob.pose.bones):
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.")
+        raise SurefootError(
+            f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.", Code.NO_SUCH_BONE
+        )
     if bone and ob.data.is_editmode:
-        raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.")
+        raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.", Code.WRONG_MODE)
     return Place(ob, bone)
 
 
@@ -59,11 +50,22 @@ def check_free_to_turn(subject: str, bones: Iterable[Place], dependencies: Depen
     for bone in bones:
         if dependencies.is_driven(bone, ("rotation_",)):
             raise SurefootError(
-                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver."
+                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver.",
+                Code.OVERRULED,
             )
         for holder, constraint in dependencies.constraints(bone):
             if constraint.type not in _ONLY_CLAMP:
                 raise SurefootError(
                     f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
-                    "which would overrule its keys. Disable the constraint, or use the bones that control it."
+                    "which would overrule its keys. Disable the constraint, or use the bones that control it.",
+                    Code.OVERRULED,
                 )
+
+
+def check_time(scene: Scene) -> None:
+    """Under Time Stretching an action's frames are not the scene's."""
+    if scene.render.frame_map_old != scene.render.frame_map_new:
+        raise SurefootError(
+            f"Scene '{scene.name}' stretches time, so keys would play on other frames. Reset Time Stretching.",
+            Code.TIME_STRETCHED,
+        )

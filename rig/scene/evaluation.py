@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import bpy
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from .channels import Place, PoseSnapshot
 from .dependencies import Dependencies, has_frame_handlers
 
@@ -18,7 +18,7 @@ def scene_of(ob: Object) -> Scene:
     if scene is not None and (ob.visible_get() or scene.objects.get(ob.name) == ob):
         return scene
     if not ob.users_scene:
-        raise SurefootError(f"'{ob.name}' is in no scene. Link it to a collection of one.")
+        raise SurefootError(f"'{ob.name}' is in no scene. Link it to a collection of one.", Code.DELETED)
     return ob.users_scene[0]
 
 

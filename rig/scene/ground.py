@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...locomotion.terrain import Terrain, level_ground
 from ...maths.vectors import Array
 from .channels import Place
@@ -25,7 +25,9 @@ def ground_objects(rig: Object, settings: Any) -> set[Object]:
     objects = set(settings.ground_collection.all_objects if settings.ground_collection else ())
     if settings.ground:
         if not settings.ground.users_collection:
-            raise SurefootError(f"The ground '{settings.ground.name}' was deleted. Pick another, or clear it.")
+            raise SurefootError(
+                f"The ground '{settings.ground.name}' was deleted. Pick another, or clear it.", Code.DELETED
+            )
         objects |= {settings.ground, *(settings.ground.children_recursive if settings.ground.type == "EMPTY" else ())}
     return objects - {rig, *belongings(rig)} if objects else objects
 
@@ -44,9 +46,13 @@ def read_terrain(scene: Scene, rig: Object, settings: Any, route: Array, size: f
     layer.update()
     points, triangles = world_triangles(layer.depsgraph, objects)
     if not len(triangles):
-        raise SurefootError(f"The ground '{ground_name(settings)}' shows no faces. Unhide it, or pick a mesh.")
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' shows no faces. Unhide it, or pick a mesh.", Code.BAD_GROUND
+        )
     if not np.isfinite(points).all():
-        raise SurefootError(f"The ground '{ground_name(settings)}' has a point that is not a number. Fix or delete it.")
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' has a point that is not a number. Fix or delete it.", Code.BAD_GROUND
+        )
     near = _near(points[triangles.T, :2], route[:2].T, _REACH * size)
     used, triangles = np.unique(triangles[near], return_inverse=True)
     centre = route[:, :1]  # the tree is single precision
@@ -102,7 +108,8 @@ def _check_still(scene: Scene, objects: set[Object], route: Array, frames: Array
         if not is_plain or _near(np.array(corners[ob])[:, None, :2], route[:2].T, _REACH * size)[0]:
             raise SurefootError(
                 f"The ground '{ob.name}' moves, and feet can only stand on ground that holds still. "
-                "Take it out of the ground, or bake on a still copy and parent the armature to the moving one."
+                "Take it out of the ground, or bake on a still copy and parent the armature to the moving one.",
+                Code.GROUND_MOVES,
             )
 
 

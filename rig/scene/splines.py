@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.vectors import Array, norm
 
 _RESOLUTION = 64
@@ -18,7 +18,7 @@ def polylines(ob: Object) -> list[Array]:
     Bevel, fill and modifiers are left out: they shape the object's look, not its line.
     """
     if ob.type not in ("CURVE", "FONT"):
-        raise SurefootError(f"'{ob.name}' is not a curve. Pick a curve or text object.")
+        raise SurefootError(f"'{ob.name}' is not a curve. Pick a curve or text object.", Code.BAD_ROUTE)
     if ob.mode == "EDIT":
         ob.update_from_editmode()
     data: Any = ob.data.copy()
@@ -38,10 +38,14 @@ def polylines(ob: Object) -> list[Array]:
         bpy.data.objects.remove(bare)
         bpy.data.curves.remove(data)
     if not np.isfinite(points).all():
-        raise SurefootError(f"Curve '{ob.name}' has a point that is not a number. Move or delete that point.")
+        raise SurefootError(
+            f"Curve '{ob.name}' has a point that is not a number. Move or delete that point.", Code.BAD_ROUTE
+        )
     lines = [line for line in _strands(points.T.astype(float), np.sort(edges, 1)) if line.shape[1] > 1]
     if not lines:
-        raise SurefootError(f"Curve '{ob.name}' has no length. Give it a spline of at least two points.")
+        raise SurefootError(
+            f"Curve '{ob.name}' has no length. Give it a spline of at least two points.", Code.BAD_ROUTE
+        )
     return lines
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...maths.vectors import Array, determinant
 from .channels import Place
 from .motion import Motion
@@ -39,4 +39,4 @@ def _check_numbers(subject: str, motion: Motion, place: Place, *parts: Array) ->
 
 def _refuse(subject: str, motion: Motion, place: Place, bad: Array, fault: str) -> None:
     frame = motion.frames[bad.reshape(-1, bad.shape[-1]).any(0).argmax()]
-    raise SurefootError(f"{subject}: on frame {frame:g}, {place} {fault}.")
+    raise SurefootError(f"{subject}: on frame {frame:g}, {place} {fault}.", Code.BAD_TRANSFORM)

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, PoseBone, PropertyGroup
 from mathutils import Euler, Vector
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 from ...solvers.limits import FIXED, FREE, Limit
 from .format import stamp_format
 from .properties import angle, choice, number, pointer, switch, text, vector
@@ -86,10 +86,14 @@ def read_limit(bone: PoseBone) -> Limit:
     name = "hinge" if kind == "HINGE" else "twist"
     low, high = getattr(settings, f"{name}_min"), getattr(settings, f"{name}_max")
     if not low <= high:
-        raise SurefootError(f"The {name} range of bone '{bone.name}' ends before it starts. Swap its Min and Max.")
+        raise SurefootError(
+            f"The {name} range of bone '{bone.name}' ends before it starts. Swap its Min and Max.", Code.BAD_LIMIT
+        )
     if kind == "HINGE":
         if not settings.hinge_axis.length > 0:
-            raise SurefootError(f"The hinge of bone '{bone.name}' has no axis. Set one, such as (1, 0, 0).")
+            raise SurefootError(
+                f"The hinge of bone '{bone.name}' has no axis. Set one, such as (1, 0, 0).", Code.BAD_LIMIT
+            )
         axis = settings.hinge_axis.normalized()
         return Limit.hinge(axis, low, high, sum(a * a * s for a, s in zip(axis, stiffness, strict=True)))
     turned = any(settings.cone_rotation)

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.props import IntProperty
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 
 FORMAT_VERSION = 1
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
@@ -26,7 +26,8 @@ def check_format(owner: Any) -> None:
     if stored > FORMAT_VERSION:
         raise SurefootError(
             f"'{owner.name}' has Surefoot settings in format {stored}, and this release reads up to "
-            f"{FORMAT_VERSION}. Update Surefoot."
+            f"{FORMAT_VERSION}. Update Surefoot.",
+            Code.NEWER_FORMAT,
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Context, PropertyGroup
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 
 
 def unique_name(wanted: str, taken: Sequence[str]) -> str:
@@ -30,13 +30,15 @@ def remove_item(owner: Any, items: str, active: str, wanted: str | int | None) -
     index = entries.find(wanted) if isinstance(wanted, str) else getattr(owner, active) if wanted is None else wanted
     if not 0 <= index < len(entries):
         known = ", ".join(entries.keys()) or "none"
-        raise SurefootError(f"'{rig.name}' has no such entry to remove. Pick one from the list; it has: {known}.")
+        raise SurefootError(
+            f"'{rig.name}' has no such entry to remove. Pick one from the list; it has: {known}.", Code.NOT_FOUND
+        )
     name = entries[index].name
     try:
         entries.remove(index)
     except TypeError as error:
         raise SurefootError(
-            f"'{name}' comes from the library of '{rig.name}'. Disable it instead, or remove it there."
+            f"'{name}' comes from the library of '{rig.name}'. Disable it instead, or remove it there.", Code.LINKED
         ) from error
     setattr(owner, active, max(min(getattr(owner, active), len(entries) - 1), 0))
     return name

@@ -8,7 +8,7 @@ from bpy.types import Bone, Object, PoseBone
 from bpy.utils import flip_name
 from mathutils import Matrix, Vector
 
-from ...errors import SurefootError
+from ...errors import Code, SurefootError
 
 LIMIT_SETTINGS = (
     "limit",
@@ -29,7 +29,8 @@ def twin_bones(rig: Object, names: Sequence[str]) -> tuple[list[str], Matrix]:
         misfit, named = min(misfits, key=lambda pair: pair[0], default=(1.0, []))
         if misfit > 0.1:
             raise SurefootError(
-                f"Bone '{names[-1]}' of '{rig.name}' has no twin on the other side. Name the pair .L and .R."
+                f"Bone '{names[-1]}' of '{rig.name}' has no twin on the other side. Name the pair .L and .R.",
+                Code.NO_TWIN,
             )
     return [bone.name for bone in named], Matrix.Scale(-1, 3, _across(bones, named))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...errors import Code, Notice
 from ...maths.vectors import Array, norm
 from .limbs import limb_above
 from .standing import StandingSkeleton
@@ -37,20 +38,20 @@ class Found:
     head: int = -1
     tail: int = -1
     arms: list[tuple[int, int]] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Notice] = field(default_factory=list)
 
 
 def find_creature(skeleton: StandingSkeleton) -> Found | None:
     if len(skeleton.names) < 4 or skeleton.extent <= 0:
         return None
     mirror = find_mirror(skeleton)
-    limbs, doubts = side_limbs(skeleton, mirror), list[str]()
+    limbs, doubts = side_limbs(skeleton, mirror), list[Notice]()
     paths = _standing(skeleton, limbs, doubts)
     sides = [np.sign(mirror.side(skeleton.points(path)[:, -1])) for path in paths]
     if len(set(sides)) < 2:
         return None
     if sum(sides):
-        doubts.append("The two sides have different numbers of legs")
+        doubts.append(Notice("The two sides have different numbers of legs", Code.ANATOMY_GUESSED))
     legs = [_read_leg(skeleton, path, many=len(paths) > 4) for path in paths]
     forward = _facing(skeleton, mirror, paths, legs, doubts)
     left = np.cross(_UP, forward)
@@ -104,7 +105,7 @@ def _without_anchors(skeleton: StandingSkeleton, mirror: Mirror, limb: list[int]
     return limb
 
 
-def _standing(skeleton: StandingSkeleton, limbs: list[list[int]], doubts: list[str]) -> list[list[int]]:
+def _standing(skeleton: StandingSkeleton, limbs: list[list[int]], doubts: list[Notice]) -> list[list[int]]:
     """The limbs that are legs."""
     lengths = np.array([skeleton.length(limb) for limb in limbs])
     lows = np.array([skeleton.points(limb)[2, 1:].min() for limb in limbs])
@@ -121,11 +122,14 @@ def _standing(skeleton: StandingSkeleton, limbs: list[list[int]], doubts: list[s
     chosen &= lengths > 0.4 * lengths[chosen].max()
     alike = down & (lengths > 0.55 * lengths[chosen].mean()) & (lengths < 1.8 * lengths[chosen].mean())
     if alike.sum() >= 6 and (alike & ~chosen).any():
-        doubts.append("The feet are not level at rest; they were all taken for legs")
+        doubts.append(Notice("The feet are not level at rest; they were all taken for legs", Code.ANATOMY_GUESSED))
         chosen |= alike
     elif (near := down & ~chosen & (clearance < 0.45)).any():
         doubts.append(
-            f"'{skeleton.names[limbs[near.argmax()][0]]}' nearly reaches the floor, but was not taken for a leg"
+            Notice(
+                f"'{skeleton.names[limbs[near.argmax()][0]]}' nearly reaches the floor, but was not taken for a leg",
+                Code.ANATOMY_GUESSED,
+            )
         )
     return [limb for limb, is_leg in zip(limbs, chosen, strict=True) if is_leg]
 
@@ -142,7 +146,7 @@ def _read_leg(skeleton: StandingSkeleton, path: list[int], many: bool) -> FoundL
 
 
 def _facing(
-    skeleton: StandingSkeleton, mirror: Mirror, paths: list[list[int]], legs: list[FoundLeg], doubts: list[str]
+    skeleton: StandingSkeleton, mirror: Mirror, paths: list[list[int]], legs: list[FoundLeg], doubts: list[Notice]
 ) -> Array:
     """Toes, the head, and the names of the sides each get a vote."""
     axis = np.cross(mirror.normal, _UP)
@@ -175,7 +179,7 @@ def _facing(
         votes.append(0.5 * np.clip(np.mean(knees) / (0.02 * size), -1, 1))
     total = float(np.sum(votes))
     if abs(total) < 0.9:
-        doubts.append("Which way it faces is a guess")
+        doubts.append(Notice("Which way it faces is a guess", Code.FACING_GUESSED))
     if abs(total) < 0.05:
         total = -axis[1] or axis[0]  # characters are mostly built facing -Y
     return axis * np.sign(total)

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import enum
 import inspect
 
 import bpy
@@ -9,7 +10,6 @@ import bpy
 from surefoot import api
 from surefoot.cli.arguments import build_parser
 from surefoot.cli.outcomes import Status
-from surefoot.jobs.parts.footing import Fault, Footing
 
 OWNERS = ("Object", "PoseBone", "Action")
 
@@ -48,12 +48,12 @@ def operators():
 
 
 def functions():
-    for name, member in [*((name, getattr(api, name)) for name in api.__all__), ("Footing", Footing), ("Fault", Fault)]:
+    for name, member in ((name, getattr(api, name)) for name in api.__all__):
         yield f"api {name}"
         if dataclasses.is_dataclass(member):
             shown = [key for key, value in inspect.getmembers(member) if isinstance(value, property)]
             yield from (f"api {name}.{key}" for key in (*member.__dataclass_fields__, *shown))
-        elif isinstance(member, tuple):
+        elif isinstance(member, (tuple, enum.EnumType)):
             yield from (f"api {name} has {entry}" for entry in member)
         elif inspect.isfunction(member):
             for place, given in enumerate(inspect.signature(member).parameters.values()):

@@ -1,0 +1,41 @@
+"""What every job checks before it starts."""
+
+from __future__ import annotations
+
+from bpy.types import Object
+
+from ..errors import Code, SurefootError
+from ..rig.keys.writer import check_writable
+from ..rig.scene.checks import check_time
+from ..rig.scene.evaluation import scene_of
+from ..rig.settings.format import check_format
+from ..rig.settings.references import bring_up_to_date
+
+
+def preflight(rig: Object, *, uses_frames: bool = False, writes_keys: bool = False) -> None:
+    """Refuse an armature that the job cannot work on, and bring its stored names and indices up to date.
+
+    A job `uses_frames` if it reads, writes or stores anything by frame number.
+    """
+    check_armature(rig)
+    if uses_frames:
+        check_time(scene_of(rig))
+    if writes_keys:
+        check_writable(rig)
+    bring_up_to_date(rig, thorough=uses_frames or writes_keys)
+
+
+def check_armature(rig: Object | None) -> None:
+    if not isinstance(rig, Object) or rig.type != "ARMATURE":
+        raise SurefootError(
+            f"'{getattr(rig, 'name', rig)}' is not an armature. Pick an armature object.", Code.NOT_AN_ARMATURE
+        )
+    if rig.library:
+        raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.", Code.LINKED)
+    if rig.data.is_editmode:
+        raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.", Code.WRONG_MODE)
+    if rig.data.pose_position == "REST":
+        raise SurefootError(
+            f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.", Code.WRONG_MODE
+        )
+    check_format(rig)
