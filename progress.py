@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Result = TypeVar("Result")
 Work = Generator[float, None, Result]
@@ -15,7 +15,7 @@ def run(work: Work[Result], progress: Callable[[float], object] | None = None) -
             try:
                 done = next(work)
             except StopIteration as end:
-                return end.value
+                return cast(Result, end.value)
             if progress:
                 progress(done)
 
@@ -27,5 +27,5 @@ def part(work: Work[Result], start: float, end: float) -> Work[Result]:
             try:
                 done = next(work)
             except StopIteration as stop:
-                return stop.value
+                return cast(Result, stop.value)
             yield start + done * (end - start)

@@ -9,10 +9,10 @@ from .jobs import live
 from .operators import drag_tool
 from .operators.presets import SUREFOOT_OT_walk_preset
 from .panels import overlay
-from .rig.settings import objects as settings
+from .rig.settings import objects
 
-_CLASSES = (*settings.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
-_ATTACHED = (settings, drag_tool, live, overlay)
+_CLASSES = (*objects.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
+_ATTACHED = (objects, drag_tool, live, overlay)
 _commands: list[object] = []
 
 
@@ -23,7 +23,7 @@ def register() -> None:
         module.attach()
     add_command: Any = bpy.utils.register_cli_command
     _commands.append(add_command("surefoot", cli.in_blender))
-    settings.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
+    objects.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
 
 
 def unregister() -> None:

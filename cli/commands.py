@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -20,6 +21,7 @@ from ..rig.keys.results import made_by
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.ground import ground_objects
 from ..rig.scene.versions import active_action, active_curves
+from ..rig.settings.access import settings_of
 from ..rig.settings.lists import unique_name
 from . import settings, values
 from .figures import figures_of
@@ -91,14 +93,14 @@ class Job:
         if self.options.path:  # a path that was given is followed to its end
             scene.frame_end = values.LAST_FRAME
         report = api.plant(self.rig, progress=progress)
-        if self.rig.surefoot.plant.path:
+        if settings_of(self.rig).plant.path:
             last = played_span(self.rig)[1]
             scene.frame_end = max(end, last) if self.document.format == "blend" else last
         return report
 
     def _check(self, _: Progress) -> api.Report:
         self._clip_on_its_feet()
-        settings.set_ground(self.document, self.rig.surefoot.plant, self.options.ground)
+        settings.set_ground(self.document, settings_of(self.rig).plant, self.options.ground)
         return api.check_feet(self.rig)
 
     def _clip_on_its_feet(self) -> FileClip:
@@ -113,8 +115,8 @@ class Job:
 
     def _frames(self) -> tuple[int, int]:
         """The result's own, and the scene's where its curves repeat."""
-        scene, walked = self.document.scene, isinstance(self.report, api.WalkReport)
-        if walked and not bpy.data.actions[self.report.action].surefoot.is_shot:
+        scene = self.document.scene
+        if isinstance(self.report, api.WalkReport) and not settings_of(bpy.data.actions[self.report.action]).is_shot:
             return self.report.frame_start, self.report.frame_end
         first, last = played_span(self.rig) or (scene.frame_start, scene.frame_end)
         if repeats(active_curves(self.rig)):
@@ -123,25 +125,31 @@ class Job:
 
     def ground(self) -> set[Object]:
         return {
-            ob for group in (self.rig.surefoot.walk, self.rig.surefoot.plant) for ob in ground_objects(self.rig, group)
+            ob
+            for group in (settings_of(self.rig).walk, settings_of(self.rig).plant)
+            for ob in ground_objects(self.rig, group)
         }
 
     def guides(self) -> set[Object]:
         """What the baked chains reach for."""
-        chains = [self.rig.surefoot.chains[chain.name] for chain in self.report.chains]
+        chains = [settings_of(self.rig).chains[chain.name] for chain in self.report.chains]
         found = {ob for chain in chains for ob in (chain.trace or chain.target, chain.trace_surface)}
         return found - {None, self.rig}
 
     def outcome(self) -> Outcome:
         report, (first, last) = self.report, self.frames
-        details = {"armature": self.rig.name, "clip": report.action, "fps": scene_fps(self.document.scene)}
+        details: dict[str, Any] = {
+            "armature": self.rig.name,
+            "clip": report.action,
+            "fps": scene_fps(self.document.scene),
+        }
         details |= figures_of(report) | {"frame_start": first, "frame_end": last}
         outcome = Outcome(summary=str(replace(report, warnings=())), details=details)
         outcome.warn([*self.document.warnings, *report.warnings])
         if _has_python_drivers():
             outcome.warn([_DRIVERS_OFF])
         for chain in details.get("chains", ()):
-            stored = self.rig.surefoot.chains[chain["name"]]
+            stored = settings_of(self.rig).chains[chain["name"]]
             chain |= {"tip": stored.tip, "use_tail": stored.use_tail}
             if getattr(self.options, "reach", None):
                 outcome.summary += f"\n  '{stored.tip}' reaches with its {'tail' if stored.use_tail else 'head'}"
@@ -155,8 +163,8 @@ class Job:
         name = options.name or (self.source.name if self.source else "")
         others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
         name = name or unique_name(action.name, [clip.name for clip in others])
-        scenery = {ob for ob in bpy.data.objects if ob.surefoot.is_scenery}
-        scenery |= set(getattr(self.rig.surefoot.walk.footprint_collection, "objects", ()))
+        scenery = {ob for ob in bpy.data.objects if settings_of(ob).is_scenery}
+        scenery |= set(getattr(settings_of(self.rig).walk.footprint_collection, "objects", ()))
         helpers = scenery - (self.ground() if options.keep_ground else set())
         if not options.only_result:
             others += outlasting(self.rig, self.frames, helpers, others, name)

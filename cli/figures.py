@@ -7,7 +7,6 @@ from dataclasses import asdict
 from typing import Any
 
 from .. import api
-from ..errors import Notice
 from ..files.document import Document
 from ..jobs.parts.footing import Footing
 from ..jobs.report import frames_text, length_text
@@ -31,7 +30,7 @@ def figures_of(report: api.Report) -> dict[str, Any]:
     return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})
 
 
-def missed_thresholds(document: Document, report: Any, warnings: list[Notice], options: Namespace) -> list[str]:
+def missed_thresholds(document: Document, report: Any, warnings: list[str], options: Namespace) -> list[str]:
     measured = []  # each threshold's name, the worst amount, where that is, and the length that a % is of
     if hasattr(report, "footing"):
         footing = report.footing

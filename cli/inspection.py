@@ -15,6 +15,7 @@ from ..jobs.preflight import preflight
 from ..jobs.report import count_text, names_text
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
+from ..rig.settings.access import settings_of
 from .outcomes import Outcome
 from .settings import set_stance
 
@@ -45,7 +46,7 @@ def inspect(document: Document, options: Namespace) -> Outcome:
 
 
 def _armature(document: Document, rig: Object, options: Namespace, warnings: list[Notice]) -> dict[str, Any]:
-    clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), rig.surefoot, None
+    clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), settings_of(rig), None
     try:
         warnings += set_stance(document, rig, clip, options.stance)
         preflight(rig)

@@ -31,7 +31,7 @@ class Outcome:
     output: str | None = None
     preview: str | None = None
     summary: str = ""
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     warning_codes: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)

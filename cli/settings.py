@@ -21,6 +21,8 @@ from ..maths.vectors import X
 from ..rig.ik.chain_plan import chain_index
 from ..rig.scene.checks import bone_path
 from ..rig.scene.skeletons import read_skeleton
+from ..rig.settings.access import settings_of
+from ..rig.settings.locomotion import OnGround
 from ..skeleton.anatomy.picking import pick_chains
 from . import values
 
@@ -83,7 +85,7 @@ def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: in
                 f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.", Code.NO_CLIP
             )
         _stand_as_on(document, rig, frame)
-    elif clip is not None and not (rig.surefoot.legs or rig.surefoot.body.stance or _stands(rig)):
+    elif clip is not None and not (settings_of(rig).legs or settings_of(rig).body.stance or _stands(rig)):
         frame = standing_frame(document.scene, rig, clip.frames)
         if frame is not None:
             _stand_as_on(document, rig, frame)
@@ -113,11 +115,11 @@ def _stands(rig: Object) -> bool:
             build = creature.build
     except SurefootError:
         return False
-    rig.surefoot.legs.clear()
+    settings_of(rig).legs.clear()
     return not build.is_biped or build.hips[2].mean() > 0.4 * build.size
 
 
-def set_ground(document: Document, settings: Any, word: str | None) -> None:
+def set_ground(document: Document, settings: OnGround, word: str | None) -> None:
     if word:
         from_file = values.names_a_file(word) and word not in document.scene.objects
         ground = scenery.ground_from(document, Path(word)) if from_file else scenery.named_ground(document, word)
@@ -139,7 +141,7 @@ def find_path(document: Document, word: str) -> Object:
 
 
 def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
-    settings = rig.surefoot.walk
+    settings = settings_of(rig).walk
     if options.path or options.leader or options.distance or options.cycle:
         settings.path, settings.leader, settings.cycle = None, None, identifier(options.cycle or "none")
     settings.use_timing &= not options.speed
@@ -162,7 +164,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
 
 
 def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Namespace) -> None:
-    settings = rig.surefoot.plant
+    settings = settings_of(rig).plant
     set_ground(document, settings, options.ground)
     if options.path:
         settings.path = find_path(document, options.path)
@@ -181,7 +183,7 @@ def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Names
 
 def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[str]:
     """Returns the names of the chains to bake."""
-    chains, names = rig.surefoot.chains, list(options.chain or ())
+    chains, names = settings_of(rig).chains, list(options.chain or ())
     for root, tip, target in options.reach:
         bone_path(rig, root, tip, "--reach")
         (pick,) = pick_chains(read_skeleton(rig), [root, tip])

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ArmatureModifier, Object
 from mathutils import Vector
+
+from ..rig.scene.channels import armature_of, mesh_of
 
 Point = Sequence[float]
 Colour = tuple[float, float, float]
@@ -46,8 +48,8 @@ def armature(name: str, specs: Iterable[BoneSpec]) -> Object:
     make_active(rig)
     bpy.ops.object.mode_set(mode="EDIT")
     for spec in specs:
-        bone = rig.data.edit_bones.new(spec.name)
-        bone.head, bone.tail, bone.parent = spec.head, spec.tail, rig.data.edit_bones.get(spec.parent)
+        bone = armature_of(rig).edit_bones.new(spec.name)
+        bone.head, bone.tail, bone.parent = spec.head, spec.tail, armature_of(rig).edit_bones.get(spec.parent)
         bone.use_connect = bone.parent is not None and (bone.parent.tail - bone.head).length < 1e-6
     bpy.ops.object.mode_set(mode="OBJECT")
     return rig
@@ -86,9 +88,9 @@ def skin(rig: Object, specs: Sequence[BoneSpec], colour: Colour) -> Object:
     for index, spec in enumerate(fleshed):
         group = body.vertex_groups.get(spec.name) or body.vertex_groups.new(name=spec.name)
         group.add(range(index * size, (index + 1) * size), 1, "REPLACE")
-    body.data.shade_smooth()
+    mesh_of(body).shade_smooth()
     body.parent = rig
-    body.modifiers.new("Armature", "ARMATURE").object = rig
+    cast(ArmatureModifier, body.modifiers.new("Armature", "ARMATURE")).object = rig
     return body
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ..rig.settings.access import settings_of
 from .building import BoneSpec, armature, link, make_active, material, mesh, skin
 
 # Each axis: its name, where it ends, its thickness, its hinge in the bone's frame, and its range in degrees.
@@ -28,7 +29,7 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     rig = armature("Robot Arm", specs)
     skin(rig, specs, (0.9, 0.4, 0.08))
     for name, _, _, axis, (low, high) in _AXES:
-        limit = rig.pose.bones[name].surefoot
+        limit = settings_of(rig.pose.bones[name])
         limit.limit, limit.hinge_axis, limit.hinge_min, limit.hinge_max = "HINGE", axis, radians(low), radians(high)
 
     board = mesh(
@@ -42,7 +43,7 @@ def build(word: str = "Surefoot", size: float = 0.26) -> Object:
     text = link("Word", letters)
     text.parent = board
 
-    chain = rig.surefoot.chains.add()
+    chain = settings_of(rig).chains.add()
     chain.name, chain.root, chain.tip = "Arm", specs[0].name, specs[-1].name
     chain.trace, chain.trace_surface, chain.use_trace_normal = text, board, True
     chain.trace_start, chain.trace_end = 1, 900

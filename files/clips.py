@@ -49,8 +49,10 @@ class FileClip:
     @property
     def span(self) -> tuple[float, float]:
         """From the first key to the last, unless an action has a range of its own."""
-        ends = [end for part in self.parts.values() if part.action.use_frame_range for end in part.action.frame_range]
-        ends = ends or [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()]
+        ends = [
+            end for part in self.parts.values() if part.action.use_frame_range for end in part.action.frame_range[:]
+        ]
+        ends = ends or [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()[:]]
         return min(ends, default=1.0), max(ends, default=1.0)
 
     @property

@@ -13,7 +13,7 @@ from mathutils import Matrix
 
 from ..errors import Code, Notice, SurefootError
 from ..rig.keys.layering import playing_strips
-from ..rig.scene.channels import Place
+from ..rig.scene.channels import Place, armature_of
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import scene_fps
 from . import importing, timing, upright
@@ -96,7 +96,7 @@ class Document:
         (rig,) = self.armatures
         self._imported, self.warnings = [FileClip(rig.name, {rig: playing_part(rig)})], clean.warnings
         self.up = [reading.up] if reading.up else upright.up_axes(self.scene, rig, self._imported[0].frames)
-        rig.data.transform(upright.TO_Z_UP[self.up[0]])
+        armature_of(rig).transform(upright.TO_Z_UP[self.up[0]])
         rig.data.update_tag()
 
     def _read_fbx(self, reading: Reading) -> None:
@@ -161,8 +161,8 @@ class Document:
         self._find_scene(name)
         found = [rig for rig in self.armatures if name in (None, rig.name)]
         if len(found) == 1:
-            if found[0].data.pose_position == "REST":
-                found[0].data.pose_position = "POSE"
+            if armature_of(found[0]).pose_position == "REST":
+                armature_of(found[0]).pose_position = "POSE"
                 self.warnings.append(
                     Notice(f"'{found[0].name}' was switched from Rest Position to Pose Position", Code.FILE_ADJUSTED)
                 )

@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 from ..errors import Code, Notice, SurefootError
 from ..jobs.report import names_text
 from ..rig.keys.results import made_by
+from ..rig.scene.channels import mesh_of
 from ..rig.scene.skin import belongings
 from ..rig.scene.versions import active_action
 from . import takes
@@ -40,7 +41,7 @@ def export(result: Result, path: Path) -> list[Notice]:
         takes.complete(result.rig, clips, result.still)
         _keep_only_model(scene, result)
         _drop_settings(result.rig)
-        shaped = [ob for ob in modified_meshes(scene) if ob.data.shape_keys]
+        shaped = [ob for ob in modified_meshes(scene) if mesh_of(ob).shape_keys]
         for ob in shaped:
             for modifier in [modifier for modifier in ob.modifiers if modifier.type != "ARMATURE"]:
                 ob.modifiers.remove(modifier)

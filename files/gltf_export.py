@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import struct
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Scene
@@ -31,7 +32,8 @@ def write_gltf(
     # The exporter multiplies by the base where Blender divides, which would put 29.97 frames a second at 30.03.
     scene.render.fps_base = scene_fps(scene) / scene.render.fps
     # One file can be put in place at one stroke; a .gltf with its buffers beside it cannot.
-    bpy.context.preferences.addons["io_scene_gltf2"].preferences.allow_embedded_format = True
+    preferences: Any = bpy.context.preferences.addons["io_scene_gltf2"].preferences
+    preferences.allow_embedded_format = True
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB" if format_of(path) == "glb" else "GLTF_EMBEDDED",

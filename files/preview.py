@@ -22,6 +22,7 @@ from ..rig.scene.channels import Place
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
 from ..rig.scene.surfaces import world_triangles
+from ..rig.settings.access import settings_of
 from .formats import format_of
 from .importing import last_words
 from .studio import studio
@@ -75,7 +76,7 @@ def _follow(stage: Scene, rig: Object, joints: Array, frames: Array, size: float
     travel = flat(middle - middle[:, :1])
     ahead = travel[:, [norm(travel).argmax()]]
     if norm(ahead)[0] < 0.5 * size:
-        facing = np.array(rig.surefoot.body.forward)[:, None]
+        facing = np.array(settings_of(rig).body.forward)[:, None]
         ahead = flat(apply(np.array(rig.matrix_world, float)[:3, :3, None], facing))
     x, y, _ = ahead[:, 0] / norm(ahead)[0] if norm(ahead)[0] > 1e-6 * size else (0, -1, 0)
     away = Vector((0.4 * x + y, 0.4 * y - x, 0.36)).normalized()
@@ -120,7 +121,8 @@ def _strip(stage: Scene, frames: Array, path: Path, progress: Callable[[float], 
             stage.frame_current, stage.render.filepath = int(frames[int(share * len(frames))]), f"{folder}/{index}.png"
             _render(stage, write_still=True)
             pixels = np.empty((height, width, 4), np.float32)
-            bpy.data.images.load(stage.render.filepath).pixels.foreach_get(pixels.ravel())
+            tile: Any = bpy.data.images.load(stage.render.filepath)
+            tile.pixels.foreach_get(pixels.ravel())
             tiles.append(pixels)
     rows = [np.concatenate(tiles[row * across :][:across], 1) for row in reversed(range(down))]
     image: Any = bpy.data.images.new("Strip", across * width, down * height)

@@ -14,6 +14,7 @@ from ..errors import Code, SurefootError
 from ..examples import grounds
 from ..jobs.report import names_text
 from ..rig.scene.evaluation import scene_fps
+from ..rig.settings.access import settings_of
 from . import importing, timing
 from .document import Document
 from .formats import check_file, format_of
@@ -58,7 +59,7 @@ def path_from(document: Document, path: Path) -> Object:
 
 def path_through(points: Sequence[Sequence[float]]) -> Object:
     curve = grounds.path(points)
-    curve.surefoot.is_scenery = True
+    settings_of(curve).is_scenery = True
     return curve
 
 
@@ -67,7 +68,7 @@ def _gather(document: Document, name: str, objects: list[Object]) -> Collection:
     document.scene.collection.children.link(collection)
     for ob in objects:
         collection.objects.link(ob)
-        ob.surefoot.is_scenery = True
+        settings_of(ob).is_scenery = True
     for ob in _depended_on(objects):
         ob.use_fake_user = True  # being a parent or a modifier's object is no use that saving counts
     return collection

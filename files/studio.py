@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 
 from ..examples.building import BoneSpec, mesh, skin
 from ..maths.vectors import Array
+from ..rig.scene.channels import armature_of
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.scene.skin import belongings
 from ..rig.scene.surfaces import world_triangles
@@ -62,7 +63,7 @@ def _floor(ground: set[Object], joints: Array, size: float) -> Object:
 def _stick_figure(rig: Object, size: float) -> Object:
     """A rod from each joint to the next, for a skeleton with no skin."""
     radius = 0.016 * size / (abs(rig.matrix_world.determinant()) ** (1 / 3) or 1)
-    deforming = [bone for bone in rig.data.bones if bone.use_deform] or list(rig.data.bones)
+    deforming = [bone for bone in armature_of(rig).bones if bone.use_deform] or list(armature_of(rig).bones)
     skeleton, rods = read_skeleton(rig), []
     for bone in deforming:
         ends = [child.head_local for child in bone.children if child in deforming]

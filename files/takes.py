@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ..rig.scene import versions
-from ..rig.scene.channels import PoseSnapshot
+from ..rig.scene.channels import PoseSnapshot, armature_of
 from ..rig.scene.dependencies import uses_nla
 from ..rig.settings.lists import unique_name
 from .clips import FileClip, Part, animated, playing_part
@@ -139,11 +139,11 @@ def at_rest_on(scene: Scene, rig: Object, frame: int) -> AbstractContextManager[
     """Go to a frame outside the clips, and show the rest pose there: an FBX with no skin takes that for its own."""
 
     def switch(*_: object) -> None:
-        wanted = "REST" if scene.frame_current == frame else "POSE"
-        if rig.data.pose_position != wanted:
-            rig.data.pose_position = wanted
+        wanted: Literal["REST", "POSE"] = "REST" if scene.frame_current == frame else "POSE"
+        if armature_of(rig).pose_position != wanted:
+            armature_of(rig).pose_position = wanted
 
-    rig.data.pose_position = "REST"
+    armature_of(rig).pose_position = "REST"
     scene.frame_set(frame)
     return _before_each_frame(switch)
 

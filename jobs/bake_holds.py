@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, PoseBone, Scene
 
 from ..errors import Code, Notice, SurefootError
 from ..maths.affine import IDENTITY, Affine
@@ -26,6 +25,8 @@ from ..rig.scene.evaluation import scene_of
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import Sampler
 from ..rig.scene.validation import check_transforms
+from ..rig.settings.access import settings_of
+from ..rig.settings.posing import HoldSettings
 from ..rig.settings.references import remember_bone
 from ..skeleton.clip import Clip
 from ..skeleton.ik.limb_ik import Target
@@ -50,7 +51,7 @@ class HoldReport(Report):
 
 @dataclass(frozen=True)
 class _Hold:
-    settings: Any
+    settings: HoldSettings
     grip: Grip
     carrier: Place | None
 
@@ -77,9 +78,9 @@ class _Hold:
 
 def _read_holds(rig: Object) -> list[_Hold]:
     holds = []
-    for hold in (hold for hold in rig.surefoot.holds if hold.enabled):
+    for hold in (hold for hold in settings_of(rig).holds if hold.enabled):
         subject = f"Hold '{hold.name}'"
-        bone: Any = rig.pose.bones.get(hold.bone)
+        bone: PoseBone | None = rig.pose.bones.get(hold.bone)
         if bone is None:
             raise SurefootError(
                 f"{subject}: '{rig.name}' has no bone '{hold.bone}'. Pick its bone again.", Code.NO_SUCH_BONE

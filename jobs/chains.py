@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import bpy
 import numpy as np
@@ -25,6 +24,7 @@ from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.sampling import read_evaluated
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.skeletons import read_skeleton
+from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
 from ..rig.settings.mirroring import mirror_limit, twin_bones
 from ..rig.settings.references import follow_chain_order
@@ -56,7 +56,7 @@ _MIRRORED = (
 @contextmanager
 def _adding(rig: Object) -> Iterator[None]:
     """If anything is raised, the chains and empties made in the block go again."""
-    chains, objects = rig.surefoot.chains, set(bpy.data.objects)
+    chains, objects = settings_of(rig).chains, set(bpy.data.objects)
     count = len(chains)
     try:
         yield
@@ -82,7 +82,7 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
         )
     for name in names:
         bone_path(rig, name, name, "The new chain")
-    settings, added = rig.surefoot, []
+    settings, added = settings_of(rig), []
     with _adding(rig):
         for pick in pick_chains(read_skeleton(rig), names):
             chain = settings.chains.add()
@@ -97,7 +97,7 @@ def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool
 def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Remove a chain, the active one by default, and its influence keys. Baked keys, target and pole stay."""
     preflight(rig)
-    name = remove_item(rig.surefoot, "chains", "active_chain", chain_index(rig, chain))
+    name = remove_item(settings_of(rig), "chains", "active_chain", chain_index(rig, chain))
     follow_chain_order(rig, removed=True)
     return Report(f"Removed chain '{name}'")
 
@@ -105,7 +105,7 @@ def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
 def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> Report:
     """Move a chain down the list, or up it if `by` is negative. Its influence keys go with it."""
     preflight(rig)
-    settings, index = rig.surefoot, chain_index(rig, chain)
+    settings, index = settings_of(rig), chain_index(rig, chain)
     name, place = settings.chains[index].name, max(0, min(index + by, len(settings.chains) - 1))
     try:
         settings.chains.move(index, place)
@@ -121,7 +121,7 @@ def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> R
 def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Copy a chain and its bones' limits to the other side, or update the chain that is already there."""
     preflight(rig)
-    chains: Any = rig.surefoot.chains
+    chains = settings_of(rig).chains
     index = chain_index(rig, chain)
     names = [bone.bone for bone in plan_chain(rig, index).bones]
     twins, mirror = twin_bones(rig, names)
@@ -148,11 +148,11 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
             if name != twin_name:
                 mirror_limit(rig.pose.bones[name], rig.pose.bones[twin_name], mirror)
         _snap(rig, place, make_pole=source.pole_target is not None, only_new=True)
-    rig.surefoot.active_chain = place
+    settings_of(rig).active_chain = place
     return Report(f"Mirrored chain '{source.name}' to '{twin.name}'")
 
 
-def _twin_guide(ob: Any, bone: str) -> Place | None:
+def _twin_guide(ob: Object | None, bone: str) -> Place | None:
     if ob is None:
         return None
     if bone and ob.pose:
@@ -167,7 +167,7 @@ def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Move a chain's target and pole to where they leave the present pose as it is. A missing target is made."""
     preflight(rig)
     index = chain_index(rig, chain)
-    settings = rig.surefoot.chains[index]
+    settings = settings_of(rig).chains[index]
     if settings.trace:
         raise SurefootError(
             f"Chain '{settings.name}' traces '{settings.trace.name}'. Clear its Trace to use a target.", Code.BAD_CHAIN

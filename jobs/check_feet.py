@@ -17,7 +17,9 @@ from ..maths.vectors import Array, Z, flat
 from ..rig.keys.results import made_by
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import stored_contacts
+from ..rig.settings.locomotion import OnGround
 from ..skeleton.clip import Clip
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
@@ -39,14 +41,15 @@ def check_feet(rig: Object) -> FeetReport:
     preflight(rig, uses_frames=True)
     action = needs_action(rig)
     with creature_of(rig) as (scene, creature, warnings):
-        stored = [stored_contacts(leg, action) for leg in rig.surefoot.legs]
+        stored = [stored_contacts(leg, action) for leg in settings_of(rig).legs]
         check_contacts(creature, stored)
         clip, feet = read_feet(
             scene, rig, creature, clip_frames(scene, rig, creature), [c.bone for own in stored for c in own]
         )
-        settings, support = rig.surefoot.plant, feet.support
+        settings: OnGround = settings_of(rig).plant
+        support = feet.support
         if made_by(action) == "WALK" and not (settings.ground or settings.ground_collection):
-            settings = rig.surefoot.walk
+            settings = settings_of(rig).walk
         route = flat(feet.hips) + Z * support.floor_at(smooth(feet.hips, 0.5 * feet.fps))
         terrain, floor = ground_under(scene, rig, creature, settings, route, clip.frames)
         contacts, drift = stored, np.zeros((3, 1))
@@ -62,7 +65,7 @@ def check_feet(rig: Object) -> FeetReport:
     warnings += ground_warnings(rig.name, list(footing.groundless), [])
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
-    rig.surefoot.plant.last_result = summary
+    settings_of(rig).plant.last_result = summary
     return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
 
 
@@ -107,7 +110,7 @@ def check_contacts(creature: Creature, contacts: list[list[Contact]]) -> None:
 
 def list_findings(scene: Scene, rig: Object, footing: Footing) -> None:
     """Leave the worst faults for the panel to show."""
-    findings = rig.surefoot.findings
+    findings = settings_of(rig).findings
     findings.clear()
     for fault in [fault for fault in footing.faults if fault.amount > 1e-3 * footing.leg_length][:_MOST_FINDINGS]:
         finding = findings.add()

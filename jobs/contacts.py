@@ -7,6 +7,7 @@ from bpy.types import Object
 from ..errors import Code, SurefootError
 from ..locomotion.contacts.contact import Contact
 from ..locomotion.contacts.finding import sole_points
+from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import store_contacts
 from ..rig.settings.lists import remove_item
 from .check_feet import needs_action
@@ -31,7 +32,7 @@ def add_contact(
                 Code.BAD_RANGE,
             )
         store_contacts(
-            rig.surefoot.legs[index], action, [Contact(*sole_points(creature, index)[1], start, end, edited=True)]
+            settings_of(rig).legs[index], action, [Contact(*sole_points(creature, index)[1], start, end, edited=True)]
         )
     return Report(f"Added a contact on frames {start}-{end}", action=action.name)
 
@@ -39,7 +40,7 @@ def add_contact(
 def remove_contact(rig: Object, *, leg: int | None = None, contact: int | None = None) -> Report:
     """Remove a contact, by default the active one of the active leg."""
     preflight(rig)
-    settings = rig.surefoot.legs[leg_index(rig, leg)]
+    settings = settings_of(rig).legs[leg_index(rig, leg)]
     index = settings.active_contact if contact is None else contact
     if not 0 <= index < len(settings.contacts):
         raise SurefootError(

@@ -14,6 +14,7 @@ from ..rig.creature.detection import detect
 from ..rig.creature.reading import read_creature
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.skeletons import read_skeleton
+from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item, unique_name
 from ..rig.settings.references import follow_renames
 from ..skeleton.anatomy.picking import pick_chains
@@ -27,8 +28,8 @@ def detect_legs(rig: Object) -> Report:
     """Find the legs, body, facing, chest, head, tail and arms, and on a control rig their controls."""
     preflight(rig)
     doubts = detect(scene_of(rig), rig)
-    body = rig.surefoot.body
-    parts = [count_text(len(rig.surefoot.legs), "leg"), *([count_text(len(body.arms), "arm")] if body.arms else [])]
+    body = settings_of(rig).body
+    parts = [count_text(len(settings_of(rig).legs), "leg"), *([count_text(len(body.arms), "arm")] if body.arms else [])]
     parts += [f"a {name}" for name in ("head", "tail") if getattr(body, name)]
     return Report(f"Found {', '.join(parts)} on '{rig.name}'", warnings=tuple(doubts))
 
@@ -37,24 +38,24 @@ def add_leg(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
     """Add a leg from the selected bones, or `bones`: its thigh and its foot."""
     preflight(rig)
     picks = pick_chains(read_skeleton(rig), [bone.name for bone in named_bones(rig, bones)])
-    legs = rig.surefoot.legs
+    legs = settings_of(rig).legs
     for pick in picks:
         name, leg = unique_name(pick.root, legs.keys()), legs.add()
         leg.name, leg.root, leg.foot, leg.pointed = name, pick.root, pick.tip, pick.use_tail
-    rig.surefoot.active_leg = len(legs) - 1
+    settings_of(rig).active_leg = len(legs) - 1
     return Report(f"Added {count_text(len(picks), 'leg')}")
 
 
 def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
     """Remove a leg, the active one by default, with its contacts."""
     preflight(rig)
-    name = remove_item(rig.surefoot, "legs", "active_leg", leg_index(rig, leg))
+    name = remove_item(settings_of(rig), "legs", "active_leg", leg_index(rig, leg))
     return Report(f"Removed leg '{name}'")
 
 
 def leg_index(rig: Object, leg: int | None) -> int:
-    index = rig.surefoot.active_leg if leg is None else leg
-    if not 0 <= index < len(rig.surefoot.legs):
+    index = settings_of(rig).active_leg if leg is None else leg
+    if not 0 <= index < len(settings_of(rig).legs):
         raise SurefootError(
             f"'{rig.name}' has no leg number {index}. Use Find Legs, and pick one in the list.", Code.NOT_FOUND
         )
@@ -64,12 +65,15 @@ def leg_index(rig: Object, leg: int | None) -> int:
 def set_stance(rig: Object, *, rest: bool = False) -> Report:
     """Walk from the present pose from now on or, with `rest`, from the rest pose again."""
     preflight(rig)
-    stance = rig.surefoot.body.stance
+    stance = settings_of(rig).body.stance
     stance.clear()
     for bone in () if rest else rig.pose.bones:
         if bone.matrix_basis != Matrix():
             entry = stance.add()
-            entry.name, entry.basis = bone.name, [number for part in bone.matrix_basis.decompose() for number in part]
+            entry.name, entry.basis = (
+                bone.name,
+                [number for part in bone.matrix_basis.decompose() for number in part[:]],
+            )
     return Report(f"'{rig.name}' stands in {'its present' if stance else 'its rest'} pose")
 
 
@@ -77,7 +81,7 @@ def set_stance(rig: Object, *, rest: bool = False) -> Report:
 def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
     follow_renames(rig)
-    scene, settings = scene_of(rig), rig.surefoot
+    scene, settings = scene_of(rig), settings_of(rig)
     fresh = not settings.legs
     warnings = detect(scene, rig) if fresh else []
     try:

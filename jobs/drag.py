@@ -19,6 +19,7 @@ from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_evaluated
+from ..rig.settings.access import settings_of
 from ..solvers.chain import DEFAULT_TOLERANCE
 from .live import paused
 from .parts.arguments import named_bones, world_point
@@ -46,7 +47,7 @@ class Drag:
         preflight(rig)
         grabbed = named_bones(rig, [bone])[0]
         self.rig, self.scene, self.edit = rig, scene_of(rig), PoseEdit()
-        self.grip = Grip(grabbed.name, use_tail, grabbed.surefoot.pin == "BOTH")
+        self.grip = Grip(grabbed.name, use_tail, settings_of(grabbed).pin == "BOTH")
         self.longest = len(grabbed.parent_recursive) + use_tail
         self._moved: set[tuple[Place, str]] = set()
         self.set_length(length)
@@ -126,7 +127,7 @@ class Drag:
 
 
 def _check_not_live(rig: Object, joints: list[Place]) -> None:
-    for chain in rig.surefoot.chains if rig.surefoot.use_live else ():
+    for chain in settings_of(rig).chains if settings_of(rig).use_live else ():
         if chain.enabled and chain.influence == 1 and joints:
             bones = bone_path(rig, chain.root, chain.tip, f"Chain '{chain.name}'")
             if joints[-1].owner in (bones if chain.use_tail else bones[:-1]):

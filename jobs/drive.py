@@ -24,6 +24,7 @@ from ..rig.overlays.guides import new_empty
 from ..rig.scene.channels import Place
 from ..rig.scene.ground import ground_name, read_terrain
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from .creature import creature_of
 from .live import paused
 from .parts.frames import check_size
@@ -49,7 +50,7 @@ class Drive:
         with self._stack:
             self.scene, creature, self._warnings = self._stack.enter_context(creature_of(rig))
             self._stack.enter_context(paused())
-            settings, build, home = rig.surefoot.walk, standing(creature.build), creature.to_creature.inverted()
+            settings, build, home = settings_of(rig).walk, standing(creature.build), creature.to_creature.inverted()
             pace = read_pace(self.scene, rig, build)
             around = home.origin + _RANGE * build.size * np.array([[0, -1, 1], [0, -1, 1], [0, 0, 0]])
             frames = np.array([self.scene.frame_start, self.scene.frame_end])
@@ -101,13 +102,17 @@ class Drive:
 @contextmanager
 def _leading(scene: Scene, rig: Object, course: Course, size: float) -> Iterator[None]:
     """Make the walk follow a new empty that is keyed along the course. If anything is raised, that is undone."""
-    settings = rig.surefoot.walk
+    settings = settings_of(rig).walk
     frames = (settings.frame_leave if settings.use_timing else scene.frame_start) + np.arange(len(course.yaw))
     leader, last = new_empty(scene, rig, f"{rig.name} Route", "ARROWS", 0.3 * size), int(frames[-1])
-    changes = [(settings, "leader", leader), (settings, "leader_axis", "AUTO"), (settings, "cycle", "NONE")]
-    changes += [(scene, "frame_end", max(scene.frame_end, last))] + [
-        (settings, "frame_arrive", last)
-    ] * settings.use_timing
+    changes: list[tuple[object, str, object]] = [
+        (settings, "leader", leader),
+        (settings, "leader_axis", "AUTO"),
+        (settings, "cycle", "NONE"),
+    ]
+    changes.append((scene, "frame_end", max(scene.frame_end, last)))
+    if settings.use_timing:
+        changes.append((settings, "frame_arrive", last))
     before = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
     try:
         with KeyWriter(leader, recorded=False) as writer:

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ..errors import Code, SurefootError
 from ..examples import creatures, grounds, robot
 from ..rig.scene.checks import check_time
+from ..rig.settings.access import settings_of
 from .bake import bake
 from .plant import plant
 from .report import Report
@@ -30,12 +31,12 @@ def add_example(example: str = "CRAWLER") -> Report:
     check_time(bpy.context.scene)  # before anything is built
     if example == "ROBOT":
         rig, scene = robot.build(), bpy.context.scene
-        scene.frame_end = max(scene.frame_end, rig.surefoot.chains[0].trace_end)
+        scene.frame_end = max(scene.frame_end, settings_of(rig).chains[0].trace_end)
         return bake(rig)
     if example == "STAIRS":
         return _before_and_after()
     rig = _WALKERS[example]()
-    rig.surefoot.walk.ground, rig.surefoot.walk.path = grounds.rough(), grounds.winding()
+    settings_of(rig).walk.ground, settings_of(rig).walk.path = grounds.rough(), grounds.winding()
     return walk(rig)
 
 
@@ -43,8 +44,8 @@ def _before_and_after() -> Report:
     """Two bipeds play a walk made for a flat floor. One goes through the stairs; the other is planted on them."""
     for name, colour, x in (("Before", (0.6, 0.6, 0.6), -0.6), ("After", (0.15, 0.4, 0.8), 0.6)):
         rig = creatures.biped(name, colour)
-        settings = rig.surefoot.walk
+        settings = settings_of(rig).walk
         settings.path, settings.show_footprints, settings.stride = grounds.path([(x, 0, 0), (x, -6.5, 0)]), False, 1.24
         walk(rig)
-    rig.surefoot.plant.ground = grounds.stairs()
+    settings_of(rig).plant.ground = grounds.stairs()
     return plant(rig)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from bpy.types import Object
 
 from ..rig.scene.evaluation import scene_of
+from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
 from .parts.arguments import named_bones
 from .parts.frames import frame_range
@@ -27,7 +28,7 @@ def add_hold(
     chosen, scene = named_bones(rig, bones), scene_of(rig)
     start = scene.frame_current if frame_start is None else frame_start
     frames = frame_range(scene, rig, start, start + scene.render.fps if frame_end is None else frame_end)
-    settings = rig.surefoot
+    settings = settings_of(rig)
     for bone in chosen:
         hold = settings.holds.add()
         hold.name, hold.bone, hold.target = bone.name, bone.name, target
@@ -39,4 +40,4 @@ def add_hold(
 def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
     """Remove a hold, the active one by default. Its baked keys stay."""
     preflight(rig)
-    return Report(f"Removed hold '{remove_item(rig.surefoot, 'holds', 'active_hold', hold)}'")
+    return Report(f"Removed hold '{remove_item(settings_of(rig), 'holds', 'active_hold', hold)}'")

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import ceil, floor, pi, radians
+from typing import cast
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import FloatProperty, Object, PoseBone
 from mathutils import Vector
 
 from ..errors import Code, Notice, SurefootError
 from ..maths.rotations import distance
 from ..maths.vectors import Array, across, norm, unit
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
-from ..rig.scene.channels import Place
+from ..rig.scene.channels import Place, armature_of
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import layer_of, scene_of
 from ..rig.scene.motion import Wanted
@@ -21,6 +22,7 @@ from ..rig.scene.sampling import read_now
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.validation import check_transforms
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from ..rig.settings.bones import link_direction
 from ..rig.settings.mirroring import copy_limit, mirror_limit, twin_bones
 from ..solvers.limit_fitting import fit_cone, fit_hinge
@@ -67,7 +69,7 @@ def fit_limits(
     with paused():
         motion = read_now(scene, Wanted(bases=set(places)), frames, Dependencies())
     check_transforms(f"Action '{action.name}'", motion, places, [])
-    turns = {place.owner: motion.bases[place].rotation for place in places}
+    turns = {place.pose_bone: motion.bases[place].rotation for place in places}
     moving = {bone: turn for bone, turn in turns.items() if distance(turn, turn[..., :1]).max() > _STILL}
     if not moving:
         raise SurefootError(
@@ -81,7 +83,7 @@ def fit_limits(
 
 def _fit(bone: PoseBone, rotations: Array, margin: float) -> bool:
     """Returns whether the bone became a hinge."""
-    settings, hinge = bone.surefoot, fit_hinge(rotations, margin)
+    settings, hinge = settings_of(bone), fit_hinge(rotations, margin)
     if hinge:
         settings.limit, settings.hinge_axis, settings.hinge_min, settings.hinge_max = "HINGE", *hinge
         return True
@@ -94,9 +96,9 @@ def _fit(bone: PoseBone, rotations: Array, margin: float) -> bool:
 
 
 def _source(rig: Object, name: str | None) -> PoseBone:
-    if name is None and rig.data.bones.active is None:
+    if name is None and armature_of(rig).bones.active is None:
         raise SurefootError(f"'{rig.name}' has no active bone. Click a bone in Pose Mode.", Code.NOTHING_SELECTED)
-    return named_bones(rig, [rig.data.bones.active.name if name is None else name])[0]
+    return named_bones(rig, [armature_of(rig).bones.active.name if name is None else name])[0]
 
 
 def copy_limits(rig: Object, *, source: str | None = None, bones: Sequence[str] | None = None) -> Report:
@@ -112,9 +114,9 @@ def copy_limits(rig: Object, *, source: str | None = None, bones: Sequence[str] 
         copy_limit(model, bone)
         # The cone keeps its bearing to the limb, which on imported bones is not along Y.
         rebased = link_direction(model).rotation_difference(link_direction(bone)).to_matrix()
-        bone.surefoot.cone_rotation = (rebased @ model.surefoot.cone_rotation.to_matrix()).to_euler()
-        if model.surefoot.limit != "CONE":
-            bone.surefoot.property_unset("cone_rotation")
+        settings_of(bone).cone_rotation = (rebased @ settings_of(model).cone_rotation.to_matrix()).to_euler()
+        if settings_of(model).limit != "CONE":
+            settings_of(bone).property_unset("cone_rotation")
     return Report(f"Copied the limit of '{model.name}' to {count_text(len(others), 'bone')}")
 
 
@@ -149,13 +151,13 @@ def drag_limit(
     """
     preflight(rig)
     limited = _source(rig, bone)
-    settings, point, sight = limited.surefoot, world_point(rig, to), unit(world_point(rig, along))
+    settings, point, sight = settings_of(limited), world_point(rig, to), unit(world_point(rig, along))
     names = HANDLES.get(settings.limit, ())
     layer_of(scene_of(rig)).update()
     if handle not in names or not (shape := LimitShape(limited)).is_drawn:
         known = f"It has: {', '.join(names)}" if names else "Give it a cone or a hinge"
         raise SurefootError(f"The limit of bone '{limited.name}' has no handle '{handle}'. {known}.", Code.BAD_LIMIT)
-    prop, now = settings.bl_rna.properties[handle], getattr(settings, handle)
+    prop, now = cast(FloatProperty, settings.bl_rna.properties[handle]), getattr(settings, handle)
     low, high = prop.hard_min, prop.hard_max
     if not handle.startswith("cone_"):
         other = getattr(settings, handle[:-3] + ("max" if handle.endswith("min") else "min"))

@@ -22,7 +22,8 @@ from ..rig.scene.dependencies import Dependencies, parent_of
 from ..rig.scene.evaluation import current_frame
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import read_evaluated
-from ..rig.settings import posing as pose_settings
+from ..rig.settings.access import settings_of
+from ..rig.settings.posing import live_listeners
 from .parts.chain_run import ChainRun
 from .parts.chain_stage import pose_stage
 from .preflight import check_armature, preflight
@@ -51,7 +52,7 @@ def paused() -> Iterator[None]:
 
 def fault(rig: Object) -> str:
     """Why the armature's live chains could not be solved the last time; empty if they were."""
-    return _state.faults.get(rig.name, "") if rig.surefoot.use_live else ""
+    return _state.faults.get(rig.name, "") if settings_of(rig).use_live else ""
 
 
 def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
@@ -92,12 +93,12 @@ def _carried(motion: Motion, poses: dict[Place, Affine]) -> Motion:
 
 
 def _is_live(ob: Object) -> bool:
-    return ob.type == "ARMATURE" and not ob.library and ob.surefoot.use_live
+    return ob.type == "ARMATURE" and not ob.library and settings_of(ob).use_live
 
 
 def _is_touched(rig: Object, updated: set[Any]) -> bool:
-    followed: set[Any] = {rig, *(bone.surefoot.pole_target for bone in rig.pose.bones)}
-    for chain in rig.surefoot.chains:
+    followed: set[Any] = {rig, *(settings_of(bone).pole_target for bone in rig.pose.bones)}
+    for chain in settings_of(rig).chains:
         followed.update((chain.target, chain.pole_target, chain.trace), (entry.target for entry in chain.keep_out))
     return not followed.isdisjoint(updated)
 
@@ -109,7 +110,7 @@ def _follow_all(scene: Scene, depsgraph: Depsgraph, updated: set[Any] | None) ->
         return
     with paused():
         for rig in filter(_is_live, scene.objects):
-            shown = rig.evaluated_get(depsgraph) != rig and any(chain.enabled for chain in rig.surefoot.chains)
+            shown = rig.evaluated_get(depsgraph) != rig and any(chain.enabled for chain in settings_of(rig).chains)
             if shown and (updated is None or _is_touched(rig, updated)):
                 try:
                     follow(scene, rig, depsgraph)
@@ -144,7 +145,7 @@ def _sync(*_: object) -> None:
 def _watchers() -> list[Any]:
     """Whatever may bring a live armature into the file, or switch one on or off."""
     names = ("load_post", "undo_post", "redo_post", "blend_import_post")
-    return [pose_settings.live_listeners, *(getattr(handlers, name) for name in names if hasattr(handlers, name))]
+    return [live_listeners, *(getattr(handlers, name) for name in names if hasattr(handlers, name))]
 
 
 def attach() -> None:

@@ -10,6 +10,7 @@ from ..rig.ik.chain_plan import chain_index
 from ..rig.overlays.guides import new_empty
 from ..rig.scene.checks import bone_path
 from ..rig.scene.evaluation import layer_of, scene_of
+from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
 from ..rig.settings.posing import SHAPES
 from .preflight import preflight
@@ -33,7 +34,7 @@ def add_keep_out(
     limb hangs from, and `radius` to a fifth of the chain's length.
     """
     preflight(rig)
-    settings, labels = rig.surefoot.chains[chain_index(rig, chain)], {item[0]: item[1] for item in SHAPES}
+    settings, labels = settings_of(rig).chains[chain_index(rig, chain)], {item[0]: item[1] for item in SHAPES}
     subject, scene = f"Chain '{settings.name}'", scene_of(rig)
     bones = bone_path(rig, settings.root, settings.tip, subject)
     if shape not in labels:
@@ -68,5 +69,5 @@ def add_keep_out(
 def remove_keep_out(rig: Object, *, chain: str | int | None = None, obstacle: str | int | None = None) -> Report:
     """Remove one of a chain's obstacles, the active one by default. Its object stays."""
     preflight(rig)
-    settings = rig.surefoot.chains[chain_index(rig, chain)]
+    settings = settings_of(rig).chains[chain_index(rig, chain)]
     return Report(f"Removed obstacle '{remove_item(settings, 'keep_out', 'active_keep_out', obstacle)}'")

@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ..errors import Code, SurefootError
 from ..rig.ik.pins import pinned_bones
+from ..rig.settings.access import settings_of
 from ..rig.settings.bones import PINS
 from .parts.arguments import named_bones
 from .preflight import preflight
@@ -23,9 +24,9 @@ def pin(rig: Object, *, bones: Sequence[str] | None = None, kind: str = "BOTH", 
             f"'{rig.name}': there is no pin of kind {kind!r}. Use one of {', '.join(kinds)}.", Code.BAD_OPTION
         )
     for bone in chosen:
-        bone.surefoot.pin = kind
+        settings_of(bone).pin = kind
         if use_tail is not None:
-            bone.surefoot.use_pin_tail = use_tail
+            settings_of(bone).use_pin_tail = use_tail
     return Report(f"{'Freed' if kind == 'NONE' else 'Pinned'} {count_text(len(chosen), 'bone')}")
 
 
@@ -41,7 +42,7 @@ def clear_pins(rig: Object) -> Report:
 def toggle_pin(rig: Object, *, bone: str, use_tail: bool = False) -> Report:
     """Pin a free joint in position and rotation; make that pin one of position only; free that one."""
     preflight(rig)
-    settings = named_bones(rig, [bone])[0].surefoot
+    settings = settings_of(named_bones(rig, [bone])[0])
     now = settings.pin if settings.use_pin_tail == use_tail else "NONE"
     kind = {"NONE": "BOTH", "BOTH": "POSITION", "POSITION": "NONE"}[now]
     pin(rig, bones=[bone], kind=kind, use_tail=use_tail)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -25,7 +24,9 @@ from ..rig.keys.writer import KeyWriter
 from ..rig.scene import versions
 from ..rig.scene.curves import CurveReader
 from ..rig.scene.splines import polylines
+from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import store_contacts, stored_contacts
+from ..rig.settings.locomotion import PlantSettings
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, no_contacts
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
@@ -52,9 +53,9 @@ def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], 
 
 def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
-    current, settings = (needs_action(rig), versions.slot_handle(rig)), rig.surefoot.plant
+    current, settings = (needs_action(rig), versions.slot_handle(rig)), settings_of(rig).plant
     again = made_by(current[0]) == "PLANT"
-    if again and current[0].surefoot.source is None:
+    if again and settings_of(current[0]).source is None:
         raise SurefootError(
             f"The clip that '{current[0].name}' was planted from is gone. Pick the clip to plant.", Code.DELETED
         )
@@ -64,16 +65,16 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
             "Mix them with Bake Action, or mute the strips.",
             Code.NLA_BLOCKS,
         )
-    source = (current[0].surefoot.source, current[0].surefoot.source_slot) if again else current
+    source = (settings_of(current[0]).source, settings_of(current[0]).source_slot) if again else current
     with creature_of(rig) as (scene, creature, warnings):
-        chosen = [index for index, leg in enumerate(rig.surefoot.legs) if leg.enabled]
+        chosen = [index for index, leg in enumerate(settings_of(rig).legs) if leg.enabled]
         partly = len(chosen) < len(creature.legs)
         if not chosen or (partly and settings.path and not again):
             raise SurefootError(
                 f"Too few legs of '{rig.name}' are set to be planted. Tick them in the Creature panel.",
                 Code.NOTHING_TO_DO,
             )
-        stored = [stored_contacts(leg, current[0]) for leg in rig.surefoot.legs]
+        stored = [stored_contacts(leg, current[0]) for leg in settings_of(rig).legs]
         check_contacts(creature, stored)
         base = current if again and (partly or settings.use_range) else source
         # Single legs are planted under the body as it is now.
@@ -83,7 +84,7 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
             known = digest(rig, *_timing(scene, settings))
             layout = lay_out(scene, rig, creature, scratch, bones_to_read(creature), as_it_is=partly)
             yield 0.3
-            keep = again and not find_again and (partly or known == current[0].surefoot.planted_with)
+            keep = again and not find_again and (partly or known == settings_of(current[0]).planted_with)
             contacts = [
                 own if keep else _with_edits(found, own * (not find_again))
                 for own, found in zip(stored, layout.feet.contacts, strict=True)
@@ -104,8 +105,8 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         with playing(rig, *base):
             action = write_planted(rig, source, layout.cycle, tracks, share)
         mark(action, "PLANT", *source)
-        action.surefoot.planted_with = current[0].surefoot.planted_with if partly and again else known
-        for leg, own in zip(rig.surefoot.legs, kept, strict=True):
+        settings_of(action).planted_with = settings_of(current[0]).planted_with if partly and again else known
+        for leg, own in zip(settings_of(rig).legs, kept, strict=True):
             store_contacts(leg, action, own)
         shown = read_clip(scene, rig, creature, frames)
         after = measure_footing(creature, shown, kept, placing.terrain, placing.floor)
@@ -124,7 +125,7 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     return PlantReport(summary.replace("\n", ". "), (), tuple(warnings), action.name, after, before, unreached)
 
 
-def _timing(scene: Scene, settings: Any) -> tuple[object, ...]:
+def _timing(scene: Scene, settings: PlantSettings) -> tuple[object, ...]:
     """All but the clip that decides on which frames the contacts fall."""
     if not settings.path:
         return ()

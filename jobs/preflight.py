@@ -6,6 +6,7 @@ from bpy.types import Object
 
 from ..errors import Code, SurefootError
 from ..rig.keys.writer import check_writable
+from ..rig.scene.channels import armature_of
 from ..rig.scene.checks import check_time
 from ..rig.scene.evaluation import scene_of
 from ..rig.settings.format import check_format
@@ -32,9 +33,9 @@ def check_armature(rig: Object | None) -> None:
         )
     if rig.library:
         raise SurefootError(f"'{rig.name}' is linked from a library. Make a library override of it.", Code.LINKED)
-    if rig.data.is_editmode:
+    if armature_of(rig).is_editmode:
         raise SurefootError(f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode.", Code.WRONG_MODE)
-    if rig.data.pose_position == "REST":
+    if armature_of(rig).pose_position == "REST":
         raise SurefootError(
             f"'{rig.name}' shows its Rest Position. Switch its armature to Pose Position.", Code.WRONG_MODE
         )

@@ -28,6 +28,7 @@ from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.ground import ground_name, read_terrain
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import store_contacts, stored_contacts
 from .creature import creature_of
 from .parts.footing import Footing, ground_warnings, measure_footing
@@ -65,7 +66,7 @@ def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> W
 def walking(rig: Object) -> Work[WalkReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     with creature_of(rig) as (scene, creature, warnings), beneath_layers(rig, "WALK"):
-        settings, build = rig.surefoot.walk, standing(creature.build)
+        settings, build = settings_of(rig).walk, standing(creature.build)
         carriers = _travel_bones(rig, creature, settings.travel)
         pace = read_pace(scene, rig, build)
         trip = read_itinerary(scene, rig, creature, pace)
@@ -104,7 +105,7 @@ def walking(rig: Object) -> Work[WalkReport]:
                 creature, shown, contacts, terrain, floor, 0.0 if drift is None else drift[:, window]
             )
         action = keys.action
-        for leg, own in zip(rig.surefoot.legs, contacts, strict=True):
+        for leg, own in zip(settings_of(rig).legs, contacts, strict=True):
             edits = [contact for contact in stored_contacts(leg, old if keys.rewalks else None) if contact.edited]
             store_contacts(leg, action, [*(own if drift is None else []), *edits])
     marked = plan.steps if settings.show_footprints and not trip.period else []
@@ -145,7 +146,7 @@ def walking(rig: Object) -> Work[WalkReport]:
 
 
 def _lay_on_ground(scene: Scene, rig: Object, creature: Creature, trip: Itinerary) -> tuple[Terrain, Course]:
-    settings, route, size = rig.surefoot.walk, trip.course.position, creature.build.size
+    settings, route, size = settings_of(rig).walk, trip.course.position, creature.build.size
     frames = trip.first + np.array([0, len(trip.course.yaw) - 2 * trip.start])
     terrain = (
         Terrain(level_ground(0.0), size) if trip.period else read_terrain(scene, rig, settings, route, size, frames)

@@ -25,7 +25,7 @@ def peak(values: Array, radius: float) -> Array:
     """The greatest value within `radius` frames."""
     reach = max(int(np.ceil(radius - 1e-9)) - 1, 0)
     padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], "edge")
-    return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, -1).max(-1)
+    return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, -1).max(-1))
 
 
 def cover(need: Array, radius: float) -> Array:
@@ -46,7 +46,7 @@ def arch(need: Array) -> Array:
                 break
             hull.pop()
         hull.append(index)
-    return np.interp(np.arange(1, len(need) + 1), hull, [heights[index] for index in hull])
+    return np.asarray(np.interp(np.arange(1, len(need) + 1), hull, [heights[index] for index in hull]))
 
 
 def rate(values: Array) -> Array:

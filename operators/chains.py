@@ -5,13 +5,18 @@ from bpy.types import Object
 
 from .. import api
 from ..rig.scene.selection import selected_bones
+from ..rig.settings.access import settings_of
 from .base import Job
 
 
 class ChainJob(Job):
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        return "" if rig.surefoot.active_chain < len(rig.surefoot.chains) else "Add a chain, or pick one in the list"
+        return (
+            ""
+            if settings_of(rig).active_chain < len(settings_of(rig).chains)
+            else "Add a chain, or pick one in the list"
+        )
 
 
 class SUREFOOT_OT_add_chain(Job):

@@ -5,13 +5,18 @@ from bpy.types import Object
 
 from .. import api
 from ..rig.scene.selection import selected_bones
+from ..rig.settings.access import settings_of
 from .base import Job
 
 
 class LegJob(Job):
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        return "" if rig.surefoot.active_leg < len(rig.surefoot.legs) else "Use Find Legs, and pick one in the list"
+        return (
+            ""
+            if settings_of(rig).active_leg < len(settings_of(rig).legs)
+            else "Use Find Legs, and pick one in the list"
+        )
 
 
 class SUREFOOT_OT_detect_legs(Job):

@@ -15,6 +15,8 @@ from ..jobs.drag import Drag
 from ..jobs.report import count_text, length_text
 from ..rig.overlays.sketch import joint_point, joints_of
 from ..rig.scene import versions
+from ..rig.scene.channels import armature_of
+from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
 from .base import Job
 from .interactive import Interactive
@@ -93,7 +95,7 @@ class SUREFOOT_OT_drag(Interactive):
             return self.refused(error)
         for bone in rig.pose.bones:
             versions.select(bone, bone == joint[0])
-        rig.data.bones.active = joint[0].bone
+        armature_of(rig).bones.active = joint[0].bone
         self._origin, self._axis, self._plane, self._moved = Vector(self._drag.origin.tolist()), "", False, False
         self._mouse, self._pointer = _mouse(event), _pixel(context, self._origin)
         self._show(context)
@@ -192,9 +194,13 @@ class SUREFOOT_OT_drag_limit(Interactive):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         bone = context.active_pose_bone
-        if bone is None or context.region_data is None or not hasattr(bone.surefoot, self.handle):
+        if bone is None or context.region_data is None or not hasattr(settings_of(bone), self.handle):
             return {"CANCELLED"}
-        self._rig, self._settings, self._before = context.object, bone.surefoot, getattr(bone.surefoot, self.handle)
+        self._rig, self._settings, self._before = (
+            context.object,
+            settings_of(bone),
+            getattr(settings_of(bone), self.handle),
+        )
         return self.begin(context)
 
     def restore(self, context: Context) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from bpy.types import Context, Event, Object
+from bpy.types import Context, Event, Object, SpaceView3D
 from mathutils import Vector
 
 from .. import api
@@ -51,7 +51,7 @@ class SUREFOOT_OT_drive(Interactive):
         except api.SurefootError as error:
             return self.refused(error)
         self._held, self._hurry, self._due, self._over = set[str](), False, time.monotonic(), False
-        self._view = context.space_data.region_3d if context.area and context.area.type == "VIEW_3D" else None
+        self._view = context.space_data.region_3d if isinstance(context.space_data, SpaceView3D) else None
         self._start = self._seen = Vector(drive.driver.position[:, 0].tolist())
         self._timer = context.window_manager.event_timer_add(1 / drive.driver.pace.fps, window=context.window)
         self._show(context)

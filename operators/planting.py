@@ -7,6 +7,7 @@ from .. import api
 from ..jobs.plant import planting
 from ..progress import Work
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from .base import Job, LongJob
 from .creature import LegJob
 
@@ -61,7 +62,7 @@ class SUREFOOT_OT_remove_contact(Job):
     def obstacle(cls, rig: Object) -> str:
         if reason := LegJob.obstacle(rig):
             return reason
-        leg = rig.surefoot.legs[rig.surefoot.active_leg]
+        leg = settings_of(rig).legs[settings_of(rig).active_leg]
         picked = leg.active_contact < len(leg.contacts) and leg.contacts[leg.active_contact].action == active_action(
             rig
         )

@@ -12,6 +12,7 @@ from ..progress import Work
 from ..rig.ik.pins import pinned_bones
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from ..rig.settings.bones import PINS
 from ..rig.settings.posing import SHAPES
 from .base import Job, LongJob
@@ -68,7 +69,7 @@ class SUREFOOT_OT_remove_hold(Job):
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        return "" if rig.surefoot.active_hold < len(rig.surefoot.holds) else "Pick a hold in the list"
+        return "" if settings_of(rig).active_hold < len(settings_of(rig).holds) else "Pick a hold in the list"
 
     def job(self, rig: Object) -> api.Report:
         return api.remove_hold(rig)
@@ -82,7 +83,7 @@ class SUREFOOT_OT_bake_holds(LongJob):
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        return "" if any(hold.enabled for hold in rig.surefoot.holds) else "Add a hold, or enable one"
+        return "" if any(hold.enabled for hold in settings_of(rig).holds) else "Add a hold, or enable one"
 
     def work(self, rig: Object) -> Work[api.Report]:
         return baking_holds(rig)

@@ -7,13 +7,14 @@ from .. import api
 from ..jobs.bake import baking
 from ..jobs.revert_bake import baked_properties
 from ..progress import Work
+from ..rig.settings.access import settings_of
 from .base import Job, LongJob
 
 
 class NeedsChains(Job):
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        if any(chain.enabled for chain in rig.surefoot.chains):
+        if any(chain.enabled for chain in settings_of(rig).chains):
             return ""
         return f"'{rig.name}' has no enabled chain. Select bones and use Add Chain"
 

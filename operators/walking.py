@@ -5,6 +5,7 @@ from bpy.types import Object
 from .. import api
 from ..jobs.walk import walking
 from ..progress import Work
+from ..rig.settings.access import settings_of
 from .base import LongJob
 
 
@@ -16,7 +17,7 @@ class SUREFOOT_OT_walk(LongJob):
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        settings = rig.surefoot.walk
+        settings = settings_of(rig).walk
         ready = settings.path or settings.leader or settings.cycle != "NONE"
         return "" if ready else f"Pick a Path or a Leader for '{rig.name}', or turn on Cycle"
 

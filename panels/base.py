@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..rig.settings.focus import focused_rig
+from ..rig.settings.properties import Item, Items
 
 
 class Tab(Panel):
@@ -51,7 +52,7 @@ def fields(layout: UILayout, owner: Any, *names: str, align: bool = False) -> UI
     return column
 
 
-def active_item(items: Any, index: int) -> Any:
+def active_item(items: Items[Item], index: int) -> Item | None:
     return items[index] if index < len(items) else None
 
 

@@ -5,12 +5,14 @@ from typing import Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ..jobs import live
+from ..rig.settings.access import settings_of
+from ..rig.settings.chains import ChainSettings
 from ..rig.settings.focus import focused_rig
 from .base import Closed, RigPanel, Tab, active_item, fields, paragraph, switch_list
 
 
-def _active_chain(rig: Object) -> Any:
-    return active_item(rig.surefoot.chains, rig.surefoot.active_chain)
+def _active_chain(rig: Object) -> ChainSettings | None:
+    return active_item(settings_of(rig).chains, settings_of(rig).active_chain)
 
 
 class SUREFOOT_UL_chains(UIList):
@@ -30,7 +32,7 @@ class SUREFOOT_PT_chains(Tab):
         if rig is None:
             paragraph(layout, context, "Select an armature to work on.", "INFO")
             return
-        settings = rig.surefoot
+        settings = settings_of(rig)
         if not settings.chains:
             paragraph(layout, context, "In Pose Mode, select a limb's bones, or just its hand or foot.")
             layout.operator("surefoot.add_chain", icon="ADD")
@@ -61,7 +63,7 @@ class SUREFOOT_PT_chains(Tab):
             paragraph(layout, context, result, "CHECKMARK" if chain.last_reached else "ERROR")
 
 
-def _draw_chain(layout: UILayout, chain: Any) -> None:
+def _draw_chain(layout: UILayout, chain: ChainSettings) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
     for role, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget")):
         column, ob = layout.column(), getattr(chain, role)
@@ -118,7 +120,7 @@ class SUREFOOT_PT_chain_keep_out(ChainPanel):
     bl_label = "Keep Out"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, chain = self.layout, rig.surefoot.chains[rig.surefoot.active_chain]
+        layout, chain = self.layout, settings_of(rig).chains[settings_of(rig).active_chain]
         if not chain.keep_out:
             layout.operator_menu_enum("surefoot.add_keep_out", "shape", icon="ADD")
             return

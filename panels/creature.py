@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ..rig.settings.access import settings_of
 from .base import Closed, RigPanel, active_item, fields, paragraph
 
 
@@ -27,7 +28,7 @@ class SUREFOOT_PT_creature(Closed, RigPanel):
     bl_order = 12
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot
+        layout, settings = self.layout, settings_of(rig)
         layout.operator("surefoot.detect_legs", icon="VIEWZOOM")
         for doubt in settings.body.doubts.splitlines():
             paragraph(layout, context, doubt, "ERROR")
@@ -50,7 +51,7 @@ class SUREFOOT_PT_creature_body(Closed, RigPanel):
     bl_parent_id = "SUREFOOT_PT_creature"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, body = self.layout, rig.surefoot.body
+        layout, body = self.layout, settings_of(rig).body
         _bones(layout, rig, body, "bone", "root", "chest", "head", "tail")
         layout.prop(body, "forward")
         for arm in body.arms:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Context, GizmoGroup
 from mathutils import Matrix
@@ -9,7 +11,9 @@ from mathutils import Matrix
 from ..errors import SurefootError
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.scene import versions
-from .overlay import COLOURS
+from ..rig.scene.channels import holder_of
+from ..rig.settings.access import settings_of
+from .overlay import COLOURS, shows_overlays
 
 
 class SUREFOOT_GGT_limit(GizmoGroup):
@@ -21,15 +25,16 @@ class SUREFOOT_GGT_limit(GizmoGroup):
     @classmethod
     def poll(cls, context: Context) -> bool:
         bone = context.active_pose_bone if context.mode == "POSE" else None
-        if bone is None or bone.surefoot.limit not in HANDLES or not context.space_data.overlay.show_overlays:
+        if bone is None or settings_of(bone).limit not in HANDLES or not shows_overlays(context):
             return False
-        settings = bone.id_data.surefoot
+        settings = settings_of(holder_of(bone))
         return settings.show_handles and settings.show_limits != "NONE" and versions.is_selected(bone)
 
     def setup(self, context: Context) -> None:
         self.handles = {}
         for name in (name for names in HANDLES.values() for name in names):
-            gizmo = self.handles[name] = self.gizmos.new("GIZMO_GT_move_3d")
+            gizmo: Any = self.gizmos.new("GIZMO_GT_move_3d")
+            self.handles[name] = gizmo
             gizmo.draw_options, gizmo.scale_basis = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}, 0.08
             gizmo.color, gizmo.alpha = COLOURS["twist" if name.startswith("twist") else "swing"], 1
             gizmo.color_highlight, gizmo.alpha_highlight = (1, 1, 1), 1
@@ -39,13 +44,13 @@ class SUREFOOT_GGT_limit(GizmoGroup):
         bone = context.active_pose_bone
         try:
             shape = LimitShape(bone)
-            shown = HANDLES[bone.surefoot.limit] if shape.is_drawn else ()
+            shown = HANDLES[settings_of(bone).limit] if shape.is_drawn else ()
         except SurefootError:
             shown = ()
         for name, gizmo in self.handles.items():
             gizmo.hide = name not in shown
             if name in shown:
-                place = shape.handle(name, np.array([getattr(bone.surefoot, name)]))
+                place = shape.handle(name, np.array([getattr(settings_of(bone), name)]))
                 gizmo.matrix_basis = Matrix.Translation(place[:, 0].tolist())
 
 

@@ -2,12 +2,14 @@
 
 from bpy.types import Context, Object, PoseBone
 
+from ..rig.scene.channels import armature_of
+from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
 from .base import Closed, RigPanel, fields, paragraph
 
 
 def _active_bone(rig: Object) -> PoseBone | None:
-    active = rig.data.bones.active
+    active = armature_of(rig).bones.active
     return rig.pose.bones.get(active.name) if active else None
 
 
@@ -21,7 +23,7 @@ class SUREFOOT_PT_limit(RigPanel):
         if bone is None:
             paragraph(layout, context, "Select a bone in Pose Mode.")
             return
-        settings = bone.surefoot
+        settings = settings_of(bone)
         layout.label(text=bone.name, icon="BONE_DATA", translate=False)
         layout.prop(settings, "limit")
         if settings.limit == "CONE":
@@ -44,7 +46,7 @@ class SUREFOOT_PT_limit_more(Closed, RigPanel):
         return super().poll(context) and _active_bone(focused_rig(context)) is not None
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        settings = _active_bone(rig).surefoot
+        settings = settings_of(_active_bone(rig))
         if settings.limit == "CONE":
             self.layout.prop(settings, "cone_rotation")
         self.layout.prop(settings, "pole_target")

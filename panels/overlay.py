@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -101,9 +101,13 @@ def _paint(context: Context, sketch: Sketch) -> None:
             blf.draw(0, length_text(context.scene, gap))
 
 
+def shows_overlays(context: Context) -> bool:
+    return cast(SpaceView3D, context.space_data).overlay.show_overlays
+
+
 def _draw() -> None:
     context = bpy.context
-    rig = focused_rig(context) if context.space_data.overlay.show_overlays else None
+    rig = focused_rig(context) if shows_overlays(context) else None
     if rig is not None and rig.mode != "EDIT" and rig.visible_get():
         posing = rig.mode == "POSE"
         _paint(context, sketch_rig(rig, posing, posing and is_drag_tool_active(context), context.scene.frame_current))

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Context, Object, UILayout, UIList
 
 from ..rig.scene.versions import active_action
+from ..rig.settings.access import settings_of
 from .base import Closed, RigPanel, active_item, fields, paragraph
 
 
@@ -31,7 +32,7 @@ class SUREFOOT_PT_plant(Closed, RigPanel):
     bl_order = 11
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot.plant
+        layout, settings = self.layout, settings_of(rig).plant
         fields(layout, settings, "ground", "ground_collection", "path")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
@@ -39,10 +40,10 @@ class SUREFOOT_PT_plant(Closed, RigPanel):
         buttons.operator("surefoot.check_feet")
         for line in settings.last_result.splitlines():
             paragraph(layout, context, line, "INFO")
-        if rig.surefoot.findings:
+        if settings_of(rig).findings:
             layout.label(text="Click to go to the frame:")
             layout.template_list(
-                "UI_UL_list", "findings", rig.surefoot, "findings", rig.surefoot, "active_finding", rows=3
+                "UI_UL_list", "findings", settings_of(rig), "findings", settings_of(rig), "active_finding", rows=3
             )
 
 
@@ -54,7 +55,7 @@ class SUREFOOT_PT_plant_contacts(PlantPanel):
     bl_label = "Contacts"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot
+        layout, settings = self.layout, settings_of(rig)
         leg = active_item(settings.legs, settings.active_leg)
         if leg is None:
             paragraph(layout, context, "Plant Feet finds the contacts, and lists them here.")
@@ -77,7 +78,7 @@ class SUREFOOT_PT_plant_output(PlantPanel):
     bl_label = "Timing and Keys"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot.plant
+        layout, settings = self.layout, settings_of(rig).plant
         layout.prop(settings, "use_range")
         fields(layout, settings, "frame_start", "frame_end", "blend_frames", align=True).active = settings.use_range
         fields(layout, settings, "use_arrive", "frame_arrive").active = bool(settings.path)

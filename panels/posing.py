@@ -4,6 +4,7 @@ from bpy.types import Context, Object
 
 from ..operators.drag_tool import DragTool, is_drag_tool_active
 from ..rig.ik.pins import pinned_bones
+from ..rig.settings.access import settings_of
 from .base import Closed, RigPanel, active_item, fields, paragraph, switch_list
 
 
@@ -39,15 +40,15 @@ class SUREFOOT_PT_pins(PosePanel):
     bl_label = "Pins and Body"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot
+        layout, settings = self.layout, settings_of(rig)
         for bone in pinned_bones(rig):
             box = layout.box().column(align=True)
             box.use_property_split = False
             box.label(text=bone.name, icon="PINNED", translate=False)
-            box.prop(bone.surefoot, "pin", text="")
+            box.prop(settings_of(bone), "pin", text="")
             row = box.split(factor=0.6, align=True)
-            row.prop(bone.surefoot, "pin_weight")
-            row.prop(bone.surefoot, "use_pin_tail", toggle=True)
+            row.prop(settings_of(bone), "pin_weight")
+            row.prop(settings_of(bone), "use_pin_tail", toggle=True)
         layout.prop(settings, "use_whole_body")
         fields(layout, settings, "spine_give").active = settings.use_whole_body
         layout.prop_search(settings, "hips", rig.data, "bones")
@@ -57,7 +58,7 @@ class SUREFOOT_PT_holds(PosePanel):
     bl_label = "Hold over Time"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot
+        layout, settings = self.layout, settings_of(rig)
         if not settings.holds:
             paragraph(layout, context, "Go to the frame where a hand or foot takes hold, and select it.")
             layout.operator("surefoot.add_hold", icon="ADD")
@@ -85,7 +86,7 @@ class SUREFOOT_PT_drive(PosePanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         paragraph(self.layout, context, "Steer with W, A, S and D. Enter bakes the walk.")
-        self.layout.prop(rig.surefoot.walk, "ground", placeholder="Flat Floor")
+        self.layout.prop(settings_of(rig).walk, "ground", placeholder="Flat Floor")
         self.layout.operator("surefoot.drive", icon="TRACKING")
 
 
@@ -93,10 +94,10 @@ class SUREFOOT_PT_overlays(PosePanel):
     bl_label = "Overlays"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        fields(self.layout, rig.surefoot, "show_limits", "show_handles", "show_pins")
+        fields(self.layout, settings_of(rig), "show_limits", "show_handles", "show_pins")
         column = self.layout.column(heading="Chains")
         for name in ("show_gaps", "show_pole", "show_reach", "show_obstacles"):
-            column.prop(rig.surefoot, name)
+            column.prop(settings_of(rig), name)
 
 
 CLASSES = (

@@ -4,6 +4,7 @@ from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel
 
 from ..operators.presets import PRESET_FOLDER
+from ..rig.settings.access import settings_of
 from .base import Closed, RigPanel, fields, paragraph
 
 
@@ -23,7 +24,7 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
             SUREFOOT_PT_walk_presets.draw_panel_header(self.layout)
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot.walk
+        layout, settings = self.layout, settings_of(rig).walk
         going = layout.column()
         going.active = settings.cycle == "NONE"
         going.row().prop(settings, "path")
@@ -37,7 +38,7 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
         button.operator("surefoot.walk")
         if settings.last_result:
             paragraph(layout, context, settings.last_result, "INFO")
-        if rig.surefoot.body.doubts:
+        if settings_of(rig).body.doubts:
             paragraph(layout, context, "Check the Creature panel: something there is a guess.", "ERROR")
 
 
@@ -49,12 +50,12 @@ class SUREFOOT_PT_walk_steps(WalkPanel):
     bl_label = "Steps"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot.walk
+        layout, settings = self.layout, settings_of(rig).walk
         fields(layout, settings, "stride", "cadence", "step_height", "life_size")
         if settings.gait == "CUSTOM":
             layout.prop(settings, "duty")
             phases = layout.column(align=True)
-            for leg in rig.surefoot.legs:
+            for leg in settings_of(rig).legs:
                 phases.prop(leg, "phase", text=leg.name, translate=False)
 
 
@@ -68,14 +69,14 @@ class SUREFOOT_PT_walk_manner(WalkPanel):
             ("lower_arms", "arm_swing"),
             ("steady_head", "tail"),
         ):
-            fields(self.layout, rig.surefoot.walk, *names, align=True)
+            fields(self.layout, settings_of(rig).walk, *names, align=True)
 
 
 class SUREFOOT_PT_walk_output(WalkPanel):
     bl_label = "Timing and Keys"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, rig.surefoot.walk
+        layout, settings = self.layout, settings_of(rig).walk
         fields(layout, settings, "travel", "show_footprints")
         layout.prop(settings, "keep_edits", text="Keep Edits")
         layout.prop(settings, "use_timing")

@@ -1,7 +1,9 @@
 """Rules of the tree itself."""
 
 import ast
+import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import bpy
@@ -12,42 +14,61 @@ from surefoot import api, operators
 from surefoot.rig.settings import objects as settings
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+# From the bottom up. Each may import those before it.
 LAYERS = [
-    "errors",
-    "progress",
-    "maths",
-    "solvers",
-    "skeleton",
-    "locomotion",
-    "rig",
-    "examples",
-    "api",
-    "files",
-    "cli",
-    "operators",
-    "panels",
+    *("errors", "progress", "maths", "solvers", "skeleton", "locomotion"),
+    *("rig", "examples", "jobs", "api", "files", "cli", "operators", "panels"),
 ]
-SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in LAYERS for path in (ROOT / layer).rglob("*.py"))])
-HOST = {"bpy", "mathutils", "gpu", "gpu_extras", "bpy_extras", "blf"}
+ENTRY_POINTS = ["__init__", "__main__", "registration"]
+NOT_SHIPPED = ("tests", "tools", "benchmarks", "build", "dist")
+SOURCES = [
+    path
+    for top in sorted(ROOT.glob("[!.]*"))
+    for path in ([top] if top.suffix == ".py" else sorted(top.rglob("*.py")))
+    if top.name not in NOT_SHIPPED
+]
+
+
+def layer_of(path):
+    return path.relative_to(ROOT).with_suffix("").parts[0]
 
 
 def imports(path):
+    """The layers, and the outside packages, that a file imports."""
+    package, layers, outside = path.relative_to(ROOT).parts[:-1], set(), set()
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from ((0, alias.name.partition(".")[0]) for alias in node.names)
+            outside |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            outside.add(node.module.partition(".")[0])
         elif isinstance(node, ast.ImportFrom):
-            names = [node.module] if node.module else [alias.name for alias in node.names]
-            yield from ((node.level, name.partition(".")[0]) for name in names)
+            above = [*package[: len(package) - node.level + 1], *(node.module.split(".") if node.module else [])]
+            layers |= {[*above, alias.name][0] for alias in node.names} - {"__version__"}
+    return layers, outside
 
 
-@pytest.mark.parametrize("layer", LAYERS[2:])
+def test_every_source_file_is_in_a_layer():
+    assert {layer_of(path) for path in SOURCES} == {*LAYERS, *ENTRY_POINTS}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    for path in (ROOT / layer).rglob("*.py"):
-        depth = len(path.relative_to(ROOT).parts)
-        for level, name in imports(path):
-            assert name != "surefoot", path
-            assert level < depth or name == "__version__" or LAYERS.index(name) < LAYERS.index(layer), path
-            assert level or name not in HOST or LAYERS.index(layer) >= LAYERS.index("rig"), path
+    allowed, on_arrays = set(LAYERS[: LAYERS.index(layer) + 1]), LAYERS.index(layer) < LAYERS.index("rig")
+    for path in [path for path in SOURCES if layer_of(path) == layer]:
+        layers, outside = imports(path)
+        assert layers <= allowed and "surefoot" not in outside, path
+        assert not on_arrays or outside <= {"numpy", *sys.stdlib_module_names}, path
+
+
+def test_the_api_only_re_exports():
+    statements = ast.parse((ROOT / "api.py").read_text(encoding="utf-8")).body
+    assert {type(node) for node in statements} == {ast.Expr, ast.ImportFrom, ast.Assign}
+
+
+def test_no_folder_is_crowded():
+    assert max(Counter(path.parent for path in SOURCES).values()) <= 22
 
 
 def test_every_property_and_operator_has_a_tooltip():

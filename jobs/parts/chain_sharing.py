@@ -20,7 +20,7 @@ class SharedBones:
             effectors = [
                 Effector(p.skeleton.names, p.reach, p.oriented, p.settings.weight, options=p.options) for p in plans
             ]
-            top = min((plan.bones[0] for plan in plans), key=lambda bone: len(bone.owner.parent_recursive))
+            top = min((plan.bones[0] for plan in plans), key=lambda bone: len(bone.pose_bone.parent_recursive))
             self.groups.append((RigBody(top.ob, effectors, Trunk(top.bone)), [by_plan[plan] for plan in plans]))
 
     def pose(self, motion: Motion) -> Motion:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import FollowPathConstraint, Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.build import Build
@@ -24,6 +23,8 @@ from ...rig.scene.sampling import read_now
 from ...rig.scene.scratch_rig import world_now
 from ...rig.scene.splines import polylines
 from ...rig.scene.validation import check_transforms
+from ...rig.settings.access import settings_of
+from ...rig.settings.locomotion import WalkSettings
 from .frames import check_legged_size
 
 _PLAUSIBLE = (0.04, 2.5)  # metres, for a leg
@@ -48,17 +49,17 @@ class Itinerary:
 
 def life_size(scene: Scene, rig: Object, size: float) -> float:
     metres = size * scene.unit_settings.scale_length
-    return rig.surefoot.walk.life_size or (metres if _PLAUSIBLE[0] <= metres <= _PLAUSIBLE[1] else 0.9)
+    return settings_of(rig).walk.life_size or (metres if _PLAUSIBLE[0] <= metres <= _PLAUSIBLE[1] else 0.9)
 
 
 def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
-    settings, known = rig.surefoot.walk, gaits_for(build)
+    settings, known = settings_of(rig).walk, gaits_for(build)
     gait = known.get(settings.gait)
     if settings.gait == "CUSTOM":
         spring = float(np.clip((0.55 - settings.duty) / 0.2, 0, 1))
         duties, froudes = np.array(sorted((other.duty, other.froude) for other in known.values())).T
         froude = float(np.interp(settings.duty, duties, froudes))
-        gait = Gait([leg.phase for leg in rig.surefoot.legs], settings.duty, froude, spring)
+        gait = Gait([leg.phase for leg in settings_of(rig).legs], settings.duty, froude, spring)
     elif gait is None and settings.gait != "AUTO":
         raise SurefootError(
             f"'{rig.name}' has {len(build.legs)} legs, and cannot {settings.gait.lower()}. "
@@ -80,7 +81,7 @@ def read_route(scene: Scene, path: Object, size: float) -> Route:
 
 
 def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Itinerary:
-    settings = rig.surefoot.walk
+    settings = settings_of(rig).walk
     speed = settings.speed / pace.fps or pace.natural_speed
     # Every plan has about eight cycles to spare, besides the frames that are kept.
     check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
@@ -126,7 +127,7 @@ def _cycle(scene: Scene, rig: Object, creature: Creature, pace: Pace, speed: flo
     )
 
 
-def _follow(scene: Scene, rig: Object, settings: Any, frames: Array, lag: float) -> Course:
+def _follow(scene: Scene, rig: Object, settings: WalkSettings, frames: Array, lag: float) -> Course:
     leader, dependencies = Place(settings.leader), Dependencies()
     if not leader.ob.users_collection:
         raise SurefootError(f"The leader '{leader.ob.name}' was deleted. Pick another.", Code.DELETED)
@@ -139,7 +140,8 @@ def _follow(scene: Scene, rig: Object, settings: Any, frames: Array, lag: float)
     check_transforms("The leader", motion, [], [leader])
     axis = settings.leader_axis
     if axis == "AUTO":
-        follows = [c.forward_axis for c in leader.ob.constraints if c.type == "FOLLOW_PATH" and c.use_curve_follow]
+        on_paths = [c for c in leader.ob.constraints if isinstance(c, FollowPathConstraint)]
+        follows = [constraint.forward_axis for constraint in on_paths if constraint.use_curve_follow]
         axis = _FOLLOW_AXES.get(follows[0], "NEG_Y") if follows else "NEG_Y"
     world = motion.world(leader)
     ahead = widen(apply(world.linear, _AXES[axis]), len(frames))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -25,6 +24,8 @@ from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.scene.evaluation import scene_fps
 from ...rig.scene.ground import ground_name, read_terrain
+from ...rig.settings.access import settings_of
+from ...rig.settings.locomotion import OnGround
 from ...skeleton.clip import Clip
 from .frames import LAST_FRAME, check_legged_size, check_size
 from .itinerary import life_size, read_route
@@ -56,7 +57,7 @@ def clip_frames(scene: Scene, rig: Object, creature: Creature) -> Array:
 
 
 def ground_under(
-    scene: Scene, rig: Object, creature: Creature, settings: Any, route: Array, frames: Array
+    scene: Scene, rig: Object, creature: Creature, settings: OnGround, route: Array, frames: Array
 ) -> tuple[Terrain, Array]:
     """The terrain, and its height (F,) along `route` (3, F). With no ground, it is the route's own level."""
     size, level = creature.build.size, float(np.median(route[2]))
@@ -76,7 +77,7 @@ def lay_out(
     scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, bones: list[str], as_it_is: bool
 ) -> Layout:
     """With a path, the repeated clip is left playing through `writer`. `as_it_is` gives it no path or travel."""
-    settings, frames, notes = rig.surefoot.plant, clip_frames(scene, rig, creature), list[Notice]()
+    settings, frames, notes = settings_of(rig).plant, clip_frames(scene, rig, creature), list[Notice]()
     cycle: list[Track] = []
     if settings.path and not as_it_is:
         route = read_route(scene, settings.path, creature.build.size)
@@ -116,7 +117,7 @@ def _repeat(
     scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[Notice]
 ) -> tuple[Array, list[Track], Array]:
     """Play the clip's cycle on the spot. Returns its frames, its tracks, and the velocity (3, 1) its feet imply."""
-    settings, size = rig.surefoot.plant, creature.build.size
+    settings, size = settings_of(rig).plant, creature.build.size
     loop = _loop(scene, rig, creature, frames)
     trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
     with KeyWriter(rig, "COPY") as scratch:
@@ -136,7 +137,8 @@ def _repeat(
     if settings.use_arrive:
         if settings.frame_arrive < first + 4:
             raise SurefootError(
-                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. Give it longer.",
+                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. "
+                "Give it longer.",
                 Code.BAD_RANGE,
             )
         rate, arrival = (arrival - first) / (settings.frame_arrive - first), settings.frame_arrive

@@ -25,7 +25,7 @@ class Support:
     keyed: bool
 
     def floor_at(self, points: Array) -> Array:
-        return self.floor[0] + self.floor[1] * points[0] + self.floor[2] * points[1]
+        return np.asarray(self.floor[0] + self.floor[1] * points[0] + self.floor[2] * points[1])
 
 
 def find_support(markers: Array, hips: Array, size: float, fps: float) -> Support:

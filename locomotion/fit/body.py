@@ -49,12 +49,12 @@ def draw_in(hip: Array, ankle: Array, reach: Array | float, freedom: Array) -> A
     distance, zone = np.maximum(norm(apart), 1e-30), np.maximum(0.02 * reach * freedom, 1e-30)
     over = distance - (reach - zone)
     eased = np.where(over > 0, reach - zone * np.exp(-clip(over / zone, 0, 50)), distance)
-    return apart * ((eased / distance - 1) * (freedom > 0))
+    return np.asarray(apart * ((eased / distance - 1) * (freedom > 0)))
 
 
 def footing(swing: Array) -> Array:
     """From the share of a swing to how much the foot counts as planted: at its very ends it still does."""
-    return 1 - smoothstep(swing, 0, 0.12) * (1 - smoothstep(swing, 0.88, 1))
+    return np.asarray(1 - smoothstep(swing, 0, 0.12) * (1 - smoothstep(swing, 0.88, 1)))
 
 
 def calm_reach(span: Array, was: Array, length: Array, radius: float) -> Array:
@@ -65,7 +65,7 @@ def calm_reach(span: Array, was: Array, length: Array, radius: float) -> Array:
     """
     now, before = (np.sqrt(np.maximum(1 - distance / length, 0)) for distance in (span, was))
     bend = before + cover(now - before, radius) * (1 - smoothstep(before, 0.15, 0.3))
-    return length * (1 - np.where(now > before, bend, np.minimum(bend, now + bend - before)) ** 2)
+    return np.asarray(length * (1 - np.where(now > before, bend, np.minimum(bend, now + bend - before)) ** 2))
 
 
 def knee_side(hip: Array, knee: Array, ankle: Array, radius: float) -> Array | None:

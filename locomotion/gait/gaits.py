@@ -112,7 +112,7 @@ class Pace:
         """Cycles a frame. At a crawl the legs keep some of their pace, and take short steps."""
         speed = np.maximum(speed, 0.5 * min(self.natural_speed, float(speed.max()) or np.inf))
         if self.cadence:
-            return np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support))
+            return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support)))
         return np.minimum(speed / (self.stride or self._stride(speed, duty)), 2 / _FEWEST_FRAMES)
 
 

@@ -117,7 +117,7 @@ def _bob(build: Build, rhythm: Rhythm, travel: Array) -> Array:
     over = np.cos(4 * np.pi * (rhythm.phases - rhythm.duty * (0.5 if rhythm.spring.any() else 0.47))).mean(0)
     depth = 0.017 if build.is_biped else 0.006 if build.is_splayed else 0.014
     vault, bounce = depth * travel**2 * (over - 1), -0.034 * smoothstep(travel, 0, 0.6) * over
-    return vault * (1 - rhythm.spring) + bounce * rhythm.spring * (1 if build.is_biped else 0.6)
+    return np.asarray(vault * (1 - rhythm.spring) + bounce * rhythm.spring * (1 if build.is_biped else 0.6))
 
 
 def swing_arm(joints: Array, build: Build, manner: Manner, amounts: Amounts, period: float) -> tuple[Array, Array]:

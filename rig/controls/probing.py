@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import CopyTransformsConstraint, KinematicConstraint, Object
 from mathutils import Matrix, Vector
 
 from ...maths.vectors import Array
-from ..scene.channels import Place
+from ..scene.channels import Place, armature_of
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig
 from .generators import is_mechanism
@@ -40,8 +40,7 @@ class Controls:
             (_, copy), *others = self.dependencies.constraints(Place(self.rig, bone)) or [("", None)]
             if (
                 others
-                or copy is None
-                or copy.type != "COPY_TRANSFORMS"
+                or not isinstance(copy, CopyTransformsConstraint)
                 or copy.target != self.rig
                 or copy.influence < 1
             ):
@@ -63,7 +62,7 @@ class Controls:
     def following(self, control: str, step: Array) -> Array:
         """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
         stance = self.scratch_rig.stance
-        bone, frame = self.rig.data.bones[control], stance[self.scratch_rig.index[control]]
+        bone, frame = armature_of(self.rig).bones[control], stance[self.scratch_rig.index[control]]
         if not bone.use_local_location:
             frame = stance[self.scratch_rig.index[bone.parent.name]] if bone.parent else self.scratch_rig.world
         local = np.linalg.solve(frame[:3, :3], step)
@@ -138,7 +137,7 @@ def poles_of(rig: Object, knee: str, dependencies: Dependencies) -> tuple[str, .
     for place in dependencies.upstream([Place(rig, knee)]):
         for _, constraint in dependencies.constraints(place):
             if (
-                constraint.type == "IK"
+                isinstance(constraint, KinematicConstraint)
                 and constraint.pole_target == rig
                 and constraint.pole_subtarget in rig.pose.bones
             ):

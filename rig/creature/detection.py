@@ -18,9 +18,11 @@ from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.generators import stands_for
 from ..controls.probing import Controls
+from ..scene.channels import armature_of
 from ..scene.scratch_rig import ScratchRig, scratch_rig
 from ..scene.skeletons import read_skeleton
 from ..scene.skin import skin_points
+from ..settings.access import settings_of
 from ..settings.lists import unique_name
 
 
@@ -78,7 +80,7 @@ def detect(scene: Scene, rig: Object) -> list[Notice]:
             )
         legs, body, arms = _name_parts(rig, copy, skeleton, found)
         forward = np.linalg.solve(copy.world[:3, :3], found.forward)
-    settings = rig.surefoot
+    settings = settings_of(rig)
     _fill(settings.legs, legs)
     _fill(settings.body.arms, arms)
     for name, value in body.items():
@@ -115,7 +117,7 @@ def _name_parts(
 
     paths = [skeleton.path_to(leg.foot)[skeleton.path_to(leg.foot).index(leg.root) :] for leg in found.legs]
     for leg, path in zip(found.legs, paths, strict=True):
-        real = {bone.name for bone in rig.data.bones[name(leg.foot)].parent_recursive}
+        real = {bone.name for bone in armature_of(rig).bones[name(leg.foot)].parent_recursive}
         path[:-1] = [bone for bone in path[:-1] if name(bone) in real] or path[:-1]
     size = float(np.mean([skeleton.length(path) for path in paths]))
     controls = Controls(rig, copy, size, np.cross((0, 0, 1), found.forward))

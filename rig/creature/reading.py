@@ -25,12 +25,13 @@ from ..scene.scratch_rig import scratch_rig
 from ..scene.skeletons import read_skeleton
 from ..scene.skin import skin_points
 from ..scene.validation import check_transforms
+from ..settings.access import settings_of
 from ..settings.creature import LegSettings
 from ..settings.references import creature_references, remember_bone
 
 
 def read_creature(scene: Scene, rig: Object) -> Creature:
-    settings, dependencies = rig.surefoot, Dependencies()
+    settings, dependencies = settings_of(rig), Dependencies()
     _check_names(rig)
     with scratch_rig(scene, rig) as copy:
         stance = copy.clip(read_skeleton(rig))
@@ -52,7 +53,7 @@ def read_creature(scene: Scene, rig: Object) -> Creature:
 
 
 def _check_names(rig: Object) -> None:
-    settings, body = rig.surefoot, rig.surefoot.body
+    settings, body = settings_of(rig), settings_of(rig).body
     if len(settings.legs) < 2:
         raise SurefootError(
             f"'{rig.name}' needs at least two legs. Use Find Legs, or add them in the Creature panel.",
@@ -87,7 +88,7 @@ def _leg_bones(leg: LegSettings) -> LegBones:
 
 
 def _body_bones(rig: Object, skeleton: Skeleton, dependencies: Dependencies) -> BodyBones:
-    body, arms = rig.surefoot.body, []
+    body, arms = settings_of(rig).body, []
     for arm in body.arms:
         poles = poles_of(rig, skeleton[arm.hand].parent, dependencies) if arm.control else ()
         arms.append(ArmBones(arm.name, arm.root, arm.hand, arm.control, poles))

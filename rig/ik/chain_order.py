@@ -34,7 +34,7 @@ def in_stages(plans: list[ChainPlan], dependencies: Dependencies) -> list[list[C
     if len(plans) == 1:
         return [plans]
     turned = {plan: set(plan.turned) for plan in plans}
-    rank = {plan: (len(plan.bones[0].owner.parent_recursive), index) for index, plan in enumerate(plans)}
+    rank = {plan: (len(plan.bones[0].pose_bone.parent_recursive), index) for index, plan in enumerate(plans)}
     needs = {}
     for group in sharing(plans):
         followed = dependencies.upstream([place for plan in group for place in plan.guides]).keys()

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from bpy.types import Object
+from bpy.types import Object, PoseBone
 
 from ...errors import Code, SurefootError
 from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
-from ..scene.channels import Place
+from ..scene.channels import Place, holder_of
 from ..scene.checks import bone_path, check_free_to_turn, guide
 from ..scene.dependencies import Dependencies, parent_of
 from ..scene.motion import Wanted
 from ..scene.skeletons import read_skeleton
+from ..settings.access import settings_of
 from ..settings.bones import read_limit
+from ..settings.chains import ChainSettings
+from ..settings.posing import KeepOutSettings
 from .chain_order import sharing
 from .obstacles import KeepOut, read_keep_out
 
@@ -31,7 +33,7 @@ class ChainPlan:
     """
 
     name: str
-    settings: Any
+    settings: ChainSettings
     bones: list[Place]
     skeleton: Skeleton
     limits: tuple[Limit, ...]
@@ -72,7 +74,7 @@ class ChainPlan:
 
 def plan_chain(rig: Object, index: int) -> ChainPlan:
     """The plan of one chain, which need not have a target yet."""
-    settings = rig.surefoot.chains[index]
+    settings = settings_of(rig).chains[index]
     name = settings.name or f"#{index + 1}"
     subject = f"Chain '{name}'"
     bones = bone_path(rig, settings.root, settings.tip, subject)
@@ -85,9 +87,9 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
     places = [Place(rig, bone.name) for bone in bones]
     target = guide(subject, "curve", settings.trace) or guide(subject, "target", settings.target, settings.subtarget)
     pulls = {
-        joint: guide(subject, f"pole for bone '{bone.name}'", bone.surefoot.pole_target)
+        joint: guide(subject, f"pole for bone '{bone.name}'", settings_of(bone).pole_target)
         for joint, bone in enumerate(joints)
-        if joint and bone.surefoot.pole_target
+        if joint and settings_of(bone).pole_target
     }
     options = Options(
         Solver(settings.solver),
@@ -117,14 +119,14 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
     )
 
 
-def _keep_out(subject: str, entry: Any, root: Any, thickness: float) -> KeepOut:
-    rig, subject = root.id_data, f"{subject}, obstacle '{entry.name}'"
+def _keep_out(subject: str, entry: KeepOutSettings, root: PoseBone, thickness: float) -> KeepOut:
+    rig, subject = holder_of(root), f"{subject}, obstacle '{entry.name}'"
     if entry.shape != "BONE":
         place = guide(subject, "object", entry.target)
         if place is None and entry.shape != "FLOOR":
             raise SurefootError(f"{subject} has no object. Pick one, or turn the obstacle off.", Code.BAD_OBSTACLE)
         return read_keep_out(entry, place, thickness)
-    bone = rig.pose.bones.get(entry.bone)
+    bone: PoseBone | None = rig.pose.bones.get(entry.bone)
     if bone is None:
         raise SurefootError(
             f"{subject}: '{rig.name}' has no bone '{entry.bone}'. Pick one, or turn the obstacle off.",
@@ -139,8 +141,8 @@ def _keep_out(subject: str, entry: Any, root: Any, thickness: float) -> KeepOut:
 
 def chain_index(rig: Object, chain: str | int | None) -> int:
     """The index of a chain given by name or index; the active one for None."""
-    chains = rig.surefoot.chains
-    index = chains.find(chain) if isinstance(chain, str) else rig.surefoot.active_chain if chain is None else chain
+    chains = settings_of(rig).chains
+    index = chains.find(chain) if isinstance(chain, str) else settings_of(rig).active_chain if chain is None else chain
     if not 0 <= index < len(chains):
         known = f"It has: {', '.join(chains.keys())}" if chains else "Select bones and use Add Chain"
         raise SurefootError(
@@ -151,7 +153,7 @@ def chain_index(rig: Object, chain: str | int | None) -> int:
 
 def plan_chains(rig: Object, names: Sequence[str] | None, dependencies: Dependencies) -> list[ChainPlan]:
     """The named chains, else all enabled ones, in list order and ready to solve."""
-    enabled = [index for index, chain in enumerate(rig.surefoot.chains) if chain.enabled]
+    enabled = [index for index, chain in enumerate(settings_of(rig).chains) if chain.enabled]
     indices = enabled if names is None else sorted({chain_index(rig, name) for name in names})
     if not indices:
         raise SurefootError(
@@ -174,7 +176,7 @@ def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
         raise SurefootError(
             f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.", Code.BAD_CHAIN
         )
-    last_joints = [other.bones[len(other.limits) - 1].owner for other in group if other is not plan]
+    last_joints = [other.bones[len(other.limits) - 1].pose_bone for other in group if other is not plan]
     moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
     return replace(plan, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
 

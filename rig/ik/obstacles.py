@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ...solvers.obstacles import Obstacle
 from ..scene.channels import Place
 from ..scene.motion import Motion
 from ..settings.bones import link_of
+from ..settings.posing import KeepOutSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +37,8 @@ class KeepOut:
         return Obstacle(frame.origin - axis / 2, axis, radius)
 
 
-def read_keep_out(entry: Any, place: Place | None, thickness: float) -> KeepOut:
-    link = np.array(link_of(place.owner) if place and place.bone else (0, 0, 0), float)[:, None]
+def read_keep_out(entry: KeepOutSettings, place: Place | None, thickness: float) -> KeepOut:
+    link = np.array(link_of(place.pose_bone) if place and place.bone else (0, 0, 0), float)[:, None]
     radius = thickness + (0 if entry.shape == "FLOOR" else entry.radius)
     return KeepOut(entry.shape, place, radius, entry.length if entry.shape == "CAPSULE" else 0.0, link)
 

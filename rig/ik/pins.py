@@ -19,6 +19,7 @@ from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
 from ..scene.motion import Motion, Wanted
 from ..scene.skeletons import read_skeleton
+from ..settings.access import settings_of
 from .body import RigBody
 from .chain_plan import ChainPlan, plan_chain
 from .obstacles import obstacles_in
@@ -38,7 +39,7 @@ class Grip:
 
 
 def pinned_bones(rig: Object) -> list[PoseBone]:
-    return [bone for bone in rig.pose.bones if bone.surefoot.pin != "NONE"]
+    return [bone for bone in rig.pose.bones if settings_of(bone).pin != "NONE"]
 
 
 class PinnedBody:
@@ -58,7 +59,7 @@ class PinnedBody:
         gripping = {joint for effector in effectors for joint in effector.joints}
         kept: dict[str, tuple[Grip, float]] = {}
         for bone in pins:
-            pin, name = bone.surefoot, bone.name
+            pin, name = settings_of(bone), bone.name
             grip = Grip(name, pin.use_pin_tail, pin.pin == "BOTH")
             foot = foot_above(self._skeleton, name, pin.use_pin_tail, self._hips(name))
             if foot and gripping.isdisjoint(self._skeleton.ancestors(name)) and foot not in gripped:
@@ -80,7 +81,7 @@ class PinnedBody:
 
     def _hips(self, bone: str) -> str:
         """The bone that carries the body which `bone` is part of: the chosen one, else the first fork; or none."""
-        if chosen := self.rig.surefoot.hips:
+        if chosen := settings_of(self.rig).hips:
             if chosen not in self._skeleton:
                 raise SurefootError(
                     f"'{self.rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field.",
@@ -97,7 +98,7 @@ class PinnedBody:
             bones = line[-(grip.length + (not grip.use_tail)) :]
         else:
             bones = limb_to_drag(skeleton, bone, grip.use_tail, self._hips(bone))
-        for place, chain in enumerate(self.rig.surefoot.chains):
+        for place, chain in enumerate(settings_of(self.rig).chains):
             if chain.enabled and (chain.tip, chain.use_tail) == (bone, grip.use_tail):
                 self._plans[index] = plan_chain(self.rig, place)
                 bones = bones if grip.length else self._plans[index].skeleton.names
@@ -106,7 +107,7 @@ class PinnedBody:
         return Effector(bones, reach, grip.oriented, options=Options(use_restarts=False))
 
     def _trunk(self, effectors: list[Effector], pins: list[str]) -> Trunk:
-        settings, skeleton, first = self.rig.surefoot, self._skeleton, effectors[0].bones[0]
+        settings, skeleton, first = settings_of(self.rig), self._skeleton, effectors[0].bones[0]
         hips, give = self._hips(first), settings.spine_give if settings.use_whole_body else 0.0
         line = [first, *skeleton.ancestors(first)]
         top = next(bone for bone in line if all(self._is_below(effector.bones[0], bone) for effector in effectors))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from bpy.types import Scene
 
@@ -16,12 +14,13 @@ from ..scene.channels import Place
 from ..scene.evaluation import as_it_stands
 from ..scene.splines import polylines
 from ..scene.surfaces import search_tree, world_triangles
+from ..settings.chains import ChainSettings
 
 
 class Tracing:
     """The path is laid out as the scene stands, and rides on the curve object from there."""
 
-    def __init__(self, scene: Scene, settings: Any, chain_length: float, root: Array) -> None:
+    def __init__(self, scene: Scene, settings: ChainSettings, chain_length: float, root: Array) -> None:
         curve, surface = settings.trace, settings.trace_surface
         self.span = (settings.trace_start, settings.trace_end)
         if self.span[1] <= self.span[0]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
@@ -35,7 +37,7 @@ def key_pose(
         return "", ()
     if is_combined(rig):  # what lies below the action is read by frame
         check_time(scene)
-    kinds = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items
+    kinds = cast(bpy.types.EnumProperty, bpy.types.Keyframe.bl_rna.properties["interpolation"]).enum_items
     interpolation = kinds[bpy.context.preferences.edit.keyframe_new_interpolation_type].value
     tracks = []
     for place, name in properties:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import NlaStrip, Object, Scene
 
 from ...errors import Code, SurefootError
 from ...maths import rotations
@@ -39,7 +37,7 @@ def is_combined(ob: Object) -> bool:
     )
 
 
-def playing_strips(ob: Object) -> list[Any]:
+def playing_strips(ob: Object) -> list[NlaStrip]:
     tracks = ob.animation_data.nla_tracks if uses_nla(ob) else ()
     return [strip for track in tracks if not track.mute for strip in track.strips if not strip.mute]
 

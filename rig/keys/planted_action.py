@@ -9,6 +9,7 @@ from ...errors import Code, SurefootError
 from ...maths.vectors import Array, smoothstep
 from ..scene import versions
 from ..scene.curves import CurveReader
+from ..settings.access import settings_of
 from .active_clip import clip_range
 from .tracks import Track, cropped, faded
 from .writer import KeyWriter
@@ -16,7 +17,7 @@ from .writer import KeyWriter
 
 def eased_range(rig: Object, frames: Array) -> Array:
     """(F,): how much of the change each frame takes. It does not ease at the clip's own ends."""
-    settings = rig.surefoot.plant
+    settings = settings_of(rig).plant
     if not settings.use_range:
         return np.ones(len(frames))
     start, end = settings.frame_start, settings.frame_end
@@ -34,7 +35,7 @@ def write_planted(
     rig: Object, source: tuple[Action, int], cycle: list[Track], tracks: list[Track], share: Array
 ) -> Action:
     """Into a copy of the active action, which becomes the active one. `cycle` is the clip repeated, if it is."""
-    settings, changed = rig.surefoot.plant, {(track.place, track.name) for track in tracks}
+    settings, changed = settings_of(rig).plant, {(track.place, track.name) for track in tracks}
     tracks = [track for track in cycle if (track.place, track.name) not in changed] + tracks
     frames, (first, last) = tracks[0].frames, clip_range(rig)
     # Keys between frames at the clip's ends go too, or they would show the old feet.
@@ -55,7 +56,7 @@ def write_planted(
             _keep_only(rig, {track.place.path(track.property_name) for track in tracks})
         action = writer.action
     action.use_frame_range &= not cycle  # the cycle's range is not the path's
-    action.surefoot.records.clear()  # they tell of the source's keys
+    settings_of(action).records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)
     return action

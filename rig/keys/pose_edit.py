@@ -11,6 +11,7 @@ from mathutils import Matrix
 from ...maths import rotations
 from ...skeleton.bone import Basis
 from ..scene.channels import Place, rotation_property, rotation_values
+from ..settings.access import settings_of
 
 
 class PoseEdit:
@@ -56,7 +57,7 @@ class PoseEdit:
             self.assign(place, rotation_property(mode), values)
         if scale:
             self.assign(place, "scale", basis.scale[:, 0].tolist())
-        settings = owner.surefoot
+        settings = settings_of(place.pose_bone)
         if source is not None:
             settings.posed_from, settings.posed_to = _packed(source), _packed(basis)
         if settings.is_blended != (source is not None):
@@ -69,7 +70,7 @@ def _packed(basis: Basis) -> list[float]:
 
 def unblended(place: Place, basis: Basis) -> Basis:
     """The pose that the bone's blend or stretch started from, so that solving twice does not pile up."""
-    settings = place.owner.surefoot
+    settings = settings_of(place.pose_bone)
     if not settings.is_blended:
         return basis
     source, result = (np.array(packed, float)[:, None] for packed in (settings.posed_from, settings.posed_to))

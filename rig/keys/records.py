@@ -3,36 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action
 
 from ...maths.vectors import Array
-from ..settings.format import format_version_property
+from ..settings.access import settings_of
+from ..settings.actions import StoredRecord
 from . import keytable
-
-
-class StoredRecord(PropertyGroup):
-    """The arrays of a `Record` sit in this group's ID properties."""
-
-    data_path: StringProperty(name="Data Path", description="The property that was baked")
-    job: StringProperty(
-        name="Job", description="BAKE or WALK. To each, the keys of the other are the animator's own", default="BAKE"
-    )
-    slot: IntProperty(name="Slot", description="Handle of the action slot that was baked; 0 before slots existed")
-
-
-class ActionSettings(PropertyGroup):
-    format_version: format_version_property()
-    records: CollectionProperty(type=StoredRecord, name="Records", description="The keys that bakes replaced")
-    made_by: StringProperty(name="Made By", description="WALK or PLANT, if one of those jobs made this action")
-    source: PointerProperty(type=Action, name="Source", description="The action that the walk or plant started from")
-    source_slot: IntProperty(name="Source Slot", description="Handle of the source's slot")
-    is_shot: BoolProperty(name="Shot", description="The walk is blended into other animation")
-    planted_with: StringProperty(name="Planted With", description="A digest of all that the contacts were found from")
-    made_by_bake: BoolProperty(name="Made by Bake", description="A bake created this action, so reverting removes it")
 
 
 @dataclass(frozen=True)
@@ -71,15 +49,15 @@ class Record:
         ]
 
 
-def stored_records(action: Action | None, slot: int, job: str = "BAKE") -> dict[str, Any]:
+def stored_records(action: Action | None, slot: int, job: str = "BAKE") -> dict[str, StoredRecord]:
     """By data path. Records from before slots existed belong to whichever slot the action now has."""
-    records = action.surefoot.records if action else ()
+    records = settings_of(action).records if action else ()
     return {
         stored.data_path: stored for stored in records if stored.job == job and (stored.slot in (slot, 0) or not slot)
     }
 
 
-def load(stored: Any) -> Record:
+def load(stored: StoredRecord) -> Record:
     def array(name: str) -> Array:
         return np.array(stored[name], np.float32)
 
@@ -90,7 +68,7 @@ def load(stored: Any) -> Record:
 
 def save(action: Action, slot: int, job: str, changed: dict[str, Record | None]) -> None:
     """Store the records by data path; None removes one."""
-    records = action.surefoot.records
+    records = settings_of(action).records
     outdated = {stored.as_pointer() for path, stored in stored_records(action, slot, job).items() if path in changed}
     for index in reversed([index for index, stored in enumerate(records) if stored.as_pointer() in outdated]):
         records.remove(index)

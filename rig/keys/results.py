@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
@@ -12,12 +11,13 @@ from bpy.types import Action, Object
 from ..scene import versions
 from ..scene.channels import transform_properties
 from ..scene.versions import active_action
+from ..settings.access import settings_of
 from . import records
 from .writer import check_writable
 
 
 def made_by(action: Action | None) -> str:
-    return action.surefoot.made_by if action else ""
+    return settings_of(action).made_by if action else ""
 
 
 def was_edited(rig: Object) -> bool:
@@ -33,7 +33,7 @@ def was_edited(rig: Object) -> bool:
 
 
 def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
-    action.surefoot.made_by, action.surefoot.source, action.surefoot.source_slot = job, source, slot
+    settings_of(action).made_by, settings_of(action).source, settings_of(action).source_slot = job, source, slot
 
 
 def rewind_travel(rig: Object) -> None:
@@ -73,7 +73,7 @@ def beneath_layers(rig: Object, job: str) -> Iterator[None]:
     """If the job's last result was pushed down into the NLA, work on that strip and leave the layers above alone."""
     data = rig.animation_data
     strips = [strip for track in data.nla_tracks if not track.mute for strip in track.strips] if data else []
-    strip: Any = next((strip for strip in strips if made_by(strip.action) == job), None)
+    strip = next((strip for strip in strips if made_by(strip.action) == job), None)
     if strip is None or made_by(data.action) == job:
         yield
         return

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 from types import TracebackType
+from typing import cast
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import FModifierCycles, Object, Scene
 from mathutils import Matrix
 
 from ...errors import Code, Notice
@@ -21,6 +22,7 @@ from ..scene.curves import CurveReader
 from ..scene.dependencies import split_path
 from ..scene.scratch_rig import stance_of
 from ..scene.versions import active_action
+from ..settings.access import settings_of
 from . import records
 from .results import made_by, mark, rewind_travel, was_edited
 from .rig_poser import RigPoser
@@ -37,15 +39,17 @@ class WalkKeys:
     """
 
     def __init__(self, scene: Scene, rig: Object, creature: Creature, count: int, window: slice, first: int) -> None:
-        self.rig, self.creature, self.settings = rig, creature, rig.surefoot.walk
+        self.rig, self.creature, self.settings = rig, creature, settings_of(rig).walk
         self.window, self.first, self.notes = window, first, list[Notice]()
         old = active_action(self.rig)
         self.rewalks = made_by(old) == "WALK"
         self.is_shot = self.settings.use_timing and self.settings.cycle == "NONE"
         self.source = (
-            (old.surefoot.source, old.surefoot.source_slot) if self.rewalks else (old, versions.slot_handle(self.rig))
+            (settings_of(old).source, settings_of(old).source_slot)
+            if self.rewalks
+            else (old, versions.slot_handle(self.rig))
         )
-        was_shot = self.rewalks and old.surefoot.is_shot
+        was_shot = self.rewalks and settings_of(old).is_shot
         copies = self.is_shot or (self.rewalks and self.settings.keep_edits and not was_shot and was_edited(self.rig))
         self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk", job="WALK")
         self._stance = stance_of(self.rig)
@@ -135,7 +139,7 @@ class WalkKeys:
             writer.restore(place, name)
         self._loop(self.settings.cycle != "NONE")
         mark(self.action, "WALK", *self.source)
-        self.action.surefoot.is_shot = self.is_shot
+        settings_of(self.action).is_shot = self.is_shot
         if writer.kept_edits:
             self.notes.append(
                 Notice(
@@ -170,6 +174,6 @@ class WalkKeys:
                 for modifier in [modifier for modifier in curve.modifiers if modifier.type == "CYCLES"]:
                     curve.modifiers.remove(modifier)
             if loops and len(curve.keyframe_points) > 1 and not curve.modifiers:
-                modifier = curve.modifiers.new("CYCLES")
+                modifier = cast(FModifierCycles, curve.modifiers.new("CYCLES"))
                 if curve.data_path.endswith("location"):
                     modifier.mode_before = modifier.mode_after = "REPEAT_OFFSET"

@@ -9,13 +9,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
 
 from ...errors import Code, Notice, SurefootError
 from ...maths.vectors import Array
 from ..scene import versions
 from ..scene.channels import Place, PoseSnapshot
 from ..scene.evaluation import layer_of, scene_of
+from ..settings.access import settings_of
 from ..settings.format import check_format, stamp_format
 from . import keytable, records
 from .records import Record
@@ -170,7 +171,7 @@ class KeyWriter:
         data = ob.animation_data_create()
         if old is None or self._into == "EMPTY":
             self._new_action = bpy.data.actions.new(self._name or f"{ob.name}Action")
-            self._new_action.surefoot.made_by_bake = old is None and self._recorded and self._into == "ACTIVE"
+            settings_of(self._new_action).made_by_bake = old is None and self._recorded and self._into == "ACTIVE"
             versions.assign_action(data, self._new_action)
             if self._into == "EMPTY" or any(not track.mute for track in data.nla_tracks):
                 # Over strips, a new action should leave the frames outside its keys to them.
@@ -179,7 +180,7 @@ class KeyWriter:
                 data.action_blend_type, data.action_influence = "REPLACE", 1
         elif self._into == "COPY" or (reason := _reason_to_copy(ob)):
             self._new_action = old.copy()
-            self._new_action.surefoot.made_by_bake = False
+            settings_of(self._new_action).made_by_bake = False
             self._new_action.name, self._new_action.use_fake_user = self._name or f"{old.name} Baked", False
             versions.assign_action(data, self._new_action, self._old_slot)
             if self._into != "COPY":
@@ -240,7 +241,7 @@ class KeyWriter:
                     self._channels.fcurves.remove(curve)
         if old is not None and action != old and not old.library:
             old.use_fake_user = True  # with no user it would be lost on saving
-        if action.surefoot.made_by_bake and not self._channels.fcurves and action.users == 1:
+        if settings_of(action).made_by_bake and not self._channels.fcurves and action.users == 1:
             self.ob.animation_data.action_extrapolation = "HOLD"
             bpy.data.actions.remove(action)
         self.ob.update_tag(refresh={"TIME"})
@@ -310,7 +311,7 @@ def _reason_to_copy(ob: Object) -> str:
         for other in bpy.data.objects:
             # An importer's stash on a muted track is the same clip, not another user of it.
             stashed = [s for t in ob.animation_data.nla_tracks if t.mute for s in t.strips] if other == ob else []
-            users = [strip for strip in versions.strips(other) if strip not in stashed]
+            users: list[NlaStrip | AnimData] = [strip for strip in versions.strips(other) if strip not in stashed]
             if other != ob and other.animation_data:
                 users.append(other.animation_data)
             if any(user.action == action and versions.slot_of(user) == slot for user in users):

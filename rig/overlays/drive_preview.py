@@ -59,7 +59,7 @@ class DrivePreview:
         for leg, move in zip(creature.legs, moves.T[..., None], strict=True):
             if carried := leg.carried:
                 moved = Affine(stance.world(carried).linear, stance.world(carried).origin + move)
-                Place(self._rig, carried).owner.matrix = _matrix(stance.armature.inverted() @ moved)
+                Place(self._rig, carried).pose_bone.matrix = _matrix(stance.armature.inverted() @ moved)
             if not leg.control:
                 limb, ik = self._limbs[leg.name]
                 level = None if leg.point.any() else nearest_rotation(limb.tip.linear)

@@ -12,6 +12,7 @@ from mathutils import Matrix
 from ...locomotion.build import Build
 from ...locomotion.gait.footsteps import Footsteps, Moved
 from ...maths.rotations import wrap
+from ..settings.access import settings_of
 
 MOST_MARKERS = 2_000
 
@@ -24,7 +25,7 @@ def _spot(marker: Object) -> tuple[float, float, float]:
 def moved_footprints(rig: Object, build: Build) -> dict[int, Moved]:
     """By leg. Deleting a marker gives its step back to the walk."""
     moved: dict[int, Moved] = {}
-    for entry in rig.surefoot.walk.footprints:
+    for entry in settings_of(rig).walk.footprints:
         if entry.marker and entry.leg < len(build.legs):
             x, y, yaw = _spot(entry.marker)
             turned = abs(wrap(np.array(yaw - entry.shown[2]))) > 1e-3
@@ -38,7 +39,7 @@ def moved_footprints(rig: Object, build: Build) -> dict[int, Moved]:
 def outdated(rig: Object, moved: dict[int, Moved], steps: list[Footsteps], size: float) -> list[tuple[int, int]]:
     """The moved footprints whose steps now fall elsewhere, as after a change of path or speed."""
     stale = []
-    for entry in rig.surefoot.walk.footprints:
+    for entry in settings_of(rig).walk.footprints:
         if entry.step in moved.get(entry.leg, ()):
             planned = steps[entry.leg].planned if entry.leg < len(steps) else np.empty((3, 0))
             if (
@@ -53,7 +54,7 @@ def show_footprints(
     scene: Scene, rig: Object, build: Build, steps: list[Footsteps], moved: dict[int, Moved], last: int
 ) -> None:
     """One marker for each footprint that is landed on by frame `last`, reusing those of the last walk."""
-    settings = rig.surefoot.walk
+    settings = settings_of(rig).walk
     home = settings.footprint_collection
     linked = set(home.objects) if home else set()
     spare = {(entry.leg, entry.step): entry.marker for entry in settings.footprints if entry.marker in linked}
@@ -65,7 +66,7 @@ def show_footprints(
         home.hide_render = True
         scene.collection.children.link(home)
     for leg, step in wanted:
-        name, sole, frames = f"{rig.surefoot.legs[leg].name} {step}", build.legs[leg].sole, steps[leg].holds.frames
+        name, sole, frames = f"{settings_of(rig).legs[leg].name} {step}", build.legs[leg].sole, steps[leg].holds.frames
         marker = spare.pop((leg, step), None)
         if marker is None:
             marker = bpy.data.objects.new(f"Footprint {name}", None)

@@ -23,10 +23,11 @@ def new_empty(scene: Scene, rig: Object, name: str, shape: Any, size: float) -> 
 def put(scene: Scene, place: Place, world: Matrix, rotate: bool) -> None:
     """Move an object or bone to the world matrix's origin and, with `rotate`, its rotation. Its scale stays."""
     layer_of(scene).update()
-    owner = place.owner
-    _, rotation, scale = (place.ob.matrix_world @ owner.matrix if place.bone else owner.matrix_world).decompose()
+    _, rotation, scale = (
+        place.ob.matrix_world @ place.pose_bone.matrix if place.bone else place.ob.matrix_world
+    ).decompose()
     matrix = Matrix.LocRotScale(world.translation, world.to_quaternion() if rotate else rotation, scale)
     if place.bone:
-        owner.matrix = place.ob.matrix_world.inverted_safe() @ matrix
+        place.pose_bone.matrix = place.ob.matrix_world.inverted_safe() @ matrix
     else:
-        owner.matrix_world = matrix
+        place.ob.matrix_world = matrix

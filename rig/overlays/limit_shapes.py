@@ -11,6 +11,7 @@ from ...maths.outlines import arc_points, cone_rim, swung
 from ...maths.rotations import from_swing_twist, nearest_rotation
 from ...maths.vectors import Array, X, Y, across, norm, unit
 from ...solvers.limits import Bounds
+from ..scene.channels import holder_of
 from ..settings.bones import link_of, read_limit
 
 HANDLES = {
@@ -32,7 +33,7 @@ class LimitShape:
         if not self.is_drawn:
             return
         frame = np.eye(3) if limit.frame is None else limit.frame
-        posed: Array = np.array(bone.id_data.matrix_world @ bone.matrix, np.float64)
+        posed: Array = np.array(holder_of(bone).matrix_world @ bone.matrix, np.float64)
         own = np.array(bone.matrix_basis.to_quaternion().to_matrix(), float)
         link = np.array(link_of(bone), float)[:, None]
         volume = np.linalg.det(posed[:3, :3])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -18,7 +17,8 @@ from ...solvers.chain import DEFAULT_TOLERANCE
 from ..ik.chain_plan import ChainPlan, plan_chain
 from ..ik.pins import pinned_bones
 from ..scene import versions
-from ..scene.channels import Place
+from ..scene.channels import Place, holder_of
+from ..settings.access import settings_of
 from .limit_shapes import LimitShape
 
 
@@ -53,7 +53,7 @@ def is_shown(bone: PoseBone) -> bool:
 
 def joint_point(bone: PoseBone, use_tail: bool) -> Array:
     """(3, 1), in the world."""
-    return np.array(bone.id_data.matrix_world @ (bone.tail if use_tail else bone.head), np.float64)[:, None]
+    return np.array(holder_of(bone).matrix_world @ (bone.tail if use_tail else bone.head), np.float64)[:, None]
 
 
 def _is_stub(bone: PoseBone) -> bool:
@@ -73,14 +73,16 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
 
     Whatever is set up wrongly is left out: the panel and the jobs say why.
     """
-    sketch, settings = Sketch(), rig.surefoot
+    sketch, settings = Sketch(), settings_of(rig)
     for bone, use_tail in joints_of(rig) if grabbing else ():
         point = joint_point(bone, use_tail)
         sketch.dot("joint", point)
         if use_tail or bone.parent:
             sketch.line("joint", joint_point(bone if use_tail else bone.parent, False), point)
     for bone in filter(is_shown, pinned_bones(rig)) if posing and settings.show_pins else ():
-        sketch.dot("pin" if bone.surefoot.pin == "POSITION" else "lock", joint_point(bone, bone.surefoot.use_pin_tail))
+        sketch.dot(
+            "pin" if settings_of(bone).pin == "POSITION" else "lock", joint_point(bone, settings_of(bone).use_pin_tail)
+        )
     for bone in rig.pose.bones if posing and settings.show_limits != "NONE" else ():
         if (settings.show_limits == "ALL" or versions.is_selected(bone)) and is_shown(bone):
             with suppress(SurefootError):
@@ -97,8 +99,8 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
 def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:
     """A ring round each point of a foot that is held on `frame`."""
     action = versions.active_action(rig)
-    for leg in rig.surefoot.legs if action else ():
-        hip: Any = rig.pose.bones.get(leg.root)
+    for leg in settings_of(rig).legs if action else ():
+        hip: PoseBone | None = rig.pose.bones.get(leg.root)
         for contact in leg.contacts if hip else ():
             holds = contact.frame_start <= frame <= contact.frame_end and contact.action == action
             if holds and contact.bone in rig.pose.bones:
@@ -126,13 +128,13 @@ def _frame(place: Place | None) -> Affine:
     if place is None:
         return IDENTITY
     world = place.ob.matrix_world
-    return Affine.of(np.array(world @ place.owner.matrix if place.bone else world, float))
+    return Affine.of(np.array(world @ place.pose_bone.matrix if place.bone else world, float))
 
 
 def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
-    shown = plan.rig.surefoot
-    tip = joint_point(plan.bones[-1].owner, bool(plan.reach))
-    points = np.concatenate([*(joint_point(bone.owner, False) for bone in plan.bones), tip], 1)
+    shown = settings_of(plan.rig)
+    tip = joint_point(plan.bones[-1].pose_bone, bool(plan.reach))
+    points = np.concatenate([*(joint_point(bone.pose_bone, False) for bone in plan.bones), tip], 1)
     links, root = norm(np.diff(points)), points[:, :1]
     target = tip if plan.target is None or plan.settings.trace else _frame(plan.target).origin
     length, gap = float(links.sum()), float(norm(target - tip)[0])

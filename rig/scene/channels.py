@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Armature, Mesh, Object, PoseBone, PropertyGroup
 from bpy.utils import escape_identifier
 
 from ...maths import rotations
@@ -20,8 +20,13 @@ class Place(NamedTuple):
     bone: str = ""
 
     @property
-    def owner(self) -> Any:
+    def owner(self) -> PoseBone | Object:
         return self.ob.pose.bones[self.bone] if self.bone else self.ob
+
+    @property
+    def pose_bone(self) -> PoseBone:
+        """For a place that is a bone."""
+        return self.ob.pose.bones[self.bone]
 
     def path(self, name: str) -> str:
         """The data path of a property; a custom one is named as `["name"]`."""
@@ -32,11 +37,24 @@ class Place(NamedTuple):
         return f"bone '{self.bone}' of '{self.ob.name}'" if self.bone else f"'{self.ob.name}'"
 
 
+def armature_of(rig: Object) -> Armature:
+    return cast(Armature, rig.data)
+
+
+def mesh_of(ob: Object) -> Mesh:
+    return cast(Mesh, ob.data)
+
+
+def holder_of(part: PoseBone | PropertyGroup) -> Object:
+    """The object that has this bone, or these settings."""
+    return cast(Object, part.id_data)
+
+
 def rotation_property(mode: str) -> str:
     return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
 
 
-def transform_properties(owner: Any) -> tuple[str, str, str]:
+def transform_properties(owner: PoseBone | Object) -> tuple[str, str, str]:
     return "location", rotation_property(owner.rotation_mode), "scale"
 
 

@@ -8,7 +8,7 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...errors import Code, SurefootError
 from ...skeleton.skeleton import path_down
-from .channels import Place
+from .channels import Place, armature_of
 from .dependencies import Dependencies
 
 _ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
@@ -40,7 +40,7 @@ def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place |
         raise SurefootError(
             f"{subject}: its {role} '{ob.name}' has no bone '{bone}'. Pick the bone again.", Code.NO_SUCH_BONE
         )
-    if bone and ob.data.is_editmode:
+    if bone and armature_of(ob).is_editmode:
         raise SurefootError(f"{subject}: its {role} '{ob.name}' is in Edit Mode. Leave Edit Mode.", Code.WRONG_MODE)
     return Place(ob, bone)
 

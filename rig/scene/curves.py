@@ -84,5 +84,5 @@ class CurveReader:
             return own
         above = self.motion.world(parent)
         if parent.bone:
-            above = Affine(above.linear, above.carry(Y * parent.owner.bone.length))
+            above = Affine(above.linear, above.carry(Y * parent.pose_bone.bone.length))
         return above @ (Affine.of(np.array(ob.matrix_parent_inverse, float)) @ own)

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
-from bpy.types import Constraint, FCurve, Object
+from bpy.types import Armature, Constraint, FCurve, KinematicConstraint, Object, SplineIKConstraint
 from bpy.utils import unescape_identifier
 
-from .channels import Place
+from .channels import Place, armature_of
 from .versions import active_channels, active_curves
 
 _BONE_PATH = re.compile(r'(?:pose\.)?bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)', re.DOTALL)
@@ -47,7 +47,7 @@ class _ObjectDependencies:
         self.reaching: dict[str, list[tuple[str, Constraint]]] = {}
         for bone in [bone for bone in ob.pose.bones if bone.constraints] if ob.pose else ():
             for constraint in bone.constraints:
-                if constraint.type in ("IK", "SPLINE_IK") and self.is_live(constraint):
+                if isinstance(constraint, KinematicConstraint | SplineIKConstraint) and self.is_live(constraint):
                     above = [bone, *bone.parent_recursive][not getattr(constraint, "use_tail", True) :]
                     for moved in above[: constraint.chain_count or None]:
                         self.reaching.setdefault(moved.name, []).append((bone.name, constraint))
@@ -154,18 +154,18 @@ def _is_plain_object(ob: Any) -> bool:
         return False
     if any(curve.data_path.startswith(("delta_", "parent", "rotation_mode")) for curve in active_curves(ob)):
         return False
-    if ob.type == "ARMATURE" and (ob.data.pose_position == "REST" or _has_animated_bones(ob.data)):
+    if ob.type == "ARMATURE" and (armature_of(ob).pose_position == "REST" or _has_animated_bones(armature_of(ob))):
         return False
     parent = ob.parent
     if parent is None:
         return True
     if ob.parent_type == "BONE":
-        bone = parent.data.bones.get(ob.parent_bone) if parent.pose else None
+        bone = armature_of(parent).bones.get(ob.parent_bone) if parent.pose else None
         return bone is not None and not bone.use_relative_parent
     return ob.parent_type in ("OBJECT", "ARMATURE") and not (parent.type == "CURVE" and parent.data.use_path)
 
 
-def _has_animated_bones(armature: Any) -> bool:
+def _has_animated_bones(armature: Armature) -> bool:
     data = armature.animation_data
     if data is None:
         return False

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import cast
 
 import bpy
-from bpy.types import Depsgraph, Object, Scene, ViewLayer
+from bpy.types import CopyTransformsConstraint, Depsgraph, Object, Scene, ViewLayer
 
 from ...errors import Code, SurefootError
 from .channels import Place, PoseSnapshot
@@ -40,7 +41,7 @@ def _probe(scene: Scene, places: Iterable[Place]) -> Iterator[None]:
     probe = bpy.data.objects.new("Surefoot probe", None)
     try:
         for ob, bone in set(places):
-            constraint = probe.constraints.new("COPY_TRANSFORMS")
+            constraint = cast(CopyTransformsConstraint, probe.constraints.new("COPY_TRANSFORMS"))
             constraint.target, constraint.subtarget = ob, bone
         scene.collection.objects.link(probe)
         yield

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.terrain import Terrain, level_ground
 from ...maths.vectors import Array
+from ..settings.locomotion import OnGround
 from .channels import Place
 from .dependencies import Dependencies
 from .evaluation import go_to, layer_of, steppable
@@ -20,7 +19,7 @@ _REACH = 2.5  # leg lengths from the route, beyond which no foot goes
 _MAY_MOVE = ("ARMATURE", "WAVE", "OCEAN", "CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "HOOK", "LATTICE")
 
 
-def ground_objects(rig: Object, settings: Any) -> set[Object]:
+def ground_objects(rig: Object, settings: OnGround) -> set[Object]:
     """Without the creature's own meshes."""
     objects = set(settings.ground_collection.all_objects if settings.ground_collection else ())
     if settings.ground:
@@ -32,11 +31,11 @@ def ground_objects(rig: Object, settings: Any) -> set[Object]:
     return objects - {rig, *belongings(rig)} if objects else objects
 
 
-def ground_name(settings: Any) -> str:
+def ground_name(settings: OnGround) -> str:
     return (settings.ground or settings.ground_collection).name
 
 
-def read_terrain(scene: Scene, rig: Object, settings: Any, route: Array, size: float, frames: Array) -> Terrain:
+def read_terrain(scene: Scene, rig: Object, settings: OnGround, route: Array, size: float, frames: Array) -> Terrain:
     """The ground near `route` (3, N), which must hold still over `frames`. With none set it is flat."""
     if not settings.ground and not settings.ground_collection:
         height = float(route[2, 0])  # a route drawn a little above the floor still means the floor

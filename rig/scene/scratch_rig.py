@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import bpy
 import numpy as np
@@ -16,6 +15,7 @@ from ...maths.vectors import Array
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.generators import switches_of
+from ..settings.access import settings_of
 from .channels import Place
 from .evaluation import as_it_stands, current_frame
 from .motion import Wanted
@@ -24,7 +24,7 @@ from .sampling import read_evaluated
 
 def stance_of(rig: Object) -> dict[str, Matrix]:
     """The basis of each bone that the stance poses."""
-    rows = {entry.name: entry.basis[:] for entry in rig.surefoot.body.stance if entry.name in rig.pose.bones}
+    rows = {entry.name: entry.basis[:] for entry in settings_of(rig).body.stance if entry.name in rig.pose.bones}
     return {name: Matrix.LocRotScale(row[:3], Quaternion(row[3:7]), row[7:]) for name, row in rows.items()}
 
 
@@ -38,7 +38,7 @@ def world_now(scene: Scene, place: Place) -> Array:
 class ScratchRig:
     """`stance` (bones, 4, 4) is in the world."""
 
-    def __init__(self, ob: Any, stage: Scene, world: Array) -> None:
+    def __init__(self, ob: Object, stage: Scene, world: Array) -> None:
         self.ob, self.world, self._layer = ob, world, stage.view_layers[0]
         self.index = {name: index for index, name in enumerate(ob.pose.bones.keys())}
         self._in_armature = self._evaluate()
@@ -73,7 +73,7 @@ def scratch_rig(scene: Scene, rig: Object) -> Iterator[ScratchRig]:
     with ExitStack() as stack:
         stage = bpy.data.scenes.new("Surefoot stage")
         stack.callback(bpy.data.scenes.remove, stage)
-        copy: Any = rig.copy()
+        copy = rig.copy()
         stack.callback(bpy.data.objects.remove, copy)
         stage.collection.objects.link(copy)
         copy.hide_viewport, copy.parent = False, None

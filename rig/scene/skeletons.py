@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
 from ...maths.affine import IDENTITY, Affine
 from ...skeleton.bone import Bone
 from ...skeleton.skeleton import Skeleton
+from .channels import armature_of
 
 
 def read_skeleton(rig: Object, names: Iterable[str] | None = None) -> Skeleton:
     """All bones or, as that is far quicker, only those named, which must come parents first."""
-    bones = rig.data.bones
+    bones = armature_of(rig).bones
     return Skeleton(map(_read_bone, bones if names is None else (bones[name] for name in names)))
 
 
-def _read_bone(bone: Any) -> Bone:
+def _read_bone(bone: bpy.types.Bone) -> Bone:
     offset, parent = np.empty((3, 4, 1)), bone.parent
-    offset[:, :3, 0], offset[:, 3, 0] = bone.matrix, bone.head
+    offset[:, :3, 0], offset[:, 3, 0] = cast(Any, bone.matrix), bone.head[:]
     if parent:
         offset[1, 3] += parent.length
     inherits = bone.use_inherit_rotation or parent is None

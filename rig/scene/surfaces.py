@@ -10,6 +10,7 @@ from bpy.types import Depsgraph, Object
 from mathutils.bvhtree import BVHTree
 
 from ...maths.vectors import Array
+from .channels import mesh_of
 
 
 def mesh_points(mesh: Any) -> Array:
@@ -26,7 +27,7 @@ def world_triangles(depsgraph: Depsgraph, objects: Collection[Object]) -> tuple[
     for instance in depsgraph.object_instances:
         owner = instance.parent if instance.is_instance else instance.object
         if instance.object.type == "MESH" and owner.original in objects:
-            mesh, matrix = instance.object.data, np.array(instance.matrix_world, float)
+            mesh, matrix = mesh_of(instance.object), np.array(instance.matrix_world, float)
             corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
             mesh.loop_triangles.foreach_get("vertices", corners.ravel())
             points.append(mesh_points(mesh) @ matrix[:3, :3].T + matrix[:3, 3])

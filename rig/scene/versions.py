@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import bpy
-from bpy.types import Action, FCurve, Object, PoseBone
+from bpy.types import Action, FCurve, NlaStrip, Object, PoseBone
 
 HAS_SLOTS = "action_slot" in bpy.types.AnimData.bl_rna.properties
 
@@ -17,7 +17,7 @@ def channels(action: Action | None, slot: Any) -> Any:
         return action
     if slot is None or not action.layers or not action.layers[0].strips:
         return None
-    return action.layers[0].strips[0].channelbag(slot)
+    return cast(Any, action.layers[0].strips[0]).channelbag(slot)
 
 
 def all_curves(action: Action) -> list[FCurve]:
@@ -55,7 +55,7 @@ def ensure_channels(ob: Object) -> Any:
     if data.action_slot is None:
         data.action_slot = action.slots.new("OBJECT", ob.name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
-    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    strip: Any = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(data.action_slot, ensure=True)
 
 
@@ -66,7 +66,7 @@ def assign_action(user: Any, action: Action | None, handle: int = 0) -> None:
         user.action_slot = next((slot for slot in action.slots if slot.handle == handle), None)
 
 
-def strips(ob: Object) -> Iterator[Any]:
+def strips(ob: Object) -> Iterator[NlaStrip]:
     """Every NLA strip of `ob`, those inside meta strips too."""
     data = ob.animation_data
     pending = [strip for track in data.nla_tracks for strip in track.strips] if data else []

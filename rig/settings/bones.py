@@ -4,13 +4,15 @@ from math import inf, pi, radians
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, PoseBone, PropertyGroup
+from bpy.types import Context, Object, PoseBone, PropertyGroup
 from mathutils import Euler, Vector
 
 from ...errors import Code, SurefootError
 from ...solvers.limits import FIXED, FREE, Limit
+from ..scene.channels import holder_of
+from .access import settings_of
 from .format import stamp_format
-from .properties import angle, choice, number, pointer, switch, text, vector
+from .properties import Floats, angle, choice, number, pointer, stored, switch, text, vector
 
 LIMITS = (
     ("BONE", "Bone's Own", "Obey the locks, limits and stiffness in the bone's Inverse Kinematics panel", 0),
@@ -33,7 +35,8 @@ def weight(label: str, tooltip: str) -> Any:
 def link_direction(bone: PoseBone) -> Vector:
     """In the bone's rest frame: towards the next joint of its chain, else towards its children, else along Y."""
     children = list(bone.children)
-    tips = [bone.id_data.pose.bones.get(chain.tip) for chain in bone.id_data.surefoot.chains]
+    rig = holder_of(bone)
+    tips: list[PoseBone | None] = [rig.pose.bones.get(chain.tip) for chain in settings_of(rig).chains]
     chained = [child for child in children if any(tip and child in (tip, *tip.parent_recursive) for tip in tips)]
     to_local, along = bone.bone.matrix_local.inverted(), Vector((0, 1, 0))
     heads = [to_local @ child.bone.head_local for child in chained[:1] or children]
@@ -44,39 +47,40 @@ def link_direction(bone: PoseBone) -> Vector:
 
 
 def _turn_new_cone(settings: "BoneSettings", _context: Context) -> None:
-    stamp_format(settings.id_data)
+    stamp_format(holder_of(settings))
     if settings.limit == "CONE" and not settings.is_property_set("cone_rotation"):
-        bone = next(bone for bone in settings.id_data.pose.bones if bone.surefoot == settings)
+        bone = next(bone for bone in holder_of(settings).pose.bones if settings_of(bone) == settings)
         settings.cone_rotation = Vector((0, 1, 0)).rotation_difference(link_direction(bone)).to_euler()
 
 
+@stored
 class BoneSettings(PropertyGroup):
-    limit: choice("Limit", "How this bone may turn in a chain", LIMITS, update=_turn_new_cone)
-    cone_x_min: angle("X Min", "The widest swing about -X", radians(-45), high=0)
-    cone_x_max: angle("X Max", "The widest swing about +X", radians(45), low=0)
-    cone_z_min: angle("Z Min", "The widest swing about -Z", radians(-45), high=0)
-    cone_z_max: angle("Z Max", "The widest swing about +Z", radians(45), low=0)
-    cone_rotation: vector(
+    limit: str = choice("Limit", "How this bone may turn in a chain", LIMITS, update=_turn_new_cone)
+    cone_x_min: float = angle("X Min", "The widest swing about -X", radians(-45), high=0)
+    cone_x_max: float = angle("X Max", "The widest swing about +X", radians(45), low=0)
+    cone_z_min: float = angle("Z Min", "The widest swing about -Z", radians(-45), high=0)
+    cone_z_max: float = angle("Z Max", "The widest swing about +Z", radians(45), low=0)
+    cone_rotation: Floats = vector(
         "Turn Cone", "Turn the cone, for a bone whose Y axis does not run along the limb", subtype="EULER"
     )
-    twist_min: angle("Twist Min", "The lowest twist about the bone", -pi)
-    twist_max: angle("Twist Max", "The highest twist about the bone", pi)
-    hinge_axis: vector("Axis", "The hinge's axis, in the bone's rest frame", (1, 0, 0), subtype="XYZ")
-    hinge_min: angle("Min", "The hinge's lowest angle", -pi, -2 * pi, 2 * pi)
-    hinge_max: angle("Max", "The hinge's highest angle", pi, -2 * pi, 2 * pi)
-    pole_target: pointer("Joint Pole", "An object that pulls this bone's head towards it, in a long chain")
-    pin: choice("Pin", "What stays as it is while other joints are dragged or held", PINS)
-    use_pin_tail: switch("At Tail", "Pin the bone's tail. Off: its head, as for a hand or foot")
-    pin_weight: weight("Weight", "How hard this pin holds when pins cannot all be kept")
+    twist_min: float = angle("Twist Min", "The lowest twist about the bone", -pi)
+    twist_max: float = angle("Twist Max", "The highest twist about the bone", pi)
+    hinge_axis: Floats = vector("Axis", "The hinge's axis, in the bone's rest frame", (1, 0, 0), subtype="XYZ")
+    hinge_min: float = angle("Min", "The hinge's lowest angle", -pi, -2 * pi, 2 * pi)
+    hinge_max: float = angle("Max", "The hinge's highest angle", pi, -2 * pi, 2 * pi)
+    pole_target: Object = pointer("Joint Pole", "An object that pulls this bone's head towards it, in a long chain")
+    pin: str = choice("Pin", "What stays as it is while other joints are dragged or held", PINS)
+    use_pin_tail: bool = switch("At Tail", "Pin the bone's tail. Off: its head, as for a hand or foot")
+    pin_weight: float = weight("Weight", "How hard this pin holds when pins cannot all be kept")
 
-    known_as: text("Known As", "The name that settings refer to this bone by", options={"HIDDEN"})
-    is_blended: switch("Blended", "The pose is a blend or stretch of the one below", options={"HIDDEN"})
-    posed_from: vector("Posed From", "Rotation and scale before the last solve", [0] * 7, options={"HIDDEN"})
-    posed_to: vector("Posed To", "Rotation and scale after the last solve", [0] * 7, options={"HIDDEN"})
+    known_as: str = text("Known As", "The name that settings refer to this bone by", options={"HIDDEN"})
+    is_blended: bool = switch("Blended", "The pose is a blend or stretch of the one below", options={"HIDDEN"})
+    posed_from: Floats = vector("Posed From", "Rotation and scale before the last solve", [0] * 7, options={"HIDDEN"})
+    posed_to: Floats = vector("Posed To", "Rotation and scale after the last solve", [0] * 7, options={"HIDDEN"})
 
 
 def read_limit(bone: PoseBone) -> Limit:
-    settings = bone.surefoot
+    settings = settings_of(bone)
     kind = settings.limit
     if kind == "FIXED":
         return FIXED

@@ -1,16 +1,16 @@
 """`Object.surefoot.chains[i]`."""
 
 from math import pi, radians
-from typing import Any
 
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
 from ...solvers.chain import Options
+from ..scene.channels import holder_of
 from .bones import weight
 from .format import stamp_format
 from .lists import keep_name_unique
 from .posing import KeepOutSettings
-from .properties import angle, choice, collection, length, object_of, pointer, share, switch, text, whole
+from .properties import Items, angle, choice, collection, length, object_of, pointer, share, stored, switch, text, whole
 from .references import follow_chain_order, remember_bone
 
 SOLVERS = (
@@ -23,7 +23,7 @@ SOLVERS = (
 
 
 def _remember_bones(chain: "ChainSettings", context: Context) -> None:
-    rig: Any = chain.id_data
+    rig = holder_of(chain)
     named = (
         (rig, chain.root),
         (rig, chain.tip),
@@ -38,55 +38,64 @@ def _remember_bones(chain: "ChainSettings", context: Context) -> None:
     stamp_format(rig)
 
 
+@stored
 class ChainSettings(PropertyGroup):
-    name: text("Name", "The chain's name in lists and reports", update=keep_name_unique)
-    enabled: switch("Enabled", "Include this chain when solving and baking", True)
-    influence: share(
+    name: str = text("Name", "The chain's name in lists and reports", update=keep_name_unique)
+    enabled: bool = switch("Enabled", "Include this chain when solving and baking", True)
+    influence: float = share(
         "Influence", "Blend from the bones' own pose at 0 to the solved one at 1", 1, options={"ANIMATABLE"}
     )
-    root: text("Root", "The first bone that turns", update=_remember_bones)
-    tip: text("Tip", "The last bone of the chain", update=_remember_bones)
-    use_tail: switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
-    target: pointer("Target", "The object that the tip reaches for", update=_remember_bones)
-    subtarget: text("Target Bone", "The bone of the target to reach for", update=_remember_bones)
-    use_rotation: switch("Rotation", "Give the tip the target's world rotation too")
-    pole_target: pointer("Pole", "The object that the knee or elbow points at", update=_remember_bones)
-    pole_subtarget: text("Pole Bone", "The bone of the pole object to point at", update=_remember_bones)
-    pole_offset: angle("Pole Offset", "Turn the bend this far past the pole, about the line from root to target")
-    solver: choice("Solver", "How the pose is found", SOLVERS)
-    iterations: whole(
+    root: str = text("Root", "The first bone that turns", update=_remember_bones)
+    tip: str = text("Tip", "The last bone of the chain", update=_remember_bones)
+    use_tail: bool = switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
+    target: Object = pointer("Target", "The object that the tip reaches for", update=_remember_bones)
+    subtarget: str = text("Target Bone", "The bone of the target to reach for", update=_remember_bones)
+    use_rotation: bool = switch("Rotation", "Give the tip the target's world rotation too")
+    pole_target: Object = pointer("Pole", "The object that the knee or elbow points at", update=_remember_bones)
+    pole_subtarget: str = text("Pole Bone", "The bone of the pole object to point at", update=_remember_bones)
+    pole_offset: float = angle(
+        "Pole Offset", "Turn the bend this far past the pole, about the line from root to target"
+    )
+    solver: str = choice("Solver", "How the pose is found", SOLVERS)
+    iterations: int = whole(
         "Iterations", "The most steps that the chosen solver may take", Options.iterations, min=1, max=10_000
     )
-    tolerance: length(
+    tolerance: float = length(
         "Tolerance",
         "The gap that counts as reached. 0 means a ten-thousandth of the chain's length",
         precision=5,
         step=0.01,
     )
-    angle_tolerance: angle(
+    angle_tolerance: float = angle(
         "Angle Tolerance", "The rotation error that counts as reached", radians(0.05), radians(0.001), pi, precision=3
     )
-    use_finish: switch("Finish", "Where the solver stalls, go on with damped least squares and restarts", True)
-    softness: share(
+    use_finish: bool = switch("Finish", "Where the solver stalls, go on with damped least squares and restarts", True)
+    softness: float = share(
         "Softness", "Ease into full stretch over this share of the chain's length, so the knee does not snap"
     )
-    stretch: share("Stretch", "Scale the chain up by at most this share to reach a far target")
-    weight: weight("Weight", "How hard this chain pulls on the bones that it shares with other chains")
-    keep_out: collection("Keep Out", "What the chain stays outside of, as far as its target lets it", KeepOutSettings)
-    active_keep_out: whole("Active Obstacle", "The obstacle shown in the panel", min=0)
-    thickness: length("Limb Radius", "How far the chain's bones stay from its obstacles")
+    stretch: float = share("Stretch", "Scale the chain up by at most this share to reach a far target")
+    weight: float = weight("Weight", "How hard this chain pulls on the bones that it shares with other chains")
+    keep_out: Items[KeepOutSettings] = collection(
+        "Keep Out", "What the chain stays outside of, as far as its target lets it", KeepOutSettings
+    )
+    active_keep_out: int = whole("Active Obstacle", "The obstacle shown in the panel", min=0)
+    thickness: float = length("Limb Radius", "How far the chain's bones stay from its obstacles")
 
-    trace: object_of(("CURVE", "FONT"), "Trace", "A curve or text to follow at even speed, in place of the target")
-    trace_start: whole("Start", "The frame on which tracing begins", 1)
-    trace_end: whole("End", "The frame on which tracing ends. If it is not after the start, the scene's range is used")
-    trace_lift: share("Lift", "How far the tip rises between splines, as a share of the chain's length", 0.03)
-    use_trace_normal: switch("Hold to Normal", "Point the tip bone straight into the surface")
-    trace_surface: object_of(
+    trace: Object = object_of(
+        ("CURVE", "FONT"), "Trace", "A curve or text to follow at even speed, in place of the target"
+    )
+    trace_start: int = whole("Start", "The frame on which tracing begins", 1)
+    trace_end: int = whole(
+        "End", "The frame on which tracing ends. If it is not after the start, the scene's range is used"
+    )
+    trace_lift: float = share("Lift", "How far the tip rises between splines, as a share of the chain's length", 0.03)
+    use_trace_normal: bool = switch("Hold to Normal", "Point the tip bone straight into the surface")
+    trace_surface: Object = object_of(
         ("MESH",), "Surface", "The mesh whose normals are used. Without one: the curve's own Z axis"
     )
 
-    last_result: text("Last Result", "What the last solve or bake of this chain came to")
-    last_reached: switch("Reached", "Whether the last solve or bake of this chain met its target", True)
-    known_index: whole(
+    last_result: str = text("Last Result", "What the last solve or bake of this chain came to")
+    last_reached: bool = switch("Reached", "Whether the last solve or bake of this chain met its target", True)
+    known_index: int = whole(
         "Known Index", "The place in the list that this chain's animation refers to", -1, options={"HIDDEN"}
     )

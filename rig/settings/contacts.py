@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from bpy.types import Action
 
 from ...locomotion.contacts.contact import Contact
-from .creature import LegSettings
+from .creature import ContactSettings, LegSettings
 
 
-def _signature(contact: Any) -> str:
+def _signature(contact: ContactSettings) -> str:
     return f"{contact.bone} {contact.frame_start} {contact.frame_end} {contact.slides} {np.round(contact.point[:], 4)}"
 
 
-def stored_contacts(leg: Any, action: Action | None) -> list[Contact]:
+def stored_contacts(leg: LegSettings, action: Action | None) -> list[Contact]:
     return [
         Contact(
             c.bone, np.array(c.point, float)[:, None], c.frame_start, c.frame_end, c.slides, c.found != _signature(c)

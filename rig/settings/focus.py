@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from bpy.types import Context, Object
 
+from .access import settings_of
+
 
 def focused_rig(context: Context) -> Object | None:
     """The active armature or, while one of its targets, paths, footprints or meshes is active, that armature."""
@@ -17,11 +19,11 @@ def focused_rig(context: Context) -> Object | None:
 
 
 def _serves(ob: Object, rig: Object) -> bool:
-    if any(ob in (chain.target, chain.pole_target, chain.trace) for chain in rig.surefoot.chains):
+    if any(ob in (chain.target, chain.pole_target, chain.trace) for chain in settings_of(rig).chains):
         return True
-    held = [*rig.surefoot.holds, *(obstacle for chain in rig.surefoot.chains for obstacle in chain.keep_out)]
+    held = [*settings_of(rig).holds, *(obstacle for chain in settings_of(rig).chains for obstacle in chain.keep_out)]
     if any(entry.target == ob for entry in held):
         return True
-    walk, plant = rig.surefoot.walk, rig.surefoot.plant
+    walk, plant = settings_of(rig).walk, settings_of(rig).plant
     prints = walk.footprint_collection
     return ob in (walk.path, walk.leader, plant.path) or bool(prints and prints.objects.get(ob.name) == ob)

@@ -3,8 +3,10 @@
 from typing import Any
 
 from bpy.props import IntProperty
+from bpy.types import Action, Object
 
 from ...errors import Code, SurefootError
+from .access import settings_of
 
 FORMAT_VERSION = 1
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
@@ -20,9 +22,9 @@ def format_version_property() -> Any:
     )
 
 
-def check_format(owner: Any) -> None:
+def check_format(owner: Object | Action) -> None:
     """Refuse an object or action whose settings come from a newer release."""
-    stored = owner.surefoot.format_version
+    stored = settings_of(owner).format_version
     if stored > FORMAT_VERSION:
         raise SurefootError(
             f"'{owner.name}' has Surefoot settings in format {stored}, and this release reads up to "
@@ -31,8 +33,8 @@ def check_format(owner: Any) -> None:
         )
 
 
-def stamp_format(owner: Any) -> None:
+def stamp_format(owner: Object | Action) -> None:
     """Blender stores only properties that were set, so the version is set even at its default."""
-    settings = owner.surefoot
+    settings = settings_of(owner)
     if settings.format_version < FORMAT_VERSION or not settings.is_property_set("format_version"):
         settings.format_version = FORMAT_VERSION

@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Context, PropertyGroup
 
 from ...errors import Code, SurefootError
+from ..scene.channels import holder_of
 
 
 def unique_name(wanted: str, taken: Sequence[str]) -> str:
@@ -26,7 +27,7 @@ def keep_name_unique(item: PropertyGroup, _context: Context) -> None:
 
 def remove_item(owner: Any, items: str, active: str, wanted: str | int | None) -> str:
     """Remove from the list `items` of `owner` by name or index, else the active one. Returns its name."""
-    entries, rig = getattr(owner, items), owner.id_data
+    entries, rig = getattr(owner, items), holder_of(owner)
     index = entries.find(wanted) if isinstance(wanted, str) else getattr(owner, active) if wanted is None else wanted
     if not 0 <= index < len(entries):
         known = ", ".join(entries.keys()) or "none"

@@ -2,9 +2,24 @@
 
 from typing import Any
 
-from bpy.types import Collection, PropertyGroup
+from bpy.types import Collection, Object, PropertyGroup
 
-from .properties import choice, collection, length, number, object_of, pointer, share, switch, text, vector, whole
+from .properties import (
+    Floats,
+    Items,
+    choice,
+    collection,
+    length,
+    number,
+    object_of,
+    pointer,
+    share,
+    stored,
+    switch,
+    text,
+    vector,
+    whole,
+)
 
 GAITS = (
     ("AUTO", "Auto", "Choose by speed and number of legs, and change gait as the speed does", 0),
@@ -41,30 +56,33 @@ def _amount(label: str, tooltip: str) -> Any:
     return share(label, tooltip, 1, 2)
 
 
+@stored
 class Footprint(PropertyGroup):
-    name: text("Name", "The leg and the step")
-    marker: pointer("Marker", "The object that shows this footprint")
-    leg: whole("Leg", "The leg's place in the list")
-    step: whole("Step", "Which of the leg's footprints this is")
-    planned: vector("Planned", "Where the walk would put it", subtype="TRANSLATION")
-    shown: vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
-    moved: switch("Moved", "The animator has placed this footprint")
+    name: str = text("Name", "The leg and the step")
+    marker: Object = pointer("Marker", "The object that shows this footprint")
+    leg: int = whole("Leg", "The leg's place in the list")
+    step: int = whole("Step", "Which of the leg's footprints this is")
+    planned: Floats = vector("Planned", "Where the walk would put it", subtype="TRANSLATION")
+    shown: Floats = vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
+    moved: bool = switch("Moved", "The animator has placed this footprint")
 
 
+@stored
 class OnGround:
-    ground: pointer("Ground", "The object to stand on. With no ground the floor is flat")
-    ground_collection: pointer("Collection", "More objects to stand on", Collection)
-    last_result: text("Last Result", "What the last run came to")
+    ground: Object = pointer("Ground", "The object to stand on. With no ground the floor is flat")
+    ground_collection: Collection = pointer("Collection", "More objects to stand on", Collection)
+    last_result: str = text("Last Result", "What the last run came to")
 
 
+@stored
 class WalkSettings(OnGround, PropertyGroup):
-    path: object_of(("CURVE",), "Path", "The curve to walk along, from its start")
-    leader: pointer("Leader", "An animated object to go along with, in place of a path")
-    leader_axis: choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
-    cycle: choice("Cycle", "Make a looping cycle for games, in place of following a path or leader", CYCLES)
-    travel: choice("Travel", "What carries the creature along", TRAVELS)
-    gait: choice("Gait", "The order and timing of the feet", GAITS)
-    duty: number(
+    path: Object = object_of(("CURVE",), "Path", "The curve to walk along, from its start")
+    leader: Object = pointer("Leader", "An animated object to go along with, in place of a path")
+    leader_axis: str = choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
+    cycle: str = choice("Cycle", "Make a looping cycle for games, in place of following a path or leader", CYCLES)
+    travel: str = choice("Travel", "What carries the creature along", TRAVELS)
+    gait: str = choice("Gait", "The order and timing of the feet", GAITS)
+    duty: float = number(
         "Duty",
         "In the Custom gait, the share of the cycle that each foot is down",
         0.6,
@@ -72,51 +90,58 @@ class WalkSettings(OnGround, PropertyGroup):
         max=0.9,
         subtype="FACTOR",
     )
-    speed: number("Speed", "0 is the gait's natural speed for this body", min=0, unit="VELOCITY")
-    life_size: number(
+    speed: float = number("Speed", "0 is the gait's natural speed for this body", min=0, unit="VELOCITY")
+    life_size: float = number(
         "Life Size",
         "The leg's real length in metres, which sets the pace. 0: its length in the scene if plausible, else 0.9",
         min=0,
         subtype="DISTANCE",
     )
-    stride: length("Stride", "The distance from one footprint to the same foot's next. 0 takes it from the speed")
-    cadence: number("Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, subtype="UNSIGNED")
-    step_height: length("Step Height", "How high a swinging foot rises. 0 takes it from the body")
+    stride: float = length(
+        "Stride", "The distance from one footprint to the same foot's next. 0 takes it from the speed"
+    )
+    cadence: float = number("Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, subtype="UNSIGNED")
+    step_height: float = length("Step Height", "How high a swinging foot rises. 0 takes it from the body")
 
-    use_timing: switch("Timed Shot", "Leave and arrive on given frames, blending with the animation around them")
-    frame_leave: whole("Leave", "The frame on which the creature sets off", 1)
-    frame_arrive: whole("Arrive", "The frame on which it stands at the path's end", 100)
-    blend_frames: whole("Blend", "Frames to blend from and into the existing animation", 8, min=1)
+    use_timing: bool = switch("Timed Shot", "Leave and arrive on given frames, blending with the animation around them")
+    frame_leave: int = whole("Leave", "The frame on which the creature sets off", 1)
+    frame_arrive: int = whole("Arrive", "The frame on which it stands at the path's end", 100)
+    blend_frames: int = whole("Blend", "Frames to blend from and into the existing animation", 8, min=1)
 
-    foot_roll: _amount("Foot Roll", "Heel strike, roll and toe-off")
-    straight_legs: share("Straight Legs", "At 1 the standing leg is nearly straight; lower it to crouch", 1)
-    bob: _amount("Bob", "The body's rise and fall")
-    sway: _amount("Weight Shift", "The body's shift over the standing foot")
-    twist: _amount("Counter-Turn", "The turn of the hips, and of the chest against them")
-    lower_arms: share("Lower Arms", "Bring the arms down from a T-pose or A-pose", 1)
-    arm_swing: _amount("Arm Swing", "The swing of the arms against the legs")
-    steady_head: share("Steady Head", "Keep the head level while the body turns and sways", 1)
-    tail: _amount("Tail", "How much the tail follows the hips")
-    lean: _amount("Lean", "Lean into turns and with speed")
+    foot_roll: float = _amount("Foot Roll", "Heel strike, roll and toe-off")
+    straight_legs: float = share("Straight Legs", "At 1 the standing leg is nearly straight; lower it to crouch", 1)
+    bob: float = _amount("Bob", "The body's rise and fall")
+    sway: float = _amount("Weight Shift", "The body's shift over the standing foot")
+    twist: float = _amount("Counter-Turn", "The turn of the hips, and of the chest against them")
+    lower_arms: float = share("Lower Arms", "Bring the arms down from a T-pose or A-pose", 1)
+    arm_swing: float = _amount("Arm Swing", "The swing of the arms against the legs")
+    steady_head: float = share("Steady Head", "Keep the head level while the body turns and sways", 1)
+    tail: float = _amount("Tail", "How much the tail follows the hips")
+    lean: float = _amount("Lean", "Lean into turns and with speed")
 
-    show_footprints: switch(
+    show_footprints: bool = switch(
         "Footprints", "Leave a marker on each footprint. Move one and walk again, and the step follows", True
     )
-    footprints: collection("Footprints", "The footprints of the last walk", Footprint)
-    footprint_collection: pointer("Footprint Collection", "The collection that holds the markers", Collection)
-    keep_edits: switch("Keep Edited Keys", "Carry keys that were edited by hand over into the next walk", True)
+    footprints: Items[Footprint] = collection("Footprints", "The footprints of the last walk", Footprint)
+    footprint_collection: Collection = pointer(
+        "Footprint Collection", "The collection that holds the markers", Collection
+    )
+    keep_edits: bool = switch("Keep Edited Keys", "Carry keys that were edited by hand over into the next walk", True)
 
 
+@stored
 class PlantSettings(OnGround, PropertyGroup):
-    path: object_of(("CURVE",), "Path", "A curve to repeat the clip along, as a cycle")
-    show_contacts: switch("Show", "Ring each point of a foot that is held on this frame", True)
-    use_arrive: switch("Arrive on Frame", "Play the cycle faster or slower, to reach the path's end on a given frame")
-    frame_arrive: whole("Arrive", "The frame on which to reach the path's end", 100)
-    use_range: switch("Only a Range", "Leave the frames outside a range as they are")
-    frame_start: whole("Start", "The first frame to change", 1)
-    frame_end: whole("End", "The last frame to change", 100)
-    blend_frames: whole("Ease", "Frames over which the change fades in and out, inside the range", 5, min=1)
-    as_layer: switch(
+    path: Object = object_of(("CURVE",), "Path", "A curve to repeat the clip along, as a cycle")
+    show_contacts: bool = switch("Show", "Ring each point of a foot that is held on this frame", True)
+    use_arrive: bool = switch(
+        "Arrive on Frame", "Play the cycle faster or slower, to reach the path's end on a given frame"
+    )
+    frame_arrive: int = whole("Arrive", "The frame on which to reach the path's end", 100)
+    use_range: bool = switch("Only a Range", "Leave the frames outside a range as they are")
+    frame_start: int = whole("Start", "The first frame to change", 1)
+    frame_end: int = whole("End", "The last frame to change", 100)
+    blend_frames: int = whole("Ease", "Frames over which the change fades in and out, inside the range", 5, min=1)
+    as_layer: bool = switch(
         "As NLA Layer", "Put the source in an NLA strip, and only the changed channels in the action above it"
     )
 

@@ -9,6 +9,8 @@ from bpy.utils import flip_name
 from mathutils import Matrix, Vector
 
 from ...errors import Code, SurefootError
+from ..scene.channels import armature_of
+from .access import settings_of
 
 LIMIT_SETTINGS = (
     "limit",
@@ -19,9 +21,9 @@ LIMIT_SETTINGS = (
 
 def twin_bones(rig: Object, names: Sequence[str]) -> tuple[list[str], Matrix]:
     """The twins of a path of bones, by name or else by shape, and the mirror (3x3) in the armature's space."""
-    bones = [rig.data.bones[name] for name in names]
-    named = [rig.data.bones.get(flip_name(name)) for name in names]
-    paths = [[end, *end.parent_recursive][: len(bones)][::-1] for end in rig.data.bones]
+    bones = [armature_of(rig).bones[name] for name in names]
+    named: list[Bone] = [armature_of(rig).bones.get(flip_name(name)) for name in names]
+    paths = [[end, *end.parent_recursive][: len(bones)][::-1] for end in armature_of(rig).bones]
     paths = [path for path in paths if len(path) == len(bones) and path[-1] != bones[-1]]
     if named not in paths:
         depth = len(bones[-1].parent_recursive)
@@ -50,13 +52,13 @@ def _misfit(bones: Sequence[Bone], twins: Sequence[Bone]) -> float:
 
 def copy_limit(source: PoseBone, bone: PoseBone) -> None:
     for name in LIMIT_SETTINGS:
-        setattr(bone.surefoot, name, getattr(source.surefoot, name))
+        setattr(settings_of(bone), name, getattr(settings_of(source), name))
 
 
 def mirror_limit(source: PoseBone, twin: PoseBone, mirror: Matrix) -> None:
     """Give `twin` the limit that allows just the mirror images of the source's poses, whatever their rolls."""
     copy_limit(source, twin)
-    old, new = source.surefoot, twin.surefoot
+    old, new = settings_of(source), settings_of(twin)
     carried = twin.bone.matrix_local.to_3x3().transposed() @ mirror @ source.bone.matrix_local.to_3x3()
     new.hinge_axis = -(carried @ old.hinge_axis)
     new.twist_min, new.twist_max = -old.twist_max, -old.twist_min

@@ -1,16 +1,20 @@
 """`Object.surefoot`, and the attachment of all stored settings to Blender's types."""
 
+from types import ModuleType
+from typing import ClassVar
+
 import bpy
 from bpy.types import Context, PropertyGroup
 
-from ..keys.records import ActionSettings, StoredRecord
-from . import creature as leg_settings
-from . import locomotion as walk_settings
-from . import posing as pose_settings
+from . import creature, locomotion, posing
+from .actions import ActionSettings, StoredRecord
 from .bones import BoneSettings
 from .chains import ChainSettings
+from .creature import BodySettings, Finding, LegSettings
 from .format import format_version_property
-from .properties import collection, pointer, switch, whole
+from .locomotion import PlantSettings, WalkSettings
+from .posing import PoseSettings
+from .properties import Items, collection, pointer, stored, switch, whole
 from .references import touch_reference
 
 
@@ -19,21 +23,26 @@ def _go_to_finding(settings: "ObjectSettings", context: Context) -> None:
         context.scene.frame_current = settings.findings[settings.active_finding].frame
 
 
-class ObjectSettings(pose_settings.PoseSettings, PropertyGroup):
-    format_version: format_version_property()
-    chains: collection("Chains", "The armature's IK chains", ChainSettings)
-    active_chain: whole("Active Chain", "The chain shown in the panel", min=0)
-    legs: collection("Legs", "The creature's legs", leg_settings.LegSettings)
-    active_leg: whole("Active Leg", "The leg shown in the panel", min=0)
-    body: pointer("Body", "The creature's other parts", leg_settings.BodySettings)
-    walk: pointer("Walk", "How the creature walks", walk_settings.WalkSettings)
-    plant: pointer("Plant", "How a clip's feet are planted", walk_settings.PlantSettings)
-    is_scenery: switch("Scenery", "The command line brought this object in as a ground or path", options={"HIDDEN"})
-    findings: collection("Findings", "What the last check of the feet found", leg_settings.Finding)
-    active_finding: whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
+@stored
+class ObjectSettings(PoseSettings, PropertyGroup):
+    api: ClassVar[ModuleType]  # set on registration
+
+    format_version: int = format_version_property()
+    chains: Items[ChainSettings] = collection("Chains", "The armature's IK chains", ChainSettings)
+    active_chain: int = whole("Active Chain", "The chain shown in the panel", min=0)
+    legs: Items[LegSettings] = collection("Legs", "The creature's legs", LegSettings)
+    active_leg: int = whole("Active Leg", "The leg shown in the panel", min=0)
+    body: BodySettings = pointer("Body", "The creature's other parts", BodySettings)
+    walk: WalkSettings = pointer("Walk", "How the creature walks", WalkSettings)
+    plant: PlantSettings = pointer("Plant", "How a clip's feet are planted", PlantSettings)
+    is_scenery: bool = switch(
+        "Scenery", "The command line brought this object in as a ground or path", options={"HIDDEN"}
+    )
+    findings: Items[Finding] = collection("Findings", "What the last check of the feet found", Finding)
+    active_finding: int = whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
-_PARTS = (*pose_settings.CLASSES, *leg_settings.CLASSES, *walk_settings.CLASSES, ChainSettings, BoneSettings)
+_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings)
 CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from math import pi, radians
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
+from ..scene.channels import holder_of
 from .lists import keep_name_unique
-from .properties import angle, choice, collection, length, pointer, switch, text, whole
+from .properties import Items, angle, choice, collection, length, pointer, stored, switch, text, whole
 from .references import remember_bone
+
+if TYPE_CHECKING:
+    from .objects import ObjectSettings
 
 SHAPES = (
     ("SPHERE", "Sphere", "A ball around an object's origin", 0),
@@ -30,66 +34,71 @@ def _remember_bones(group: Any, _context: Context) -> None:
     remember_bone(getattr(group, "target", None), getattr(group, "subtarget", ""))
 
 
-def _live_switched(settings: PropertyGroup, _context: Context) -> None:
-    for scene in settings.id_data.users_scene if settings.use_live else ():
+def _live_switched(settings: "ObjectSettings", _context: Context) -> None:
+    for scene in holder_of(settings).users_scene if settings.use_live else ():
         scene.render.use_lock_interface = True  # without it, posing during a render can crash Blender
     for listener in live_listeners:
         listener()
-    settings.id_data.update_tag()
+    holder_of(settings).update_tag()
 
 
+@stored
 class KeepOutSettings(PropertyGroup):
-    name: text("Name", "The obstacle's name in lists and reports", update=keep_name_unique)
-    enabled: switch("Enabled", "Keep the chain out of this obstacle", True)
-    shape: choice("Shape", "What the chain keeps out of", SHAPES)
-    target: pointer("Object", "The object that carries the obstacle")
-    bone: text("Bone", "The bone that the chain keeps away from", update=_remember_bones)
-    radius: length("Radius", "The obstacle's radius in the world, whatever its object's scale")
-    length: length("Length", "The length of the capsule's straight part in the world")
+    name: str = text("Name", "The obstacle's name in lists and reports", update=keep_name_unique)
+    enabled: bool = switch("Enabled", "Keep the chain out of this obstacle", True)
+    shape: str = choice("Shape", "What the chain keeps out of", SHAPES)
+    target: Object = pointer("Object", "The object that carries the obstacle")
+    bone: str = text("Bone", "The bone that the chain keeps away from", update=_remember_bones)
+    radius: float = length("Radius", "The obstacle's radius in the world, whatever its object's scale")
+    length: float = length("Length", "The length of the capsule's straight part in the world")
 
 
+@stored
 class HoldSettings(PropertyGroup):
-    name: text("Name", "The hold's name in lists and reports", update=keep_name_unique)
-    enabled: switch("Enabled", "Include this hold when baking holds", True)
-    bone: text("Bone", "The hand, foot or other bone that is held", update=_remember_bones)
-    use_tail: switch("At Tail", "Hold the bone's tail. Off: its head, as for a hand or foot")
-    use_rotation: switch("Rotation", "Hold the bone's rotation too", True)
-    target: pointer("To", "The object that carries the bone along. Without one it stays still in the world")
-    subtarget: text("To Bone", "The bone of that object that carries it along", update=_remember_bones)
-    frame_start: whole("Start", "The first held frame. The bone takes hold where it is on this frame", 1)
-    frame_end: whole("End", "The last held frame", 1)
-    ease_in: whole("Ease In", "Frames before the start over which the bone closes in", 4, min=0, max=10_000)
-    ease_out: whole("Ease Out", "Frames after the end over which the bone lets go", 4, min=0, max=10_000)
+    name: str = text("Name", "The hold's name in lists and reports", update=keep_name_unique)
+    enabled: bool = switch("Enabled", "Include this hold when baking holds", True)
+    bone: str = text("Bone", "The hand, foot or other bone that is held", update=_remember_bones)
+    use_tail: bool = switch("At Tail", "Hold the bone's tail. Off: its head, as for a hand or foot")
+    use_rotation: bool = switch("Rotation", "Hold the bone's rotation too", True)
+    target: Object = pointer("To", "The object that carries the bone along. Without one it stays still in the world")
+    subtarget: str = text("To Bone", "The bone of that object that carries it along", update=_remember_bones)
+    frame_start: int = whole("Start", "The first held frame. The bone takes hold where it is on this frame", 1)
+    frame_end: int = whole("End", "The last held frame", 1)
+    ease_in: int = whole("Ease In", "Frames before the start over which the bone closes in", 4, min=0, max=10_000)
+    ease_out: int = whole("Ease Out", "Frames after the end over which the bone lets go", 4, min=0, max=10_000)
 
 
 CLASSES: tuple[type, ...] = (KeepOutSettings, HoldSettings)
 
 
+@stored
 class PoseSettings:
     """The posing properties of `Object.surefoot`."""
 
-    use_whole_body: switch(
+    use_whole_body: bool = switch(
         "Body Gives Way", "While anything is pinned, let the spine and then the hips follow a limb at full reach", True
     )
-    spine_give: angle(
+    spine_give: float = angle(
         "Spine Give",
         "How far each trunk bone that has no limit may turn before the hips follow",
         radians(20),
         0,
         pi / 2,
     )
-    hips: text("Hips", "The bone that carries the body. Empty: the skeleton's first fork", update=_remember_bones)
-    holds: collection("Holds", "Bones held to the world or to an object over a range of frames", HoldSettings)
-    active_hold: whole("Active Hold", "The hold shown in the panel", min=0)
-    use_live: switch(
+    hips: str = text("Hips", "The bone that carries the body. Empty: the skeleton's first fork", update=_remember_bones)
+    holds: Items[HoldSettings] = collection(
+        "Holds", "Bones held to the world or to an object over a range of frames", HoldSettings
+    )
+    active_hold: int = whole("Active Hold", "The hold shown in the panel", min=0)
+    use_live: bool = switch(
         "Live",
         "Make the chains follow their targets as these are moved or played. Turns on Lock Interface for renders",
         update=_live_switched,
     )
-    show_limits: choice("Limits", "Whose cones, hinge arcs and twist ranges are drawn in Pose Mode", LIMITS_SHOWN)
-    show_handles: switch("Limit Handles", "Show handles that drag the active bone's limit", True)
-    show_pins: switch("Pins", "Mark pinned joints in Pose Mode", True)
-    show_gaps: switch("Gaps", "Draw a line from each chain's tip to a target that it does not meet", True)
-    show_obstacles: switch("Obstacles", "Draw what the active chain keeps out of", True)
-    show_reach: switch("Reach", "Draw how near and how far the active chain can reach, limits aside")
-    show_pole: switch("Pole Plane", "Draw the plane in which the active chain bends towards its pole", True)
+    show_limits: str = choice("Limits", "Whose cones, hinge arcs and twist ranges are drawn in Pose Mode", LIMITS_SHOWN)
+    show_handles: bool = switch("Limit Handles", "Show handles that drag the active bone's limit", True)
+    show_pins: bool = switch("Pins", "Mark pinned joints in Pose Mode", True)
+    show_gaps: bool = switch("Gaps", "Draw a line from each chain's tip to a target that it does not meet", True)
+    show_obstacles: bool = switch("Obstacles", "Draw what the active chain keeps out of", True)
+    show_reach: bool = switch("Reach", "Draw how near and how far the active chain can reach, limits aside")
+    show_pole: bool = switch("Pole Plane", "Draw the plane in which the active chain bends towards its pole", True)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, PoseBone
 
 from ..scene import versions
 from ..scene.channels import Place
 from ..scene.dependencies import split_path
+from .access import settings_of
 from .format import stamp_format
 
 _CHAIN_PATH = re.compile(r"surefoot\.chains\[(\d+)\](.*)")
@@ -19,57 +20,57 @@ _CHAIN_PATH = re.compile(r"surefoot\.chains\[(\d+)\](.*)")
 
 def remember_bone(ob: Object | None, name: str) -> None:
     """Leave the bone's name on the bone, where it stays through a rename."""
-    bone: Any = ob.pose.bones.get(name) if ob is not None and ob.pose and not ob.library else None
-    if bone is not None and not bone.surefoot.known_as:
-        bone.surefoot.known_as = name
+    bone = ob.pose.bones.get(name) if ob is not None and ob.pose and not ob.library else None
+    if bone is not None and not settings_of(bone).known_as:
+        settings_of(bone).known_as = name
 
 
 def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
     """Each setting that holds a bone's name, as its group, its property and the bone's armature."""
-    for chain in ob.surefoot.chains:
+    for chain in settings_of(ob).chains:
         yield chain, "root", ob
         yield chain, "tip", ob
         yield chain, "subtarget", chain.target
         yield chain, "pole_subtarget", chain.pole_target
         for obstacle in chain.keep_out:
             yield obstacle, "bone", ob
-    yield ob.surefoot, "hips", ob
-    for hold in ob.surefoot.holds:
+    yield settings_of(ob), "hips", ob
+    for hold in settings_of(ob).holds:
         yield hold, "bone", ob
         yield hold, "subtarget", hold.target
 
 
 def creature_references(ob: Object) -> Iterator[tuple[Any, str, Object]]:
     """The same for the legs and the body. There are many, so only jobs that need them look."""
-    body = ob.surefoot.body
+    body = settings_of(ob).body
     groups: list[tuple[Any, tuple[str, ...]]] = [(body, ("bone", "root", "chest", "head", "tail"))]
     groups += [(arm, ("root", "hand", "control")) for arm in body.arms]
-    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in ob.surefoot.legs]
+    groups += [(leg, ("root", "foot", "toe", "control", "heel_control", "toe_control")) for leg in settings_of(ob).legs]
     return ((group, name, ob) for group, names in groups for name in names)
 
 
 def _is_stale(armature: Object | None, name: str) -> bool:
     if not name or armature is None or not armature.pose:
         return False
-    bone: Any = armature.pose.bones.get(name)
-    return bone is None or bone.surefoot.known_as not in ("", name)
+    bone: PoseBone | None = armature.pose.bones.get(name)
+    return bone is None or settings_of(bone).known_as not in ("", name)
 
 
 def follow_renames(armature: Object) -> None:
     """Point all that names a renamed bone of `armature` at its new name."""
-    marks = {bone.name: bone.surefoot.known_as for bone in armature.pose.bones}
+    marks = {bone.name: settings_of(bone).known_as for bone in armature.pose.bones}
     # A duplicated bone carries its original's mark; the original still has its name.
     renamed = {old: new for new, old in reversed(marks.items()) if old and old != new and marks.get(old) != old}
     for name, old in marks.items():
         if old and old != name:
-            armature.pose.bones[name].surefoot.known_as = name
+            settings_of(armature.pose.bones[name]).known_as = name
     if not renamed:
         return
     for ob in bpy.data.objects:
         for group, name, owner in list(_references(ob)) if ob.type == "ARMATURE" and not ob.library else ():
             if owner == armature and getattr(group, name) in renamed:
                 setattr(group, name, renamed[getattr(group, name)])
-    settings = armature.surefoot
+    settings = settings_of(armature)
     named = [(contact, "bone") for leg in settings.legs for contact in leg.contacts] + [
         (e, "name") for e in settings.body.stance
     ]
@@ -77,7 +78,7 @@ def follow_renames(armature: Object) -> None:
         if getattr(group, name) in renamed:
             setattr(group, name, renamed[getattr(group, name)])
     for owner in versions.played_channels(armature):
-        for stored in owner.id_data.surefoot.records:
+        for stored in settings_of(owner.id_data).records:
             bone, rest = split_path(stored.data_path)
             if bone in renamed and owner.fcurves.find(path := Place(armature, renamed[bone]).path(rest)):
                 stored.data_path = path
@@ -85,7 +86,7 @@ def follow_renames(armature: Object) -> None:
 
 def follow_chain_order(rig: Object, removed: bool = False) -> None:
     """Animation names a chain by its index: move curves and drivers along with their chains."""
-    chains = rig.surefoot.chains
+    chains = settings_of(rig).chains
     if not removed and all(chain.known_index == index for index, chain in enumerate(chains)):
         return
     moved = {chain.known_index: index for index, chain in enumerate(chains) if chain.known_index >= 0}
@@ -114,8 +115,9 @@ def bring_up_to_date(rig: Object, thorough: bool = False) -> None:
 
 def touch_reference(ob: Object) -> None:
     """Blender 5.2 saves an override's edits only under groups that exist in the library; reading makes them."""
-    reference = ob.override_library.reference if ob.override_library else None
+    reference = cast(Object, ob.override_library.reference) if ob.override_library else None
     if reference is not None:
-        for owner in (reference, *(reference.pose.bones if reference.pose else ())):
-            for name in owner.surefoot.bl_rna.properties.keys():  # noqa: SIM118
-                getattr(owner.surefoot, name)
+        bones = reference.pose.bones if reference.pose else ()
+        for settings in (settings_of(reference), *(settings_of(bone) for bone in bones)):
+            for name in settings.bl_rna.properties.keys():  # noqa: SIM118
+                getattr(settings, name)

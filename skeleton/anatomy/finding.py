@@ -182,7 +182,7 @@ def _facing(
         doubts.append(Notice("Which way it faces is a guess", Code.FACING_GUESSED))
     if abs(total) < 0.05:
         total = -axis[1] or axis[0]  # characters are mostly built facing -Y
-    return axis * np.sign(total)
+    return np.asarray(axis * np.sign(total))
 
 
 def _common_ancestor(skeleton: StandingSkeleton, bones: list[int]) -> int:

@@ -19,7 +19,7 @@ class Mirror:
     fit: float
 
     def side(self, points: Array) -> Array:
-        return self.normal @ points - self.offset
+        return np.asarray(self.normal @ points - self.offset)
 
 
 def find_mirror(skeleton: StandingSkeleton) -> Mirror:

@@ -24,6 +24,7 @@ def keep_clear(ik: LimbIK, solved: SolvedLimb, target: Target) -> tuple[SolvedLi
         parts = limb.space.carry(shape.start), unit(axis) if shape.is_floor else axis, shape.radius
         start, axis, radius = (widen(part, limb.count) for part in parts)
         obstacles.append(Obstacle(start, axis, radius, shape.is_floor))
+    assert ik.layout is not None  # it has solved
     before, tip = limb.rotations, limb.tip.origin
     target = replace(target, position=tip)
     for _ in range(1 if limb.is_rigid else 3):

@@ -1,10 +1,16 @@
 """Chains as plain arrays, for tests of the solvers alone."""
 
+import math
+
 import numpy as np
 
+from surefoot.maths.affine import IDENTITY, Affine
 from surefoot.maths.batches import widen
-from surefoot.maths.rotations import from_quaternion, from_swing_twist
+from surefoot.maths.rotations import from_quaternion, from_swing_twist, to_quaternion
 from surefoot.maths.vectors import Y, identity, multiply
+from surefoot.skeleton.bone import Basis, Bone
+from surefoot.skeleton.clip import Clip
+from surefoot.skeleton.skeleton import Skeleton
 from surefoot.solvers.chain import Chain
 from surefoot.solvers.limits import FREE, Bounds, Limit
 from surefoot.solvers.tree import Goal, Tree, path
@@ -63,3 +69,22 @@ def fork():
     """A trunk of two joints with two arms of two."""
     offsets = np.array([(0, 0, 0), (0, 1, 0), (0.5, 1, 0), (0, 1, 0), (-0.5, 1, 0), (0, 1, 0)], float).T[..., None]
     return Tree((-1, 0, 1, 2, 1, 4), offsets, identity(6, 1), identity(6, 1), (FREE,) * 6)
+
+
+def skeleton_of(rows):
+    """From (name, parent, head, tail), parents first. Every bone's axes are the armature's."""
+    heads = {"": np.zeros(3)} | {name: np.array(head, float) for name, _, head, _ in rows}
+    return Skeleton(
+        Bone(name, parent, tuple(head), tuple(tail), math.dist(head, tail), Affine(identity(1), offset[:, None]))
+        for name, parent, head, tail in rows
+        for offset in [heads[name] - heads[parent]]
+    )
+
+
+def basis(rotation=None, scale=(1, 1, 1)):
+    rotation = identity(1) if rotation is None else rotation
+    return Basis(np.zeros((3, 1)), rotation, np.array(scale, float)[:, None], to_quaternion(rotation))
+
+
+def at_rest(skeleton, count=1):
+    return Clip(skeleton, np.arange(float(count)), IDENTITY, dict.fromkeys(skeleton.names, basis()))
