@@ -7,7 +7,7 @@ import re
 from ..skeleton import Skeleton
 
 _TWIST = re.compile(r"twist|(?<![a-z])roll(?![a-z])", re.IGNORECASE)
-_END_MARKER = re.compile(r"(^|[^a-z])(end|tip|nub|leaf)([^a-z]|$)|(?-i:[a-z]Effector$)", re.IGNORECASE)
+_END_MARKER = re.compile(r"(^|[^a-z])(end|tip|nub|leaf)([^a-z]|$)|(?-i:[a-z]End$)", re.IGNORECASE)
 
 
 def is_twist_bone(name: str) -> bool:
