@@ -1,6 +1,6 @@
 """Surefoot: inverse kinematics for Blender armatures, baked to plain keys.
 
-Nothing is imported up here, so that `solvers` can be used without Blender.
+Nothing is imported up here, so that the layers on arrays can be used without Blender.
 """
 
 __version__ = "1.0.0"
