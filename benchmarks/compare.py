@@ -18,6 +18,7 @@ import surefoot
 from surefoot import api
 from surefoot.examples import creatures, grounds
 from surefoot.examples.building import BoneSpec, armature, link, make_active, skin
+from surefoot.rig.scene.versions import active_curves
 
 Limbs = list[tuple[str, str, Object]]
 SHAPES = {
@@ -38,7 +39,7 @@ def wandering(centre: np.ndarray, size: float, frames: int) -> Object:
     target, keys = link("Target"), np.arange(1, frames + 11, 10)
     points = centre + size * np.c_[np.sin(keys / 17), 0.5 * np.cos(keys / 23), np.sin(keys / 31)]
     target.keyframe_insert("location", frame=1)
-    for curve, values in zip(surefoot.rig.versions.active_curves(target), points.T, strict=True):
+    for curve, values in zip(active_curves(target), points.T, strict=True):
         curve.keyframe_points.add(len(keys) - 1)
         curve.keyframe_points.foreach_set("co", np.c_[keys, values].ravel())
         curve.update()
