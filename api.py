@@ -20,6 +20,7 @@ from .jobs.pins import clear_pins, pin, toggle_pin
 from .jobs.plant import PlantReport, plant
 from .jobs.report import ChainReport, Report
 from .jobs.revert_bake import revert_bake
+from .jobs.roles import set_role
 from .jobs.solve import solve, solve_and_key
 from .jobs.walk import WalkReport, walk
 
@@ -65,6 +66,7 @@ __all__ = [
     "remove_keep_out",
     "remove_leg",
     "revert_bake",
+    "set_role",
     "set_stance",
     "snap_chain",
     "solve",

@@ -80,7 +80,7 @@ class Job:
         )
 
     def _walk(self, progress: Progress) -> api.Report:
-        self.document.warnings += settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
+        settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
         if self.document.format != "blend" and not self.options.leader:
             self.document.scene.frame_start = self.document.scene.frame_end = 1
         settings.set_up_walk(self.document, self.rig, self.options)
@@ -110,7 +110,7 @@ class Job:
             raise SurefootError(
                 f"'{self.rig.name}' has no clip. Give a file with animation, or use `surefoot walk`.", Code.NO_CLIP
             )
-        self.document.warnings += settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
+        settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
         return self.clip
 
     def _frames(self) -> tuple[int, int]:

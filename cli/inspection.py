@@ -13,6 +13,7 @@ from ..files.document import Document
 from ..jobs.creature import creature_of
 from ..jobs.preflight import preflight
 from ..jobs.report import count_text, names_text
+from ..rig.creature.anatomy import read_anatomy
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
 from ..rig.settings.access import settings_of
@@ -47,11 +48,14 @@ def inspect(document: Document, options: Namespace) -> Outcome:
 
 def _armature(document: Document, rig: Object, options: Namespace, warnings: list[Notice]) -> dict[str, Any]:
     clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), settings_of(rig), None
+    facing, plan = None, None
     try:
-        warnings += set_stance(document, rig, clip, options.stance)
+        set_stance(document, rig, clip, options.stance)
         preflight(rig)
         with creature_of(rig) as (_, creature, doubts):
-            size = creature.build.size
+            size, anatomy = creature.build.size, read_anatomy(rig)
+            facing = [round(float(part), 4) + 0.0 for part in creature.to_creature.linear[0, :, 0]]
+            plan = anatomy.plan if anatomy else None
         warnings += doubts
     except SurefootError as error:
         warnings.append(error.as_warning())
@@ -71,6 +75,12 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
         "legs": [
             {name: getattr(leg, name) or None for name in ("root", "foot", "toe", "control")} for leg in settings.legs
         ],
+        "arms": [
+            {name: getattr(arm, name) or None for name in ("root", "hand", "control")} for arm in settings.body.arms
+        ],
+        "facing": facing,
+        "body_plan": plan,
+        "doubts": settings.body.doubts.splitlines() if size else [],
         "chains": chains,
         "holds": [
             {name: getattr(hold, name) for name in ("name", "enabled", "bone", "frame_start", "frame_end")}
@@ -87,16 +97,27 @@ def _clip(document: Document, rig: Object, clip: FileClip) -> dict[str, Any]:
     return {"name": clip.name, "frame_start": first, "frame_end": last, "fps": fps, "active": active}
 
 
+def _direction(facing: list[float]) -> str:
+    for axis, part in zip("XY", facing, strict=False):
+        if abs(part) > 0.995:
+            return f"{'+' if part > 0 else '-'}{axis}"
+    return f"({facing[0]:.2f}, {facing[1]:.2f}, 0)"
+
+
 def _lines(armature: dict[str, Any]) -> list[str]:
     size = f", legs {armature['leg_length']:.3g} long" if armature["leg_length"] else ""
     lines = [f"  Armature '{armature['name']}': {count_text(len(armature['bones']), 'bone')}{size}"]
     for clip in armature["clips"]:
         frames = f"frames {clip['frame_start']}-{clip['frame_end']} at {clip['fps']:.5g} fps"
         lines.append(f"    Clip '{clip['name']}': {frames}{', active' * clip['active']}")
-    for leg in armature["legs"]:
-        lines.append(
-            f"    Leg '{leg['root']}' to '{leg['foot']}'" + f", moved by '{leg['control']}'" * bool(leg["control"])
-        )
+    if armature["facing"]:
+        plan = (armature["body_plan"] or "creature").replace("_", " ").capitalize()
+        lines.append(f"    {plan}, facing {_direction(armature['facing'])}")
+    for kind, end, limbs in (("Leg", "foot", armature["legs"]), ("Arm", "hand", armature["arms"])):
+        for limb in limbs:
+            control = f", moved by '{limb['control']}'" if limb["control"] else ""
+            lines.append(f"    {kind} '{limb['root']}' to '{limb[end]}'{control}")
+    lines += [f"    Doubt: {doubt}" for doubt in armature["doubts"]]
     for chain in armature["chains"]:
         goal = f"reaching for '{chain['target']}'" if chain["target"] else "with no target"
         off = "" if chain["enabled"] else ", disabled"

@@ -10,11 +10,10 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from .. import api
-from ..errors import Code, Notice, SurefootError
+from ..errors import Code, SurefootError
 from ..files import scenery
 from ..files.clips import FileClip
 from ..files.document import Document
-from ..files.upright import standing_frame
 from ..jobs.creature import creature_of
 from ..jobs.preflight import preflight
 from ..maths.vectors import X
@@ -77,46 +76,18 @@ def _value(prop: Any, word: str) -> Any:
     raise SurefootError(f"'{word}' will not do for {prop.identifier}. Give {wanted}.", Code.BAD_OPTION)
 
 
-def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: int | None) -> list[Notice]:
-    """Many captures have a rest pose that lies or is folded up. They get a stance unasked, and a note of it."""
-    if frame is not None:
-        if clip is None:
-            raise SurefootError(
-                f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.", Code.NO_CLIP
-            )
-        _stand_as_on(document, rig, frame)
-    elif clip is not None and not (settings_of(rig).legs or settings_of(rig).body.stance or _stands(rig)):
-        frame = standing_frame(document.scene, rig, clip.frames)
-        if frame is not None:
-            _stand_as_on(document, rig, frame)
-            if _stands(rig):
-                return [
-                    Notice(
-                        f"The rest pose does not stand, so frame {frame} was taken as the stance; see --stance",
-                        Code.STANCE_GUESSED,
-                    )
-                ]
-            api.set_stance(rig, rest=True)
-    return []
-
-
-def _stand_as_on(document: Document, rig: Object, frame: int) -> None:
+def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: int | None) -> None:
+    """Stand as the clip does on this frame, if one was given."""
+    if frame is None:
+        return
+    if clip is None:
+        raise SurefootError(
+            f"'{rig.name}' plays no clip to take a stance from. Give --action, or no --stance.", Code.NO_CLIP
+        )
     scene, now = document.scene, document.scene.frame_current
     scene.frame_set(frame)
     api.set_stance(rig)
     scene.frame_set(now)
-
-
-def _stands(rig: Object) -> bool:
-    """Whether the stance shows legs, and a biped's hips above its feet. What was found is forgotten."""
-    try:
-        preflight(rig)
-        with creature_of(rig) as (_, creature, _):
-            build = creature.build
-    except SurefootError:
-        return False
-    settings_of(rig).legs.clear()
-    return not build.is_biped or build.hips[2].mean() > 0.4 * build.size
 
 
 def set_ground(document: Document, settings: OnGround, word: str | None) -> None:

@@ -1,20 +1,25 @@
-"""Which way is up for a skeleton, and the pose that it stands in. Limbs hang down, whatever the creature."""
+"""Which way is up for a skeleton. Limbs hang down, whatever the creature."""
 
 from __future__ import annotations
 
-from math import cos, radians
+from math import radians
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ..maths.affine import IDENTITY
 from ..maths.batches import widen
 from ..maths.vectors import Array, norm
+from ..rig.creature.evidence import read_evidence, sample_clip
 from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_now
+from ..rig.scene.skeletons import read_skeleton
+from ..skeleton.anatomy.search import up_scores
+from ..skeleton.still_pose import StillPose
 
 # Each takes a file's own axes to Blender's.
 TO_Z_UP = {
@@ -23,7 +28,7 @@ TO_Z_UP = {
     "Z": Matrix.Identity(4),
 }
 _SAMPLES = 60
-_FOOT_JOINTS = 6
+_PLAINLY_BETTER = 4.0  # in the units of a reading's score
 _HANGS = 0.08  # of the skeleton's length: the least by which its links, summed, point down
 
 
@@ -57,18 +62,18 @@ def up_axes(scene: Scene, rig: Object, span: tuple[int, int]) -> list[str]:
     wander = np.ptp(joints.min(1), axis=1) / max(size, 1e-30)
     axes = [axis for axis in (1, 2) if hang[axis] > max(_HANGS, hang[1:].max() / 3)] or [1, 2]
     level = [axis for axis in axes if wander[axis] < 0.5] if wander[axes].max() > 1 else axes
-    return ["XYZ"[axis] for axis in level or axes]
+    return ["XYZ"[axis] for axis in _standing_on(scene, rig, level or axes)]
 
 
-def standing_frame(scene: Scene, rig: Object, span: tuple[int, int]) -> int | None:
-    """The frame of `span` with the straightest limbs and flattest feet. None if the limbs do not hang in it."""
-    frames = _samples(span)
-    joints = joints_in_world(scene, rig, frames)
-    hang, heights = _hang(rig, joints), np.sort(joints[2], 0)
-    raised = (heights[:_FOOT_JOINTS] - heights[0]).mean(0) / np.maximum(heights[-1] - heights[0], 1e-30)
-    usual = np.median(hang, 1)
-    stands = -usual[2] > max(_HANGS, cos(radians(45)) * np.linalg.norm(usual))
-    return int(frames[(hang[2] + 10 * raised).argmin()]) if stands else None
+def _standing_on(scene: Scene, rig: Object, axes: list[int]) -> list[int]:
+    """Of several axes, the one along which the creature plainly stands best, or else all of them."""
+    skeleton = read_skeleton(rig)
+    clip = sample_clip(scene, rig, skeleton) if len(axes) > 1 else None
+    if clip is None:
+        return axes
+    evidence = read_evidence(rig, StillPose(skeleton, IDENTITY).clip)
+    scores = up_scores(evidence, clip, [np.eye(3)[:, [axis]] for axis in axes])
+    return [axis for axis, score in zip(axes, scores, strict=True) if not score < max(scores) - _PLAINLY_BETTER]
 
 
 def turn_scene(scene: Scene, matrix: Matrix) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bpy.types import Object, Scene
-from mathutils import Matrix
 
 from ..errors import Code, Notice, SurefootError
 from ..locomotion.creature import Creature
 from ..rig.creature.detection import detect
 from ..rig.creature.reading import read_creature
+from ..rig.creature.stance import store_built_stance, store_own_stance
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.access import settings_of
@@ -24,10 +24,14 @@ from .preflight import preflight
 from .report import Report, count_text
 
 
-def detect_legs(rig: Object) -> Report:
-    """Find the legs, body, facing, chest, head, tail and arms, and on a control rig their controls."""
+def detect_legs(rig: Object, *, afresh: bool = False) -> Report:
+    """Find the legs, body, facing, chest, head, tail and arms, and on a control rig their controls.
+
+    Corrections, and a stance that was built, stay unless `afresh`.
+    """
     preflight(rig)
-    doubts = detect(scene_of(rig), rig)
+    follow_renames(rig)
+    doubts = detect(scene_of(rig), rig, afresh)
     body = settings_of(rig).body
     parts = [count_text(len(settings_of(rig).legs), "leg"), *([count_text(len(body.arms), "arm")] if body.arms else [])]
     parts += [f"a {name}" for name in ("head", "tail") if getattr(body, name)]
@@ -62,19 +66,18 @@ def leg_index(rig: Object, leg: int | None) -> int:
     return index
 
 
-def set_stance(rig: Object, *, rest: bool = False) -> Report:
-    """Walk from the present pose from now on or, with `rest`, from the rest pose again."""
+def set_stance(rig: Object, *, rest: bool = False, automatic: bool = False) -> Report:
+    """Walk from the present pose from now on or, with `rest`, from the rest pose.
+
+    `automatic` leaves it to Surefoot again, which builds a stance where the rest pose is none.
+    """
     preflight(rig)
-    stance = settings_of(rig).body.stance
-    stance.clear()
-    for bone in () if rest else rig.pose.bones:
-        if bone.matrix_basis != Matrix():
-            entry = stance.add()
-            entry.name, entry.basis = (
-                bone.name,
-                [number for part in bone.matrix_basis.decompose() for number in part[:]],
-            )
-    return Report(f"'{rig.name}' stands in {'its present' if stance else 'its rest'} pose")
+    if automatic:
+        doubts = detect(scene_of(rig), rig, new_stance=True)
+        pose = "a pose built for it" if settings_of(rig).body.stance else "its rest pose"
+        return Report(f"'{rig.name}' stands in {pose}", warnings=tuple(doubts))
+    store_own_stance(rig, rest)
+    return Report(f"'{rig.name}' stands in {'its present' if settings_of(rig).body.stance else 'its rest'} pose")
 
 
 @contextmanager
@@ -82,7 +85,7 @@ def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
     follow_renames(rig)
     scene, settings = scene_of(rig), settings_of(rig)
-    fresh = not settings.legs
+    fresh, had_stance, own_arms = not settings.legs, bool(settings.body.stance), len(settings.body.arms)
     warnings = detect(scene, rig) if fresh else []
     try:
         with paused():
@@ -90,5 +93,8 @@ def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     except BaseException:
         if fresh:
             settings.legs.clear()
-            settings.body.arms.clear()
+            if not own_arms:
+                settings.body.arms.clear()
+            if settings.body.stance_built and not had_stance:
+                store_built_stance(rig, {})
         raise

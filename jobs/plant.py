@@ -80,7 +80,7 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         # Single legs are planted under the body as it is now.
         with playing(rig, *(base if partly else source)), KeyWriter(rig, "COPY") as scratch:
             if any(leg.control for leg in creature.legs):
-                check_legs_follow_controls(rig)
+                check_legs_follow_controls(rig, [bone for leg in creature.legs for bone in leg.chain])
             known = digest(rig, *_timing(scene, settings))
             layout = lay_out(scene, rig, creature, scratch, bones_to_read(creature), as_it_is=partly)
             yield 0.3

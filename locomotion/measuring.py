@@ -12,7 +12,7 @@ from ..errors import Code, SurefootError
 from ..maths.affine import Affine
 from ..maths.rotations import about, yawed
 from ..maths.vectors import Array, X, Y, apply, determinant, flat, norm
-from ..skeleton.anatomy.ends import SkinReader, ends_at_tail, far_end, gaps_to_end, has_true_tail
+from ..skeleton.anatomy.ends import SkinReader, ends_at_tail, far_end, gaps_to_end, has_true_tail, is_astray
 from ..skeleton.anatomy.names import is_end_marker
 from ..skeleton.clip import Clip
 from ..skeleton.skeleton import Skeleton
@@ -49,10 +49,12 @@ def measure_creature(
     feet = {bone for leg in legs for bone in _foot_bones(stance.skeleton, leg)}
     skin = read_skin(feet, 0.8 * size / float(np.cbrt(abs(determinant(stance.armature.linear)[0]))))
 
-    measured = [
-        _measure_leg(stance, leg, _to_skin_tip(stance, leg, reach, skin, size), level, skin, size)
-        for leg, reach in zip(legs, reaches, strict=True)
-    ]
+    reaches = [_to_skin_tip(stance, leg, reach, skin, size) for leg, reach in zip(legs, reaches, strict=True)]
+    measured = [_measure_leg(stance, leg, reach, level, skin, size) for leg, reach in zip(legs, reaches, strict=True)]
+    floor = min(shape.home[2] for _, shape in measured)
+    above_floor = [replace(shape, hip=shape.hip - (0, 0, floor)) for _, shape in measured]
+    if len(legs) > 2 and not Build(above_floor, hips).is_splayed:
+        measured = [_down_to_floor(stance, level, leg, shape, floor, size) for leg, shape in measured]
     down = np.array([0, 0, float(np.mean([shape.home[2] for _, shape in measured]))])
     shapes = [replace(shape, hip=shape.hip - down, home=shape.home * (1, 1, 0)) for _, shape in measured]
     to_creature = Affine(level.linear, level.origin - down[:, None])
@@ -61,10 +63,26 @@ def measure_creature(
     return Creature(stance, [leg for leg, _ in measured], body, Build(shapes, trunk_points), to_creature)
 
 
+def _down_to_floor(
+    stance: Clip, level: Affine, leg: Leg, shape: LegShape, floor: float, size: float
+) -> tuple[Leg, LegShape]:
+    """A bare leg whose bones end above the others' floor, as at an elephant's wrist, has its sole on that floor."""
+    gap = np.array([0, 0, shape.home[2] - floor])
+    if leg.skinned or leg.control or leg.loose or leg.bones.own_sole is not None or gap[2] < 0.03 * size:
+        return leg, shape
+    leg = replace(leg, to_print=Affine(leg.to_print.linear, leg.to_print.origin + gap[:, None]))
+    if not leg.pointed:
+        sole = replace(shape.sole, ankle=shape.sole.ankle + gap, ball=shape.sole.ball + gap * shape.sole.has_toe)
+        return leg, replace(shape, home=shape.home - gap, sole=sole)
+    point = (level @ stance.world(leg.chain[-1])).inverted().carry((shape.home - gap)[:, None])
+    length, span = _length(stance, leg.chain, point), float(np.linalg.norm(shape.home - gap - shape.hip))
+    return replace(leg, point=point, ankle=point), replace(shape, home=shape.home - gap, length=length, span=span)
+
+
 def _foot_bones(skeleton: Skeleton, leg: LegBones) -> list[str]:
     if leg.pointed:
         return [leg.foot, skeleton[leg.foot].parent] if is_end_marker(skeleton, leg.foot) else [leg.foot]
-    below = skeleton.descendants(leg.foot)
+    below = [bone for bone in skeleton.descendants(leg.foot) if not is_astray(skeleton, bone)]
     return [leg.foot, *(bone for bone in below if skeleton[bone].deforms or is_end_marker(skeleton, bone))]
 
 

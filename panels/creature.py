@@ -4,14 +4,27 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ..rig.creature.stance import has_own_stance
+from ..rig.overlays.role_colours import roles_of
+from ..rig.scene.selection import selected_bones
 from ..rig.settings.access import settings_of
 from .base import Closed, RigPanel, active_item, fields, paragraph
 
 
 def _bones(layout: UILayout, rig: Object, owner: Any, *names: str) -> None:
-    column = layout.column()
+    """Each field gets the panel's whole width, as imported names differ only at their ends."""
+    column = layout.column(align=True)
+    column.use_property_split = False
     for name in names:
-        column.prop_search(owner, name, rig.data, "bones")
+        column.label(text=owner.bl_rna.properties[name].name)
+        column.prop_search(owner, name, rig.data, "bones", text="")
+
+
+def _selected_role(layout: UILayout, rig: Object) -> None:
+    selected = selected_bones(rig)
+    if len(selected) == 1 and len(settings_of(rig).legs) and (role := roles_of(rig).get(selected[0])):
+        layout.label(text=f"Selected: {role.replace('_', ' ')}", icon="BONE_DATA")
+    layout.operator_menu_enum("surefoot.set_role", "role", text="Set Role of Selected")
 
 
 class SUREFOOT_UL_legs(UIList):
@@ -29,9 +42,14 @@ class SUREFOOT_PT_creature(Closed, RigPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig)
-        layout.operator("surefoot.detect_legs", icon="VIEWZOOM")
+        row = layout.row(align=True)
+        row.operator("surefoot.detect_legs", icon="VIEWZOOM")
+        if len(settings.legs):
+            row.operator("surefoot.detect_legs", text="Start Over").afresh = True
         for doubt in settings.body.doubts.splitlines():
             paragraph(layout, context, doubt, "ERROR")
+        fields(layout, settings.body, "show_roles")
+        _selected_role(layout, rig)
         row = layout.row()
         row.template_list("SUREFOOT_UL_legs", "", settings, "legs", settings, "active_leg", rows=3)
         buttons = row.column(align=True)
@@ -55,11 +73,14 @@ class SUREFOOT_PT_creature_body(Closed, RigPanel):
         _bones(layout, rig, body, "bone", "root", "chest", "head", "tail")
         layout.prop(body, "forward")
         for arm in body.arms:
-            _bones(layout, rig, arm, "root", "hand", "control")
+            _bones(layout.box(), rig, arm, "root", "hand", *(("control",) if arm.control else ()))
         layout.label(text="Stands in:")
-        row = layout.row(align=True)
-        row.operator("surefoot.set_stance", text="Rest Pose", depress=not body.stance).rest = True
-        row.operator("surefoot.set_stance", text="This Pose", depress=bool(body.stance))
+        column, is_own = layout.column(align=True), has_own_stance(rig)
+        automatic = "Automatic: Built" if body.stance_built else "Automatic"
+        column.operator("surefoot.set_stance", text=automatic, depress=not is_own).automatic = True
+        row = column.row(align=True)
+        row.operator("surefoot.set_stance", text="Rest Pose", depress=is_own and not body.stance).rest = True
+        row.operator("surefoot.set_stance", text="This Pose", depress=is_own and bool(body.stance))
 
 
 CLASSES = (SUREFOOT_UL_legs, SUREFOOT_PT_creature, SUREFOOT_PT_creature_body)

@@ -12,6 +12,7 @@ from ..errors import SurefootError
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.scene import versions
 from ..rig.scene.channels import holder_of
+from ..rig.scene.selection import is_shown
 from ..rig.settings.access import settings_of
 from .overlay import COLOURS, shows_overlays
 
@@ -28,7 +29,9 @@ class SUREFOOT_GGT_limit(GizmoGroup):
         if bone is None or settings_of(bone).limit not in HANDLES or not shows_overlays(context):
             return False
         settings = settings_of(holder_of(bone))
-        return settings.show_handles and settings.show_limits != "NONE" and versions.is_selected(bone)
+        return (
+            settings.show_handles and settings.show_limits != "NONE" and versions.is_selected(bone) and is_shown(bone)
+        )
 
     def setup(self, context: Context) -> None:
         self.handles = {}

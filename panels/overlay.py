@@ -11,6 +11,7 @@ from bpy.types import Context, SpaceView3D
 from ..jobs.report import length_text
 from ..maths.vectors import Array
 from ..operators.drag_tool import is_drag_tool_active
+from ..rig.overlays.role_colours import ROLE_COLOURS
 from ..rig.overlays.sketch import Sketch, sketch_rig
 from ..rig.settings.focus import focused_rig
 
@@ -83,6 +84,9 @@ def _paint(context: Context, sketch: Sketch) -> None:
         shape(flat, "TRIS", _pieces(context, fans, 3), (*COLOURS[role], _FILL))
     stroke.bind()
     stroke.uniform_float("viewportSize", (context.region.width, context.region.height))
+    stroke.uniform_float("lineWidth", 4 * scale)
+    for part, strokes in sketch.bones.items():
+        shape(stroke, "LINES", _pieces(context, strokes, 2), (*ROLE_COLOURS[part], 1))
     stroke.uniform_float("lineWidth", 1.5 * scale)
     for role, lines in sketch.lines.items():
         shape(stroke, "LINES", _pieces(context, lines, 2), (*COLOURS[role], 0.35 if role == "joint" else 0.9))
@@ -92,6 +96,11 @@ def _paint(context: Context, sketch: Sketch) -> None:
             shape(flat, "TRIS", _discs(context, dots, (radius + rim) * scale, corners), (*colour, 1))
     gpu.state.blend_set("NONE")
     blf.size(0, 13 * scale)
+    left = 20 * scale + sum(region.width for region in context.area.regions if region.type == "TOOLS")
+    for row, part in enumerate(reversed([part for part in ROLE_COLOURS if part in sketch.bones])):
+        blf.color(0, *ROLE_COLOURS[part], 1)
+        blf.position(0, left, (row + 3) * 17 * scale, 0)
+        blf.draw(0, part.replace("_", " ").capitalize())
     blf.color(0, 1, 0.75, 0.7, 1)
     for place, gap in sketch.gaps:
         clipped = _clip_space(context, place)

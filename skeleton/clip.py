@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +73,18 @@ class Clip:
 
     def with_bases(self, changed: Mapping[str, Basis]) -> Clip:
         return Clip(self.skeleton, self.frames, self.armature, {**self.bases, **changed}, self.known)
+
+    def on(self, frames: Array) -> Clip:
+        """Only the frames with these indices."""
+
+        def of(values: Array) -> Array:
+            return values[..., frames] if values.shape[-1] > 1 else values
+
+        bases = {bone: Basis(*map(of, astuple(basis))) for bone, basis in self.bases.items()}
+        known = {bone: Affine(of(pose.linear), of(pose.origin)) for bone, pose in self.known.items()}
+        return Clip(
+            self.skeleton, self.frames[frames], Affine(of(self.armature.linear), of(self.armature.origin)), bases, known
+        )
 
     def part(self, bones: Sequence[str]) -> Clip:
         """A path of bones alone, hanging from its parent as that is posed here."""

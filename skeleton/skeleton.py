@@ -51,6 +51,22 @@ class Skeleton:
         """(3, N), at rest."""
         return np.array([bone.head for bone in self.bones]).T
 
+    @cached_property
+    def has_added_leaves(self) -> bool:
+        """Whether its last bones are an FBX exporter's: each a copy of its parent, in line with it."""
+
+        def repeats_parent(bone: Bone) -> bool:
+            if bone.parent not in self:
+                return False
+            is_in_line = (
+                bone.offset.linear[1, 1, 0] > 0.9999 and dist(bone.head, self[bone.parent].tail) < 1e-3 * bone.length
+            )
+            return bool(is_in_line and abs(bone.length - self[bone.parent].length) < 1e-3 * bone.length)
+
+        leaves = [bone for bone, children in zip(self.bones, self.children, strict=True) if not children]
+        added = [bone for bone in leaves if repeats_parent(bone) and not repeats_parent(self[bone.parent])]
+        return len(added) >= max(4, 0.75 * len(leaves))
+
     def children_of(self, name: str) -> list[str]:
         return [self.names[child] for child in self.children[self.index[name]]]
 

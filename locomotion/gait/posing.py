@@ -120,8 +120,14 @@ def _swing(
     build, walk, amounts = motion
     path = creature.skeleton.path(arm.root, arm.hand, f"Arm '{arm.name}'")
     heads = np.concatenate([creature.head(name) for name in path], 1)
+    if len(path) == 2:  # the arm ends with its forearm, whose tail an importer may have made up
+        upper_arm = np.diff(heads)
+        forearm = unit((creature.to_creature @ creature.stance.world(arm.hand)).linear[:, 1]) * norm(upper_arm)
+        heads = np.c_[
+            heads, heads[:, 1:] + (forearm if dot(forearm, upper_arm)[0] > 0.3 * norm(upper_arm)[0] ** 2 else upper_arm)
+        ]
     along = np.concatenate([[0], norm(np.diff(heads)).cumsum()])
-    inner = [index for index in range(1, len(path) - 1) if not is_twist_bone(path[index])]
+    inner = [index for index in range(1, heads.shape[1] - 1) if not is_twist_bone(path[index])]
     if not inner:
         return {}
     elbow = min(inner, key=lambda index: abs(along[index] / along[-1] - 0.5))

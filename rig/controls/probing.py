@@ -59,14 +59,29 @@ class Controls:
             shaped if len(shaped) > 2 else free, key=lambda name: len(self.rig.pose.bones[name].parent_recursive)
         )
 
-    def following(self, control: str, step: Array) -> Array:
-        """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
+    def _moved(self, control: str, step: Array) -> Array:
+        """The pose (bones, 4, 4) while `control` makes a world `step` (3,)."""
         stance = self.scratch_rig.stance
         bone, frame = armature_of(self.rig).bones[control], stance[self.scratch_rig.index[control]]
         if not bone.use_local_location:
             frame = stance[self.scratch_rig.index[bone.parent.name]] if bone.parent else self.scratch_rig.world
         local = np.linalg.solve(frame[:3, :3], step)
-        change = self.scratch_rig.pose_with(control, Matrix.Translation(local.tolist())) - stance
+        return self.scratch_rig.pose_with(control, Matrix.Translation(local.tolist()))
+
+    def _keeps_length(self, control: str, step: Array, limb: Sequence[str], tails: Collection[str]) -> bool:
+        tip = np.array([0, self.rig.pose.bones[limb[-1]].bone.length if limb[-1] in tails else 0, 0, 1])
+
+        def length(pose: Array) -> float:
+            frames = pose[[self.scratch_rig.index[bone] for bone in limb], :3]
+            return float(np.linalg.norm(np.diff([*frames[:, :, 3], frames[-1] @ tip], axis=0), axis=1).sum())
+
+        return bool(
+            abs(length(self._moved(control, step)) - length(self.scratch_rig.stance)) < 0.4 * np.linalg.norm(step)
+        )
+
+    def following(self, control: str, step: Array) -> Array:
+        """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
+        change = self._moved(control, step) - self.scratch_rig.stance
         lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
         ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
         return 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
@@ -102,10 +117,13 @@ class Controls:
         )
         return np.abs(spin @ self.left) / (2 * _TURN), np.linalg.norm((pose - stance)[:, :3, 3], axis=1) / self.size
 
-    def mover(self, moves: Sequence[str], leaves: Sequence[str], tails: Collection[str] = ()) -> str:
+    def mover(
+        self, moves: Sequence[str], leaves: Sequence[str], tails: Collection[str] = (), bends: Sequence[str] = ()
+    ) -> str:
         """The topmost control that carries the bones `moves` along and leaves the bones `leaves` behind.
 
-        Bones are watched at their heads, and those in `tails` at their tails.
+        Bones are watched at their heads, and those in `tails` at their tails. The limb whose bones are `bends`
+        must give way by bending, not by coming apart or shrinking.
         """
         index, step = self.scratch_rig.index, self._step(moves, leaves)
         for control in self._candidates(moves):
@@ -113,7 +131,8 @@ class Controls:
             if not owner.bone.use_connect and not all(owner.lock_location):
                 following = self.following(control, step)
                 shares = [following[index[bone], int(bone in tails)] for bone in (*moves, *leaves)]
-                if min(shares[: len(moves)]) > 0.7 and max(shares[len(moves) :], default=0) < 0.5:
+                carries = min(shares[: len(moves)]) > 0.7 and max(shares[len(moves) :], default=0) < 0.5
+                if carries and (not bends or self._keeps_length(control, step, bends, tails)):
                     return control
         return ""
 

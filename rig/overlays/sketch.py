@@ -13,25 +13,31 @@ from ...maths.affine import IDENTITY, Affine
 from ...maths.outlines import arc_points, capsule, grid
 from ...maths.rotations import about
 from ...maths.vectors import Array, X, Z, across, apply, dot, norm, unit
+from ...skeleton.anatomy.roles import Role
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ..ik.chain_plan import ChainPlan, plan_chain
 from ..ik.pins import pinned_bones
 from ..scene import versions
 from ..scene.channels import Place, holder_of
+from ..scene.selection import is_shown
 from ..settings.access import settings_of
 from .limit_shapes import LimitShape
+from .role_colours import roles_of
+
+_SIDE_ROLES = (Role.HANGING, Role.HELPER, Role.WING)
 
 
 @dataclass
 class Sketch:
     """Each by its role: polylines (3, N); fans (3, N), filled from their first point; and dots (3, N).
 
-    `gaps` are places (3, 1) to label with a length.
+    `gaps` are places (3, 1) to label with a length. `bones` are strokes (3, 2), by their role in the anatomy.
     """
 
     lines: dict[str, list[Array]] = field(default_factory=dict)
     fans: dict[str, list[Array]] = field(default_factory=dict)
     dots: dict[str, list[Array]] = field(default_factory=dict)
+    bones: dict[Role, list[Array]] = field(default_factory=dict)
     gaps: list[tuple[Array, float]] = field(default_factory=list)
 
     def line(self, role: str, *parts: Array) -> None:
@@ -43,12 +49,6 @@ class Sketch:
 
     def dot(self, role: str, points: Array) -> None:
         self.dots.setdefault(role, []).append(points)
-
-
-def is_shown(bone: PoseBone) -> bool:
-    collections = bone.bone.collections
-    hidden = bone.hide if hasattr(bone, "hide") else bone.bone.hide
-    return not hidden and (not collections or any(entry.is_visible_effectively for entry in collections))
 
 
 def joint_point(bone: PoseBone, use_tail: bool) -> Array:
@@ -87,6 +87,8 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
         if (settings.show_limits == "ALL" or versions.is_selected(bone)) and is_shown(bone):
             with suppress(SurefootError):
                 _sketch_limit(sketch, LimitShape(bone))
+    if settings.body.show_roles:
+        _sketch_roles(sketch, rig)
     if settings.plant.show_contacts:
         _sketch_contacts(sketch, rig, frame)
     for index, chain in enumerate(settings.chains):
@@ -94,6 +96,19 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
             with suppress(SurefootError):
                 _sketch_chain(sketch, plan_chain(rig, index), index == settings.active_chain)
     return sketch
+
+
+def _sketch_roles(sketch: Sketch, rig: Object) -> None:
+    """Each bone as a stroke to the next joint, since imported tails point anywhere."""
+    roles = roles_of(rig)
+    for name, role in roles.items():
+        bone = rig.pose.bones[name]
+        onward = [
+            child for child in bone.children if roles.get(child.name) not in (None, *_SIDE_ROLES) or role in _SIDE_ROLES
+        ]
+        ends = [joint_point(child, False) for child in onward if role != Role.ROOT]
+        for end in ends or ([] if _is_stub(bone) else [joint_point(bone, True)]):
+            sketch.bones.setdefault(role, []).append(np.concatenate([joint_point(bone, False), end], 1))
 
 
 def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:

@@ -115,6 +115,11 @@ class Dependencies:
                 for variable in curve.driver.variables:
                     yield from variable.targets
 
+    def properties_read(self, places: Iterable[Place]) -> set[tuple[Object, str]]:
+        """What the drivers upstream of `places` read, as objects and data paths."""
+        targets = [target for place in self.upstream(places) for target in self._driver_targets(place)]
+        return {(target.id, target.data_path) for target in targets if isinstance(target.id, Object)}
+
     def needs_own_scene(self, places: Iterable[Place]) -> bool:
         """Whether something upstream only works in the real scene: a simulation, or a driver that reads it."""
         for place in self.upstream(places):

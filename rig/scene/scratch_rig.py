@@ -68,7 +68,7 @@ class ScratchRig:
 
 
 @contextmanager
-def scratch_rig(scene: Scene, rig: Object) -> Iterator[ScratchRig]:
+def scratch_rig(scene: Scene, rig: Object, at_rest: bool = False) -> Iterator[ScratchRig]:
     world = world_now(scene, Place(rig))
     with ExitStack() as stack:
         stage = bpy.data.scenes.new("Surefoot stage")
@@ -82,7 +82,7 @@ def scratch_rig(scene: Scene, rig: Object) -> Iterator[ScratchRig]:
             copy.animation_data.use_tweak_mode = copy.animation_data.use_nla = False
             copy.animation_data.action = None
         copy.matrix_world = Matrix(world.tolist())
-        stance = stance_of(rig)
+        stance = {} if at_rest else stance_of(rig)
         for bone in copy.pose.bones:
             bone.matrix_basis = stance.get(bone.name, Matrix())
         for place, name, value in switches_of(copy):

@@ -45,7 +45,9 @@ def skin_points(rig: Object, bones: set[str], within: float) -> dict[str, Array]
         )
         matrix = np.array(local, float)
         points = mesh_points(ob.data) @ matrix[:3, :3].T + matrix[:3, 3]
-        near = np.flatnonzero(np.any([np.linalg.norm(points - head, axis=1) < within for head in heads], 0))
+        near = np.arange(len(points))
+        if within < np.inf:
+            near = near[np.any([np.linalg.norm(points - head, axis=1) < within for head in heads], 0)]
         names, vertices = ob.vertex_groups.keys(), mesh_of(ob).vertices
         owned: dict[str, list[int]] = {}
         for index in near[:: len(near) // _MOST_POINTS + 1].tolist():

@@ -1,8 +1,28 @@
 """`Object.surefoot.legs` and `.body`: the creature as it was found, or as the animator corrected it."""
 
+from typing import Any
+
 from bpy.types import Action, PropertyGroup
 
 from .properties import Floats, Items, collection, length, pointer, share, stored, switch, text, vector, whole
+
+ROLES = (
+    ("BODY", "Body", "The bone that is keyed to carry the hips", 0),
+    ("ROOT", "Root", "The bone that carries everything", 1),
+    ("CHEST", "Chest", "The bone that turns the shoulders against the hips", 2),
+    ("HEAD", "Head", "The bone that is kept steady", 3),
+    ("TAIL", "Tail", "The first bone of the tail", 4),
+    ("THIGH", "Leg's Root", "The first bone of a leg", 5),
+    ("FOOT", "Foot", "The bone of a leg that stands on the ground", 6),
+    ("TOE", "Toe", "The bone that stays flat as the heel rises", 7),
+    ("UPPER_ARM", "Upper Arm", "The first bone of an arm", 8),
+    ("HAND", "Hand", "The bone at the wrist", 9),
+    ("NONE", "None", "Not an arm, chest, head or tail after all", 10),
+)
+
+
+def _as_found() -> Any:
+    return text("Found As", "What Find Legs last found here, to tell corrections from it", options={"HIDDEN"})
 
 
 @stored
@@ -39,6 +59,7 @@ class LegSettings(PropertyGroup):
         "Contacts", "When this foot stands still, in each action", ContactSettings
     )
     active_contact: int = whole("Active Contact", "The contact shown in the panel", min=0)
+    found: str = _as_found()
 
 
 @stored
@@ -47,6 +68,7 @@ class ArmSettings(PropertyGroup):
     root: str = text("Upper Arm", "The arm's first bone")
     hand: str = text("Hand", "The bone at the wrist")
     control: str = text("Control", "On a control rig, the bone that is keyed to move the hand")
+    found: str = _as_found()
 
 
 @stored
@@ -67,6 +89,10 @@ class BodySettings(PropertyGroup):
     )
     arms: Items[ArmSettings] = collection("Arms", "The arms that swing", ArmSettings)
     stance: Items[StanceBone] = collection("Stance", "The pose to stand in; with none, the rest pose", StanceBone)
+    stance_chosen: bool = switch("Stance Chosen", "The stance was set with Set Stance", options={"HIDDEN"})
+    stance_built: bool = switch("Stance Built", "Find Legs built the stance, and may renew it", options={"HIDDEN"})
+    show_roles: bool = switch("Show Roles", "Colour the bones in the viewport by what they were taken for")
+    found: str = _as_found()
     doubts: str = text("Doubts", "What Find Legs was unsure of, one a line")
 
 

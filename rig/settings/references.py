@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, cast
@@ -77,11 +78,18 @@ def follow_renames(armature: Object) -> None:
     for group, name in [(group, name) for group, name, _ in creature_references(armature)] + named:
         if getattr(group, name) in renamed:
             setattr(group, name, renamed[getattr(group, name)])
+    for part in (settings.body, *settings.body.arms, *settings.legs):
+        if part.found:
+            part.found = json.dumps({key: _renamed(value, renamed) for key, value in json.loads(part.found).items()})
     for owner in versions.played_channels(armature):
         for stored in settings_of(owner.id_data).records:
             bone, rest = split_path(stored.data_path)
             if bone in renamed and owner.fcurves.find(path := Place(armature, renamed[bone]).path(rest)):
                 stored.data_path = path
+
+
+def _renamed(value: Any, renamed: dict[str, str]) -> Any:
+    return [_renamed(item, renamed) for item in value] if isinstance(value, list) else renamed.get(value, value)
 
 
 def follow_chain_order(rig: Object, removed: bool = False) -> None:

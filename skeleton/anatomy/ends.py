@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from math import dist
 
 import numpy as np
@@ -35,6 +36,12 @@ def has_true_tail(skeleton: Skeleton, name: str) -> bool:
 def ends_at_tail(skeleton: Skeleton, name: str) -> bool:
     """Whether this is a last bone, and its tail the end of its limb."""
     return not skeleton.children_of(name) and has_true_tail(skeleton, name) and not is_end_marker(skeleton, name)
+
+
+def is_astray(skeleton: Skeleton, name: str) -> bool:
+    """Whether an end marker lies so far past its limb that it cannot be where that ends."""
+    links = [skeleton.distance(a, b) for a, b in pairwise([name, *skeleton.ancestors(name)[:4]])]
+    return len(links) == 4 and is_end_marker(skeleton, name) and links[0] > max(3 * links[1], 0.4 * sum(links[1:]))
 
 
 def _copies_length(skeleton: Skeleton, bone: Bone) -> bool:

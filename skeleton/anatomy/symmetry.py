@@ -3,50 +3,71 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations, islice
 
 import numpy as np
 
 from ...maths.vectors import Array, norm
 from .standing import StandingSkeleton
+from .words import Says
+
+_MOST_PROPOSALS = 16
+_MOST_SAMPLES = 100  # of the joints, to judge one plane by
 
 
 @dataclass(frozen=True)
 class Mirror:
-    """The creature's middle plane: a horizontal unit normal (3,) and its offset. `fit` is 1 for a perfect mirror."""
+    """A unit normal (3,), and the plane's offset along it."""
 
     normal: Array
     offset: float
-    fit: float
 
     def side(self, points: Array) -> Array:
         return np.asarray(self.normal @ points - self.offset)
 
+    def reflect(self, points: Array) -> Array:
+        """Of points (3, N)."""
+        return np.asarray(points - 2 * self.normal[:, None] * self.side(points))
+
 
 def find_mirror(skeleton: StandingSkeleton) -> Mirror:
-    """By bones that names pair up or, with none, by the upright plane that mirrors the joints best."""
-    heads = skeleton.heads
-    named = np.flatnonzero((skeleton.twins >= 0) & (skeleton.lefts > 0))
-    across = (heads[:, named] - heads[:, skeleton.twins[named]]).sum(1) * (1, 1, 0)
-    if np.linalg.norm(across) > 0.05 * skeleton.extent:
-        normal = across / np.linalg.norm(across)
-        return _fitted(
-            skeleton, normal, float(np.mean(normal @ (heads[:, named] + heads[:, skeleton.twins[named]]))) / 2
-        )
-    ends = heads[:, skeleton.leaves[:40]]
-    spans = (ends[:, :, None] - ends[:, None]).reshape(3, -1)
-    spans = spans[:, (np.abs(spans[2]) < 0.02 * skeleton.extent) & (norm(spans) > 0.02 * skeleton.extent)]
-    angles = [0.0, np.pi / 2, *np.unique(np.round(np.arctan2(spans[1], spans[0]) % np.pi, 2))[:80].tolist()]
-    normals = [np.array([np.cos(angle), np.sin(angle), 0]) for angle in angles]
+    """The plane that best mirrors the joints, of those between like branches and between the named sides."""
+    heads, middle = skeleton.heads, skeleton.heads.mean(1)
+    pairs = _like_branches(skeleton)
+    sides = [[bone for bone, says in enumerate(skeleton.says) if side in says] for side in (Says.LEFT, Says.RIGHT)]
+    if all(sides):
+        pairs.insert(0, (heads[:, sides[0]].mean(1), heads[:, sides[1]].mean(1)))
+    mirrors = [Mirror(axis, float(axis @ middle)) for axis in np.eye(3)[:2]]
+    for a, b in pairs:
+        if (apart := float(np.linalg.norm(a - b))) > 0.01 * skeleton.extent:
+            mirrors.append(Mirror((a - b) / apart, float((a - b) @ (a + b)) / (2 * apart)))
+    # Of planes that fit equally well, an upright one is the likelier.
+    return max(mirrors, key=lambda mirror: _fit(skeleton, mirror) * (1 - 0.1 * abs(mirror.normal[2])))
+
+
+def _like_branches(skeleton: StandingSkeleton) -> list[tuple[Array, Array]]:
+    """Points (3,) that would mirror each other if two sibling branches were twins. The longest come first."""
+    reach, pairs = skeleton.reaches, []
+    tops = [bone for bone, parent in enumerate(skeleton.parents) if parent < 0]
+    for siblings in (tops, *skeleton.children):
+        longest = sorted(siblings, key=lambda bone: -reach[bone])[:_MOST_PROPOSALS]
+        pairs += [(a, b) for a, b in combinations(longest, 2) if reach[b] > 0.8 * reach[a]]
+    pairs.sort(key=lambda pair: 10 * (reach[pair[0]] - reach[pair[1]]) - reach[pair[1]])
+    points = []
+    for pair in islice(pairs, _MOST_PROPOSALS):
+        # Only the first joints count, as far ends may be bent differently.
+        a, b = zip(*islice(zip(*map(skeleton.longest_way, pair), strict=False), 3), strict=True)
+        points.append((skeleton.heads[:, list(a)].mean(1), skeleton.heads[:, list(b)].mean(1)))
+    return points
+
+
+def _fit(skeleton: StandingSkeleton, mirror: Mirror) -> float:
+    """The share of joints off the plane that have a twin: a joint as deep in the hierarchy, near their mirror image."""
+    heads, depths = skeleton.heads, skeleton.depths
+    sample = np.arange(0, len(depths), len(depths) // _MOST_SAMPLES + 1)
+    aside = np.abs(mirror.side(heads[:, sample]))
+    gaps = norm(mirror.reflect(heads[:, sample])[:, :, None] - heads[:, None])
+    gaps = (gaps + 0.02 * skeleton.extent * np.abs(depths[sample, None] - depths)).min(1)
     # A plane that only holds flat joints, such as a T-pose's front, mirrors nothing.
-    mirrors = [_fitted(skeleton, normal, float(np.mean(normal @ heads))) for normal in normals]
-    return max(mirrors, key=lambda mirror: round(mirror.fit, 2))
-
-
-def _fitted(skeleton: StandingSkeleton, normal: Array, offset: float) -> Mirror:
-    heads = skeleton.heads[:, :: max(1, len(skeleton.names) // 300)]
-    side = normal @ heads - offset
-    aside = np.flatnonzero(np.abs(side) > 0.02 * skeleton.extent)
-    if not len(aside):
-        return Mirror(normal, offset, 0.0)
-    gaps = norm((heads - 2 * normal[:, None] * side)[:, aside, None] - heads[:, None]).min(1)
-    return Mirror(normal, offset, float(np.mean(np.maximum(1 - gaps / np.abs(side[aside]), 0))))
+    is_aside = aside > 0.015 * skeleton.extent
+    return float(np.maximum(1 - gaps[is_aside] / aside[is_aside], 0).sum() / max(is_aside.sum(), 0.25 * len(sample)))

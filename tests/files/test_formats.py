@@ -181,7 +181,7 @@ def test_a_rest_pose_that_lies_down_gives_way_to_the_clip(tmp_path):
     upright = joints(rig)
     assert upright["head"][:, 2].min() > 1.4
     made = report("plant", save(tmp_path / "in.bvh", rig))
-    assert "taken as the stance" in made["warnings"][0] and made["footing"]["worst_slide"] < 1e-3 * LEG
+    assert "a stance was built" in made["warnings"][0] and made["footing"]["worst_slide"] < 1e-3 * LEG
     assert furthest(upright, joints(load(tmp_path / "in_planted.bvh", up="Z"))) < 0.06 * LEG
 
 
@@ -190,7 +190,7 @@ def test_up_and_scale_stand_a_lying_giant_on_its_feet(kind, tmp_path):
     rig = creatures.biped()
     rig.rotation_euler.x, rig.scale = -np.pi / 2 if kind == "blend" else np.pi / 2, (100, 100, 100)
     source, up = save(tmp_path / f"in.{kind}"), "Y" if kind == "blend" else "Z"
-    assert "Found no legs" in refusal("walk", source)
+    assert report("walk", source, "--distance", 200)["warning_codes"] == ["stance_guessed"]
     report("walk", source, "--up", up.lower(), "--scale", 0.01, "--distance", 2, "-o", tmp_path / "out.glb")
     head = joints(load(tmp_path / "out.glb", 24))["head"]
     assert head[:, 2] == pytest.approx(1.6, abs=0.08) and np.ptp(head[:, 1]) == pytest.approx(2, abs=0.1)

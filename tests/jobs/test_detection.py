@@ -95,7 +95,7 @@ def test_a_missing_leg_is_said_and_can_be_added_by_hand():
 
     def raise_paw(bones):
         bones["forearm.R"].name, bones["forepaw.R"].name = "lame", "paw"
-        bones["lame"].tail, bones["paw"].tail = (-0.085, -0.5, 0.35), (-0.085, -0.55, 0.35)
+        bones["lame"].tail, bones["paw"].tail = (-0.085, -0.5, 0.6), (-0.085, -0.55, 0.65)
 
     edit(rig, raise_paw)
     assert "different numbers" in " ".join(api.detect_legs(rig).warnings)
@@ -103,6 +103,17 @@ def test_a_missing_leg_is_said_and_can_be_added_by_hand():
     assert (rig.surefoot.legs[3].root, rig.surefoot.legs[3].foot) == ("arm.R", "paw")
     api.remove_leg(rig, leg=0)
     assert len(rig.surefoot.legs) == 3
+
+
+def test_a_paw_that_is_lifted_at_rest_is_still_a_leg():
+    rig = quadruped()
+
+    def lift_paw(bones):
+        bones["forearm.R"].tail, bones["forepaw.R"].tail = (-0.085, -0.5, 0.2), (-0.085, -0.55, 0.17)
+
+    edit(rig, lift_paw)
+    api.detect_legs(rig)
+    assert len(rig.surefoot.legs) == 4
 
 
 def test_the_present_pose_can_be_the_stance():

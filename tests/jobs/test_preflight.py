@@ -15,6 +15,7 @@ from surefoot.examples import creatures, grounds
 
 NEEDED = {
     "drag": {"bone": "hand.L"},
+    "set_role": {"role": "HEAD"},
     "toggle_pin": {"bone": "hand.L"},
     "drag_limit": {"handle": "hinge_min", "to": (0, 0, 0)},
 }

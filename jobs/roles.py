@@ -1,0 +1,116 @@
+"""Correcting the creature: giving one bone a role."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.types import Object
+
+from ..errors import Code, SurefootError
+from ..rig.scene.skeletons import read_skeleton
+from ..rig.settings.access import settings_of
+from ..rig.settings.creature import ROLES
+from ..rig.settings.lists import unique_name
+from ..rig.settings.references import follow_renames, remember_bone
+from ..skeleton.anatomy.names import is_end_marker, is_twist_bone
+from ..skeleton.skeleton import Skeleton
+from .creature import leg_index
+from .parts.arguments import named_bones
+from .preflight import preflight
+from .report import Report
+
+_OF_BODY = {"BODY": "bone", "ROOT": "root", "CHEST": "chest", "HEAD": "head", "TAIL": "tail"}
+_OF_LEG = {"THIGH": "root", "FOOT": "foot", "TOE": "toe"}
+_OF_ARM = {"UPPER_ARM": "root", "HAND": "hand"}
+
+
+def set_role(rig: Object, *, role: str, bones: Sequence[str] | None = None) -> Report:
+    """Make the selected bone, or the one in `bones`, the "HEAD", a "THIGH", a "HAND" or another of the roles.
+
+    A limb's role goes to the limb that the bone is on. Failing that it goes to the active leg, or to a new arm.
+    """
+    preflight(rig)
+    labels = {name: label for name, label, *_ in ROLES}
+    if role not in labels:
+        raise SurefootError(f"'{role}' is no role. Give one of {', '.join(labels)}.", Code.BAD_OPTION)
+    chosen = named_bones(rig, bones)
+    if len(chosen) > 1:
+        raise SurefootError(f"{len(chosen)} bones of '{rig.name}' are selected. Select just one.", Code.AMBIGUOUS)
+    follow_renames(rig)
+    bone, settings, skeleton = chosen[0].name, settings_of(rig), read_skeleton(rig)
+    if role == "NONE":
+        _clear(rig, bone)
+        return Report(f"Walk leaves '{bone}' alone")
+    if role in _OF_BODY:
+        setattr(settings.body, _OF_BODY[role], bone)
+    elif role in _OF_LEG:
+        _set_on_leg(rig, skeleton, _OF_LEG[role], bone)
+    else:
+        _set_on_arm(rig, skeleton, _OF_ARM[role], bone)
+    remember_bone(rig, bone)
+    return Report(f"'{bone}' is the {labels[role]}")
+
+
+def _limb_with(skeleton: Skeleton, limbs: Any, bone: str) -> int:
+    """The index of the one limb whose root is above or below the bone, or -1."""
+    line = {bone, *skeleton.ancestors(bone), *skeleton.descendants(bone)}
+    fitting = [index for index, limb in enumerate(limbs) if limb.root in line]
+    return fitting[0] if len(fitting) == 1 else -1
+
+
+def _set_on_leg(rig: Object, skeleton: Skeleton, part: str, bone: str) -> None:
+    settings = settings_of(rig)
+    index = _limb_with(skeleton, settings.legs, bone)
+    index = index if index >= 0 else leg_index(rig, None)
+    leg = settings.legs[index]
+    if part == "toe" and leg.foot not in skeleton.ancestors(bone):
+        raise SurefootError(
+            f"'{bone}' does not hang from the foot '{leg.foot}'. Set the Foot first.", Code.BAD_CREATURE
+        )
+    setattr(leg, part, bone)
+    if part == "foot" and leg.toe and leg.toe not in skeleton.descendants(bone):
+        leg.toe = ""
+    settings.active_leg = index
+
+
+def _set_on_arm(rig: Object, skeleton: Skeleton, part: str, bone: str) -> None:
+    arms = settings_of(rig).body.arms
+    index = _limb_with(skeleton, arms, bone)
+    root, hand = (arms[index].root, arms[index].hand) if index >= 0 else ("", "")
+    above = [name for name in skeleton.ancestors(bone) if not is_twist_bone(name)]
+    if part == "hand":
+        root, hand = root if root in above else "".join(above[1:2]), bone
+    else:
+        root, hand = bone, hand if hand in skeleton.descendants(bone) else _wrist_below(skeleton, bone)
+    if not root or not hand:
+        raise SurefootError(f"'{bone}' has no elbow next to it. Pick an arm's upper arm or hand.", Code.BAD_CREATURE)
+    if index < 0:
+        name = unique_name(root, arms.keys())
+        arms.add().name = name
+    arms[index].root, arms[index].hand = root, hand
+
+
+def _wrist_below(skeleton: Skeleton, bone: str) -> str:
+    """Two joints on, or the forearm if the arm ends there."""
+    joints: list[str] = []
+    while len(joints) < 2 and (children := skeleton.children_of(bone)):
+        bone = max(children, key=lambda child: (len(skeleton.descendants(child)), not is_twist_bone(child)))
+        if not is_twist_bone(bone) and not is_end_marker(skeleton, bone):
+            joints.append(bone)
+    return joints[-1] if joints else ""
+
+
+def _clear(rig: Object, bone: str) -> None:
+    body = settings_of(rig).body
+    parts = [part for part in ("chest", "head", "tail") if getattr(body, part) == bone]
+    arms = [index for index, arm in enumerate(body.arms) if bone in (arm.root, arm.hand)]
+    if not parts and not arms:
+        raise SurefootError(
+            f"'{bone}' is not the Chest, Head, Tail, an Upper Arm or a Hand. Select one, or remove a leg in the list.",
+            Code.NOT_FOUND,
+        )
+    for part in parts:
+        setattr(body, part, "")
+    for index in reversed(arms):
+        body.arms.remove(index)

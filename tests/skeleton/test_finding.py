@@ -1,0 +1,112 @@
+"""Finding limbs and facing in seeded bodies."""
+
+import numpy as np
+import pytest
+from bodies import FAMILIES, SIDES, Body, insect, person, quadruped
+
+COSTUMES = ("fingers", "twist", "hair", "skirt", "wings", "helpers", "no hands")
+
+
+def faults(body, may_guess_facing=False):
+    """What was found wrongly."""
+    finding = body.find()
+    if finding is None:
+        return ["nothing"]
+    names, found = finding.skeleton.names, finding.found
+    wrong = []
+    is_guess = may_guess_facing and any(doubt.code == "facing_guessed" for doubt in found.doubts)
+    legs = [(names[leg.root], names[leg.foot])[: len(body.legs[0])] for leg in found.legs]
+    if (sorted(legs) != sorted(body.legs)) if is_guess else legs != body.legs:
+        wrong.append(f"legs {legs}")
+    arms = [(names[root], names[hand]) for root, hand in found.arms]
+    # Where an arm ends at its forearm, a nameless twist bone on that cannot be told from a hand.
+    parents = finding.skeleton.parents
+    above = [(names[root], names[parents[hand]]) for root, hand in found.arms if parents[parents[hand]] == root]
+    if arms != body.arms and not (arms and above == body.arms and arms[0][1].startswith("Bone")):
+        wrong.append(f"arms {arms}")
+    if (abs(found.forward @ body.forward) if is_guess else found.forward @ body.forward) < 0.999:
+        wrong.append("facing")
+    if finding.stance:
+        wrong.append("a stance was built")
+    return wrong
+
+
+def seeded_person(seed):
+    random = np.random.default_rng(seed)
+    costume = [part for part in COSTUMES if random.random() < (0.15 if part == "no hands" else 0.4)]
+    return person(random, list(FAMILIES)[seed % len(FAMILIES)], costume).placed(random)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_people_are_found_with_names_and_without(seed):
+    body = seeded_person(seed)
+    assert not faults(body) and not faults(body.nameless())
+
+
+@pytest.mark.parametrize("kind", ["dog", "horse", "elephant", "lizard"])
+@pytest.mark.parametrize("seed", range(8))
+def test_quadrupeds_are_found_with_names_and_without(kind, seed):
+    random = np.random.default_rng(seed)
+    body = quadruped(random, kind).placed(random)
+    assert not faults(body) and not faults(body.nameless(), may_guess_facing=kind == "lizard")
+
+
+@pytest.mark.parametrize("pairs", [3, 4, 7, 15])
+@pytest.mark.parametrize("seed", range(4))
+def test_many_legs_are_found_with_names_and_without(pairs, seed):
+    random = np.random.default_rng(seed)
+    body = insect(random, pairs).placed(random)
+    assert not faults(body) and not faults(body.nameless(), may_guess_facing=True)
+
+
+def test_a_stock_mixamo_arm_starts_at_the_shoulder():
+    body = person(costume=["fingers"])
+    assert body.arms[0] == ("mixamorig:LeftArm", "mixamorig:LeftHand")
+    assert not faults(body) and not faults(body.nameless()) and not body.find().found.doubts
+
+
+@pytest.mark.parametrize("part", COSTUMES)
+def test_no_costume_is_taken_for_a_limb(part):
+    body = person(costume=[part])
+    assert not faults(body) and not faults(body.nameless())
+
+
+@pytest.mark.parametrize(
+    "prefix", ["Bear:", "Hammerhead:", "Character1_", "b_", "Wing:", "Tail_Head_", "Leaf:", "Roll:"]
+)
+def test_a_shared_prefix_changes_nothing(prefix):
+    plain = person(costume=["fingers", "hair"]).renamed(lambda _, name: name.removeprefix("mixamorig:"))
+    found, prefixed = plain.find().found, plain.renamed(lambda _, name: prefix + name).find().found
+    for part in ("legs", "arms", "body", "chest", "head", "tail", "doubts", "score"):
+        assert getattr(found, part) == getattr(prefixed, part)
+
+
+def test_a_close_second_reading_is_a_doubt():
+    body = person()
+    for side, x in SIDES:
+        points = [(0.152, 0.05, 1.39), (0.43, 0.055, 1.39), (0.713, 0.05, 1.39), (0.8, 0.05, 1.39)]
+        body.chain(f"{side}A {side}B {side}C", "Spine2", points, x)
+    (doubt,) = body.nameless().find().found.doubts
+    assert doubt.code == "anatomy_guessed" and "may be an upper arm" in doubt
+
+
+def test_limbs_that_carry_no_skin_lose_to_those_that_do():
+    body = person()
+    for side, x in SIDES:
+        points = [(0.09, 0.01, 0.95), (0.09, -0.05, 0.5), (0.09, 0.02, 0.08), (0.09, -0.1, 0.01), (0.09, -0.2, 0.01)]
+        body.chain(f"{side}A {side}B {side}C {side}D", "Hips", points, x)
+    body = body.nameless()
+    names = [row[0] for row in body.rows]
+    for skinned, root in ((names[:-8], body.legs[0][0]), (names[:7] + names[-8:], names[-8])):
+        finding = body.find(skin=dict.fromkeys(skinned, np.zeros((3, 1))))
+        assert len(finding.found.legs) == 2 and finding.skeleton.names[finding.found.legs[0].root] == root
+
+
+def test_a_snake_and_a_lone_hand_have_no_legs():
+    snake, hand = Body(), Body()
+    snake.chain([f"S{n}" for n in range(12)], "", [(0.2 * np.sin(n), 0.3 * n, 0) for n in range(13)])
+    hand.chain("Hand", "", [(0, 0, 0), (0, 0.1, 0)])
+    for finger in range(5):
+        points = [(0.02 * finger - 0.04, 0.1 + 0.03 * n, 0) for n in range(4)]
+        hand.chain([f"F{finger}{n}" for n in range(3)], "Hand", points)
+    assert snake.find() is None and hand.find() is None
