@@ -29,8 +29,8 @@ ROLE_COLOURS = {
     Role.WING: (0.65, 0.75, 1.0),
     Role.TWIST: (0.6, 0.45, 0.45),
     Role.HANGING: (0.55, 0.55, 0.55),
-    Role.HELPER: (0.1, 0.1, 0.1),
-    Role.ROOT: (0.1, 0.1, 0.1),
+    Role.HELPER: (0.5, 0.65, 0.55),
+    Role.ROOT: (0.5, 0.65, 0.55),
 }
 _last: dict[tuple[object, ...], dict[str, Role]] = {}
 

@@ -11,6 +11,7 @@ from statistics import fmean
 
 import numpy as np
 
+from ...maths.vectors import norm
 from ..bone import Point
 from .arms import TwoLinks, propose_two_links
 from .legs import NO_LIMB, LegReading, as_twins, propose_legs
@@ -21,6 +22,7 @@ from .words import Says
 _MOST_SEEDS = 6  # rows of legs that are each tried alone, and with each other
 _MOST_ARMS = 8  # pairs
 _SECOND_PAIR = 5.0  # what a reading gains by explaining four limbs, as legs or as legs and arms
+_HOPELESS = -8.0  # legs that score less are not worth trying with arms
 _PLAIN_LEG = 2.8  # the score of a nameless leg with a knee and a foot
 _NOT_STANDING = 5.0  # the cost of taking a body for a person who is not on their feet
 
@@ -67,6 +69,8 @@ def propose_readings(view: View) -> list[Reading]:
         legs = Reading(view, chosen)
         if len({leg.foot[1] > 0 for leg in legs.legs}) == 2:
             evidence = _standing(legs)
+            if sum(evidence.values()) < _HOPELESS:
+                continue
             for pair, score in [((), 0.0), *_best_arms(legs, arms)]:
                 others = {"arms": score, "limbs left over": -_left_over(legs, rows, pair)}
                 readings.append(Reading(view, chosen, pair, True, evidence | others))
@@ -201,7 +205,7 @@ def _best_arms(reading: Reading, pairs: list[Pair]) -> list[tuple[Pair, float]]:
     free = [pair for pair in pairs if all(taken.isdisjoint(arm.branch.bones) for arm in pair)]
     # A centaur's arms need names or fingers to show for themselves.
     base = _SECOND_PAIR if len(reading.legs) == 2 else -2.5
-    scored = [(pair, base + _as_pair(pair) - _misplaced(reading, pair)) for pair in free]
+    scored = [(pair, base + _as_pair(pair) - _misplaced(reading, pair)) for pair in free[:_MOST_ARMS]]
     return sorted(scored, key=lambda both: -both[1])[:2]
 
 
@@ -217,13 +221,11 @@ def _misplaced(reading: Reading, pair: Pair) -> float:
     cost += 0.5 * under(ratio(arm.length, size), ratio(0.4, 1), 0.3) + under((shoulders[2] - hips[2]) / size, 0, 0.15)
     if (chest := arm.branch.trunk) >= 0 and trunk > 0:
         way = (np.array(shoulders) - hips) / trunk
-        onward = [
-            bone for bone in view.skeleton.subtree(chest) if abs(view.heads[1, bone]) < 0.4 * abs(arm.shoulder[1])
-        ]
-        onward = onward or [chest]
-        past = float((way @ view.heads[:, onward]).max() - max(way @ arm.shoulder, way @ arm.branch.points[0]))
+        onward = view.heads[:, view.skeleton.subtree(chest)]
+        onward = onward[:, np.abs(onward[1]) <= max(0.4 * abs(arm.shoulder[1]), abs(onward[1, 0]))]
+        past = float((way @ onward).max() - max(way @ arm.shoulder, way @ arm.branch.points[0]))
         cost += min(4.5, under(past / trunk, 0.12, 0.05)) + 4.0 * (Says.HEAD in view.skeleton.says[chest])
-        cost += min(2.0, over(min(dist(view.heads[:, bone], shoulders) for bone in onward) / trunk, 0.15, 0.1))
+        cost += min(2.0, over(float(norm(onward - np.array(shoulders)[:, None]).min()) / trunk, 0.15, 0.1))
     return cost
 
 

@@ -18,6 +18,7 @@ from .mean_pose import mean_pose, stretches
 from .stance import is_upright, stand_up, tidy
 from .stance_builder import StanceBuilder
 from .standing import StandingSkeleton
+from .symmetry import find_mirror
 
 # What a reading of another pose must gain over one of the rest pose.
 _FROM_CLIP = 2.0
@@ -107,7 +108,8 @@ def _sources(evidence: Evidence, skeleton: StandingSkeleton, hub: int, clip: Cli
         cost = _FOLDED * is_folded + _FROM_CLIP * (not at_rest.found.stands)
         sources.append(_Source(at_rest, rest, at_rest.found.score - cost, is_stance=at_rest.found.stands))
     if not is_folded and not any(source.finding.found.stands and source.score > _STANDS_WELL for source in sources):
-        for up in (*np.eye(3)[:2], *-np.eye(3)):
+        normal = find_mirror(skeleton).normal
+        for up in [up for up in (*np.eye(3)[:2], *-np.eye(3)) if abs(up @ normal) < 0.5]:
             if (found := find_creature(skeleton, up, must_stand=True)) and found.head >= 0 and found.score > _OTHER_UP:
                 sources.append(_Source(Finding(skeleton, found, {}), rest, found.score - _OTHER_UP))
     return sources

@@ -26,6 +26,7 @@ from ..clip import Clip
 from ..still_pose import AT_REST, StillPose
 from .finding import Found, FoundLeg
 from .mean_pose import mean_basis, own_up
+from .names import is_end_marker
 from .standing import StandingSkeleton
 
 LEFT, FORWARD = X, -Y  # as Blender's characters stand
@@ -123,11 +124,16 @@ class StanceBuilder:
             elif not any(self.spine[at] in self.skeleton.path_to(leg[0]) for leg in self.legs[:2]):
                 self._aim(self.spine, at, FORWARD * sin(lean) + Z * cos(lean))
         if self.found.head >= 0:
-            head = [self.found.head, *(b for b in self.skeleton.children[self.found.head] if self.skeleton.markers[b])]
-            self._aim(head, 0, across(self._link(head, 0), LEFT))
+            self._face_ahead(self.found.head)
         tail = list(self.skeleton.longest_way(self.found.tail)) if self.found.tail >= 0 else []
         for at in range(len(tail)):
             self._aim(tail, at, across(self._link(tail, at), LEFT))
+
+    def _face_ahead(self, head: int) -> None:
+        name, whole = self.skeleton.names[head], self.pose.skeleton
+        markers = [child for child in whole.children_of(name) if is_end_marker(whole, child)]
+        link = self.pose.joint(markers[0]) - self._joint(head) if markers else self._link([head], 0)
+        self.pose.aim(name, link, across(link, LEFT))
 
     def lean_upright(self) -> None:
         """Take out a runner's lean. The head keeps its gaze."""

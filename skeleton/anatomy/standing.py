@@ -45,6 +45,7 @@ class StandingSkeleton(Skeleton):
         self._carries_skin = [name in skinned or not is_covered for name in above]
         for bone, parent in self.upwards:
             self._carries_skin[parent] |= self._carries_skin[bone]
+        self._subtrees: dict[int, list[int]] = {}
         self._measure_ends()
         self._end_at_loose_feet()
 
@@ -66,10 +67,11 @@ class StandingSkeleton(Skeleton):
 
     def subtree(self, top: int) -> list[int]:
         """The bone, then its descendants."""
-        bones = [top]
-        for bone in bones:
-            bones += self.children[bone]
-        return bones
+        if top not in self._subtrees:
+            bones = self._subtrees[top] = [top]
+            for bone in bones:
+                bones += self.children[bone]
+        return self._subtrees[top]
 
     def longest_way(self, bone: int) -> Iterator[int]:
         """The bone, and those that lead on from it to its farthest end."""
