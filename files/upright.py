@@ -18,7 +18,7 @@ from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_now
 from ..rig.scene.skeletons import read_skeleton
-from ..skeleton.anatomy.search import up_scores
+from ..skeleton.stance.search import up_scores
 from ..skeleton.still_pose import StillPose
 
 # Each takes a file's own axes to Blender's.

@@ -50,10 +50,10 @@ def add_leg(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
     return Report(f"Added {count_text(len(picks), 'leg')}")
 
 
-def remove_leg(rig: Object, *, leg: int | None = None) -> Report:
-    """Remove a leg, the active one by default, with its contacts."""
+def remove_leg(rig: Object, *, leg: int | str | None = None) -> Report:
+    """Remove a leg by index or name, the active one by default, with its contacts."""
     preflight(rig)
-    name = remove_item(settings_of(rig), "legs", "active_leg", leg_index(rig, leg))
+    name = remove_item(settings_of(rig), "legs", "active_leg", leg if isinstance(leg, str) else leg_index(rig, leg))
     return Report(f"Removed leg '{name}'")
 
 

@@ -15,7 +15,6 @@ from ..rig.settings.lists import unique_name
 from ..rig.settings.references import follow_renames, remember_bone
 from ..skeleton.anatomy.names import is_end_marker, is_twist_bone
 from ..skeleton.skeleton import Skeleton
-from .creature import leg_index
 from .parts.arguments import named_bones
 from .preflight import preflight
 from .report import Report
@@ -28,7 +27,7 @@ _OF_ARM = {"UPPER_ARM": "root", "HAND": "hand"}
 def set_role(rig: Object, *, role: str, bones: Sequence[str] | None = None) -> Report:
     """Make the selected bone, or the one in `bones`, the "HEAD", a "THIGH", a "HAND" or another of the roles.
 
-    A limb's role goes to the limb that the bone is on. Failing that it goes to the active leg, or to a new arm.
+    A limb's role goes to the limb that the bone is on. A thigh or upper arm that is on none starts a new limb.
     """
     preflight(rig)
     labels = {name: label for name, label, *_ in ROLES}
@@ -42,6 +41,7 @@ def set_role(rig: Object, *, role: str, bones: Sequence[str] | None = None) -> R
     if role == "NONE":
         _clear(rig, bone)
         return Report(f"Walk leaves '{bone}' alone")
+    _check_role(rig, skeleton, role, labels[role], bone)
     if role in _OF_BODY:
         setattr(settings.body, _OF_BODY[role], bone)
     elif role in _OF_LEG:
@@ -59,10 +59,37 @@ def _limb_with(skeleton: Skeleton, limbs: Any, bone: str) -> int:
     return fitting[0] if len(fitting) == 1 else -1
 
 
+def _check_role(rig: Object, skeleton: Skeleton, role: str, label: str, bone: str) -> None:
+    """Refuse what would tear the body apart. A control rig's controls hang from anywhere, so they are let pass."""
+    settings, line = settings_of(rig), {bone, *skeleton.ancestors(bone)}
+    legs, arms = (
+        [limb.root for limb in limbs if limb.root in skeleton] for limbs in (settings.legs, settings.body.arms)
+    )
+    carried = [root for root in legs + arms if bone in skeleton.ancestors(root)]
+    others = arms if role in _OF_LEG else legs if role in _OF_ARM else legs + arms
+    if within := [root for root in others if root in line]:
+        problem = f"is part of the limb '{within[0]}'. Remove that limb first, or pick another bone"
+    elif role in ("BODY", "ROOT"):
+        if any(leg.control for leg in settings.legs) or set(legs) <= set(carried):
+            return
+        problem = "does not carry all the legs. Pick a bone above them"
+    elif len(carried) > 1 and role != "CHEST" and not (role == "HEAD" and len(legs) > 4):  # a spider's head has legs
+        problem = f"carries '{carried[-1]}' and is part of the trunk. Pick a bone further out"
+    else:
+        return
+    raise SurefootError(f"'{bone}' cannot be the {label}: it {problem}.", Code.BAD_CREATURE)
+
+
 def _set_on_leg(rig: Object, skeleton: Skeleton, part: str, bone: str) -> None:
     settings = settings_of(rig)
     index = _limb_with(skeleton, settings.legs, bone)
-    index = index if index >= 0 else leg_index(rig, None)
+    if index < 0:
+        foot = _wrist_below(skeleton, bone)
+        if part != "root" or not foot:
+            raise SurefootError(f"'{bone}' is on no leg. Set the Leg's Root on its thigh first.", Code.BAD_CREATURE)
+        name, index = unique_name(bone, settings.legs.keys()), len(settings.legs)
+        added = settings.legs.add()
+        added.name, added.foot = name, foot
     leg = settings.legs[index]
     if part == "toe" and leg.foot not in skeleton.ancestors(bone):
         raise SurefootError(

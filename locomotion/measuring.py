@@ -12,7 +12,15 @@ from ..errors import Code, SurefootError
 from ..maths.affine import Affine
 from ..maths.rotations import about, yawed
 from ..maths.vectors import Array, X, Y, apply, determinant, flat, norm
-from ..skeleton.anatomy.ends import SkinReader, ends_at_tail, far_end, gaps_to_end, has_true_tail, is_astray
+from ..skeleton.anatomy.ends import (
+    SkinReader,
+    ends_at_tail,
+    ends_beside_children,
+    far_end,
+    gaps_to_end,
+    has_true_tail,
+    is_astray,
+)
 from ..skeleton.anatomy.names import is_end_marker
 from ..skeleton.clip import Clip
 from ..skeleton.skeleton import Skeleton
@@ -147,7 +155,8 @@ def _measure_leg(
         if not cloud.shape[1] and abs(splay[0]) > 0.2:  # mocap skeletons spread their legs, feet and all
             upright = Affine.about(about(X, -splay), end) @ level
         ends = [world(bone).origin for bone in bones]
-        ends += [world(bone).carry(Y * skeleton[bone].length) for bone in bones if ends_at_tail(skeleton, bone)]
+        tailed = [bone for bone in bones if ends_at_tail(skeleton, bone) or ends_beside_children(skeleton, bone)]
+        ends += [world(bone).carry(Y * skeleton[bone].length) for bone in tailed]
         joints = upright.carry(np.concatenate(ends, 1))
         if leg.own_sole is not None:
             cloud = (upright @ world(leg.foot)).carry(leg.own_sole)

@@ -64,8 +64,10 @@ class Skeleton:
             return bool(is_in_line and abs(bone.length - self[bone.parent].length) < 1e-3 * bone.length)
 
         leaves = [bone for bone, children in zip(self.bones, self.children, strict=True) if not children]
-        added = [bone for bone in leaves if repeats_parent(bone) and not repeats_parent(self[bone.parent])]
-        return len(added) >= max(4, 0.75 * len(leaves))
+        # Chains of equal bones end so too, but all the way along.
+        return all(map(repeats_parent, leaves)) and sum(
+            not repeats_parent(self[bone.parent]) for bone in leaves
+        ) >= max(4, len(leaves) / 2)
 
     def children_of(self, name: str) -> list[str]:
         return [self.names[child] for child in self.children[self.index[name]]]

@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import Code, Notice, SurefootError
-from ...skeleton.anatomy.search import Finding, find_as_posed, find_with_stance
 from ...skeleton.skeleton import Skeleton
+from ...skeleton.stance.search import Finding, find_as_posed, find_with_stance
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig, scratch_rig
@@ -46,6 +46,8 @@ def detect(scene: Scene, rig: Object, afresh: bool = False, new_stance: bool = F
         legs, body, arms = keyed_bones(rig, copy, finding.skeleton, found)
         forward = np.linalg.solve(copy.world[:3, :3], found.forward)
     kept = store_finding(rig, legs, arms, body | {"forward": (forward / np.linalg.norm(forward)).tolist()}, afresh)
+    if settings.body.bl_rna.properties["forward"].name in kept:
+        found.doubts = [doubt for doubt in found.doubts if doubt.code != Code.FACING_GUESSED]
     if kept:
         more = f" and {len(kept) - _MOST_KEPT_NAMED} more" if len(kept) > _MOST_KEPT_NAMED else ""
         message = (

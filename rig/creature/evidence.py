@@ -7,9 +7,9 @@ from bpy.types import Object, Scene
 
 from ...skeleton.anatomy.ends import is_astray
 from ...skeleton.anatomy.names import is_end_marker
-from ...skeleton.anatomy.search import Evidence
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
+from ...skeleton.stance.search import Evidence
 from ..controls.generators import stands_for
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies

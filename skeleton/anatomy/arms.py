@@ -46,20 +46,16 @@ class TwoLinks:
 
 
 def propose_two_links(view: View) -> list[TwoLinks]:
-    """For each bone that may start such a limb, the best reading."""
-    best: dict[int, TwoLinks] = {}
-    seen = set[tuple[int, int]]()
+    """Every way to read a limb so."""
+    options, seen = [], set[tuple[int, int]]()
     # The farthest end comes first, so that a wrist is judged by its longest finger.
     for branch in sorted(view.branches, key=lambda branch: -branch.along[-1]):
         for start, wrist in _spans(view, branch):
             key = (branch.bones[start], branch.bones[wrist] if wrist < len(branch.bones) else -branch.bones[-1])
             if key not in seen:
                 seen.add(key)
-                option = _read(view, branch, start, wrist)
-                rival = best.get(option.root)
-                if rival is None or option.shape + option.as_arm > rival.shape + rival.as_arm:
-                    best[option.root] = option
-    return list(best.values())
+                options.append(_read(view, branch, start, wrist))
+    return options
 
 
 def _spans(view: View, branch: Branch) -> Iterator[tuple[int, int]]:

@@ -38,6 +38,15 @@ def ends_at_tail(skeleton: Skeleton, name: str) -> bool:
     return not skeleton.children_of(name) and has_true_tail(skeleton, name) and not is_end_marker(skeleton, name)
 
 
+def ends_beside_children(skeleton: Skeleton, name: str) -> bool:
+    """Whether a bone goes on to a real tail at which none of its children starts, as a foot with only a heel does."""
+    bone = skeleton[name]
+    if not bone.parent or not skeleton.children_of(name) or tail_meets_child(skeleton, name):
+        return False
+    at_head = all(skeleton.distance(name, child) < 0.1 * bone.length for child in skeleton.children_of(name))
+    return at_head and tail_meets_child(skeleton, bone.parent) and not _copies_length(skeleton, bone)
+
+
 def is_astray(skeleton: Skeleton, name: str) -> bool:
     """Whether an end marker lies so far past its limb that it cannot be where that ends."""
     links = [skeleton.distance(a, b) for a, b in pairwise([name, *skeleton.ancestors(name)[:4]])]

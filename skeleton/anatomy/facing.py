@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from .readings import Reading
+from .reading import Reading
 from .scoring import vote
 from .words import Says
 
@@ -19,14 +19,18 @@ def facing_votes(reading: Reading) -> float:
         ((Says.LEFT in says) - (Says.RIGHT in says)) * (1 if leg.knee[1] > 0 else -1)
         for says, leg in zip(sides, legs, strict=True)
     )
-    votes = 1.5 * named * view.skeleton.handedness
-    return votes + (_by_stance(reading) + _by_trunk(reading) if reading.stands else _by_bends(reading))
+    by_names = 1.5 * named * view.skeleton.handedness
+    by_shape = _by_stance(reading) + _by_trunk(reading) if reading.stands else _by_bends(reading)
+    votes = by_names + by_shape
+    # To overrule the names of the sides is always a guess.
+    return votes if votes * by_names >= 0 or abs(by_names) < 1 else 0.5 * vote(votes, 1)
 
 
 def _by_stance(reading: Reading) -> float:
     """Toes point forwards, and so do a biped's knees."""
     legs, size = reading.legs, reading.size
-    toes = [leg.end[0] - leg.foot[0] for leg in legs if leg.ankle >= 0]
+    feet = [leg for leg in legs if leg.ankle >= 0 and Says.HEEL not in reading.view.says(leg.bones)]
+    toes = [leg.end[0] - leg.foot[0] for leg in feet]
     votes = 2 * vote(fmean(toes), 0.05 * size) if toes and len(legs) <= 4 else 0.0
     if len(legs) == 2:
         knees = [leg.branch.points[leg.start + 1][0] - (leg.hip[0] + leg.foot[0]) / 2 for leg in legs]

@@ -11,11 +11,13 @@ from ...errors import Code, Notice
 from ...maths.vectors import Array
 from .facing import facing_votes
 from .legs import LegReading, without_shoulder_blade
-from .readings import Reading, propose_readings
+from .proposing import propose_readings
+from .reading import Reading
 from .standing import StandingSkeleton
 from .symmetry import find_mirror
 from .trunk import find_body, find_head_and_tail
 from .view import View
+from .words import Says
 
 UP = np.array([0.0, 0.0, 1.0])
 LEAST_SCORE = -4.0  # below it, a reading is no creature at all
@@ -119,7 +121,12 @@ def _leg_parts(view: View, leg: LegReading, facing: int, many: bool) -> FoundLeg
     def is_ball(at: int) -> bool:
         is_ahead = all(facing * (point[0] - leg.foot[0]) >= 0 for point in points[at:])
         apart = dist(points[at][:2], leg.foot[:2]) if facing else dist(points[at], leg.foot)
-        return is_ahead and apart > 0.04 * leg.length and not view.skeleton.markers[bones[at]]
+        return (
+            is_ahead
+            and apart > 0.04 * leg.length
+            and not view.skeleton.markers[bones[at]]
+            and Says.HEEL not in view.says([bones[at]])
+        )
 
     toe = next((bones[at] for at in range(leg.ankle + 1, len(bones)) if is_ball(at)), -1)
     return FoundLeg(leg.bones[0], bones[leg.ankle], toe, False)
@@ -131,6 +138,11 @@ def _doubts(readings: list[Reading]) -> list[Notice]:
         doubts.append("The two sides have different numbers of legs")
     if best.stands and len(best.legs) > 4 and max(leg.low - best.floor for leg in best.legs) > 0.22 * best.size:
         doubts.append("The feet are not level at rest; they were all taken for legs")
+    if len(best.legs) == 2 and best.stands and best.arms:
+        arm, limb_words = best.arms[0], Says.UPPER_ARM | Says.FOREARM | Says.HAND | Says.LEG | Says.THIGH
+        leans = abs(arm.shoulder[0] - best.hips[0]) > 0.4 * dist(arm.shoulder, best.hips)
+        if leans and not best.view.says(arm.branch.bones) & limb_words:
+            doubts.append(f"'{names[arm.root]}' was taken for an upper arm, but may be a wing")
 
     def parts(reading: Reading) -> dict[int, str]:
         return {leg.bones[0]: "a leg" for leg in reading.legs} | {arm.root: "an upper arm" for arm in reading.arms}

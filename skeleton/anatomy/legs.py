@@ -148,6 +148,8 @@ def _start_cost(view: View, leg: LegReading) -> float:
     outwards = vote(max(0.0, 0.5 * abs(below[1]) - abs(top[1])), 0.2 * abs(below[1]) + 1e-9)
     above_foot = vote(max(0.0, 0.4 - dist(leg.foot[:2], below[:2]) / length), 0.1)
     cost += 3.5 * outwards * above_foot * vote(max(0.0, 0.45 - first / length), 0.1)
+    if leg.ankle >= 0:  # a "knee" on the ground is an ankle
+        cost += min(3.0, under((leg.knee[2] - leg.low) / max(top[2] - leg.low, 1e-9), 0.22, 0.03))
     others = [child for child in skeleton.children[leg.bones[0]] if child not in leg.bones]
     cost += 1.5 * any(skeleton.reaches[child] > 0.75 * length * skeleton.extent for child in others)
     says, skipped = skeleton.says[leg.bones[0]], view.says(branch.bones[:start])

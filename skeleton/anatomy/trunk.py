@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.vectors import Array, norm
-from .readings import Reading
+from .reading import Reading
 from .words import Says
 
 _NOT_TRUNK = Says.HANGING | Says.HELPER | Says.WING
@@ -37,7 +37,8 @@ def find_head_and_tail(reading: Reading, body: int, facing: int) -> tuple[int, i
     offsets = (view.heads - np.array(reading.hips)[:, None]) / reading.size
     ahead = facing * offsets[0]
     onwards = ahead + offsets[2] * (2 if len(reading.legs) == 2 else 0.7) if reading.stands else norm(offsets)
-    top = int(np.where(central, onwards, -np.inf).argmax())
+    named = central & np.array([Says.HEAD in says for says in skeleton.says])
+    top = int(np.where(named if named.any() else central, onwards, -np.inf).argmax())
     neck = [bone for bone in skeleton.path_to(top) if central[bone]]
     central[neck] = False
     head = _head(reading, neck, onwards) if onwards[top] > 0.05 else -1
@@ -62,19 +63,32 @@ def _head(reading: Reading, neck: list[int], onwards: Array) -> int:
             is_tip = last > 1.4 * before  # far past a short neck, it marks the top of the head
         named = Says.HEAD in skeleton.says[bone] and not any(Says.HEAD in skeleton.says[b] for b in neck[:at])
         bulk = skin.get(bone, 0) / max(1, *skin.values())
-        return 8.0 * named + carries + 2.5 * bulk - 0.5 * (len(neck) - at) - 2.0 * is_tip
+        hair = skeleton.heads[2, list(skeleton.longest_way(bone))]
+        hangs = len(hair) > 3 and bool((np.diff(hair) < 0).all()) and len(reading.legs) == 2 and reading.stands
+        return -2.0 * hangs + 8.0 * named + carries + 2.5 * bulk - 0.5 * (len(neck) - at) - 2.0 * is_tip
 
-    return neck[max(range(len(neck)), key=score)]
+    at = max(range(len(neck)), key=score)
+    # A bone that only groups the face starts where the head does.
+    groups_face = (
+        at > 0 and skeleton.distance(*(skeleton.names[bone] for bone in neck[at - 1 : at + 1])) < 1e-3 * skeleton.extent
+    )
+    return neck[at - 1] if groups_face and Says.HEAD not in skeleton.says[neck[at]] else neck[at]
 
 
 def _tail(reading: Reading, central: Array, ahead: Array) -> int:
     skeleton = reading.view.skeleton
     tails = [[bone for bone in skeleton.path_to(end) if central[bone]] for end in np.flatnonzero(central).tolist()]
-    tail = min(tails, key=lambda tail: ahead[tail[-1]] + 5 * abs(reading.view.heads[1, tail[0]]) / reading.size)
-    end = tail[-1]
-    if len(tail) < 2 or ahead[end] > ahead[tail[0]] - 0.1:
+    named = [tail for tail in tails if Says.TAIL in reading.view.says(tail)]
+    tail = min(
+        named or tails, key=lambda tail: ahead[tail[-1]] + 5 * abs(reading.view.heads[1, tail[0]]) / reading.size
+    )
+    if named:
+        return tail[0]
+    # A quadruped's tail may hang straight down behind it.
+    least = 0.0 if len(reading.legs) == 4 else 0.1
+    if len(tail) < 2 or ahead[tail[-1]] > min(ahead[tail[0]] - least, 0):
         return -1
-    if Says.TAIL in reading.view.says(tail) or len(reading.legs) > 2:
+    if len(reading.legs) > 2:
         return tail[0]
     # On a biped, one of several like chains is part of a skirt, and one that starts high up is a cape.
     reach, legs = skeleton.reaches[tail[0]], {leg.branch.bones[0] for leg in reading.legs}

@@ -20,6 +20,7 @@ class Says(Flag):
     GIRDLE = auto()
     THIGH = auto()
     LEG = auto()
+    HEEL = auto()
     UPPER_ARM = auto()
     FOREARM = auto()
     HAND = auto()
@@ -38,6 +39,7 @@ _VOCABULARY = {
     Says.GIRDLE: "shoulder clavicle clav collar collarbone scapula shoulderblade pelvis hipjoint anchor",
     Says.THIGH: "thigh femur upleg upperleg legupper",
     Says.LEG: "leg lowerleg shin calf knee tibia hock horselink ankle foot toe toes ball paw hoof metatarsals",
+    Says.HEEL: "heel",
     Says.UPPER_ARM: "arm upperarm uparm armupper shldr humerus",
     Says.FOREARM: "forearm lowerarm lowarm armlower elbow",
     Says.HAND: "hand wrist palm",

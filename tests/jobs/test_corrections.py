@@ -70,6 +70,14 @@ def test_a_role_goes_to_the_limb_that_the_bone_is_on():
     assert (settings.body.arms[1].root, settings.body.arms[1].hand) == (upper, "hand.R")
 
 
+def test_a_thigh_on_no_leg_starts_one_and_leaves_the_others():
+    rig, settings = found(quadruped)
+    before = [(leg.root, leg.foot) for leg in settings.legs]
+    api.remove_leg(rig, leg="arm.R")
+    api.set_role(rig, role="THIGH", bones="arm.R")
+    assert [(leg.root, leg.foot) for leg in settings.legs] == before
+
+
 @pytest.mark.parametrize(
     ("role", "bones", "words"),
     [
@@ -77,6 +85,11 @@ def test_a_role_goes_to_the_limb_that_the_bone_is_on():
         ("HEAD", ["head", "chest"], "just one"),
         ("TOE", ["shin.L"], "does not hang"),
         ("UPPER_ARM", ["head"], "no elbow"),
+        ("UPPER_ARM", ["spine"], "part of the trunk"),
+        ("UPPER_ARM", ["thigh.L"], "part of the limb 'thigh.L'"),
+        ("HEAD", ["foot.L"], "part of the limb"),
+        ("ROOT", ["head"], "does not carry"),
+        ("FOOT", ["head"], "on no leg"),
         ("NONE", ["shin.L"], "is not the Chest"),
     ],
 )
@@ -88,12 +101,12 @@ def test_a_role_that_cannot_be_is_refused(role, bones, words):
 def test_bones_in_a_hidden_collection_are_not_selected():
     rig, settings = found()
     for bone in rig.pose.bones:
-        versions.select(bone, bone.name in ("chest", "hand.L"))
+        versions.select(bone, bone.name in ("neck", "hand.L"))
     hidden = rig.data.collections.new("Hidden")
     hidden.assign(rig.data.bones["hand.L"])
     hidden.is_visible = False
     bpy.ops.surefoot.set_role(role="HEAD")
-    assert settings.body.head == "chest"
+    assert settings.body.head == "neck"
 
 
 def test_the_overlay_follows_a_correction():

@@ -110,3 +110,44 @@ def test_a_snake_and_a_lone_hand_have_no_legs():
         points = [(0.02 * finger - 0.04, 0.1 + 0.03 * n, 0) for n in range(4)]
         hand.chain([f"F{finger}{n}" for n in range(3)], "Hand", points)
     assert snake.find() is None and hand.find() is None
+
+
+def test_a_prop_in_one_hand_loses_neither_arm():
+    body = person()
+    body.chain("Hilt Blade Point", body.arms[1][1], [(-0.8, -0.45 * n, 1.43 - 0.3 * n) for n in range(4)])
+    assert not faults(body.nameless())
+
+
+def test_a_long_skirt_on_the_thighs_is_no_legs():
+    body = person()
+    for (side, x), (thigh, _) in zip(SIDES, body.legs):
+        for name, y in (("K", -0.1), ("M", 0), ("N", 0.1)):
+            points = [(0.1 + 0.04 * n, y * (1 + 0.3 * n), 0.95 - 0.23 * n) for n in range(5)]
+            body.chain([f"{side}{name}{n}" for n in range(4)], thigh, points, x)
+    assert not faults(body.nameless())
+
+
+def test_a_centaur_has_four_legs_and_arms():
+    body = quadruped(kind="horse")
+    body.rows = [row for row in body.rows if row[0] not in ("Neck", "Head")]
+    body.chain("Belly Torso Neck Head", "Chest", [(0, -0.6, z) for z in (1.1, 1.3, 1.55, 1.65, 1.85)])
+    for side, x in SIDES:
+        points = [(far, -0.6, 1.5) for far in (0.17, 0.43, 0.67, 0.77)]
+        names = body.chain(f"{side}Arm {side}ForeArm {side}Hand", "Torso", points, x)
+        body.arms.append((names[0], names[2]))
+    assert not faults(body) and not faults(body.nameless())
+
+
+def test_folded_wings_are_no_arms():
+    bird = quadruped()
+    bird.rows, bird.legs = [row for row in bird.rows if not row[0].startswith("Fore")], bird.legs[:2]
+    for side, x in SIDES:
+        points = [(0.15, -0.4, 1.1), (0.25, -0.1, 1.05), (0.3, -0.35, 0.95), (0.3, 0.2, 0.9)]
+        bird.chain(f"{side}0 {side}1 {side}2", "Chest", points, x)
+    assert not faults(bird.nameless())
+
+
+def test_a_facing_against_the_names_of_the_sides_is_a_doubt():
+    swapped = person().renamed(lambda _, name: name.replace("Left", "#").replace("Right", "Left").replace("#", "Right"))
+    found = swapped.find().found
+    assert found.forward[1] < -0.99 and [doubt.code for doubt in found.doubts] == ["facing_guessed"]

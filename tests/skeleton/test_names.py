@@ -1,11 +1,22 @@
 """What a bone's name says about it."""
 
+import numpy as np
 import pytest
+from bodies import person
 
 from surefoot.maths.affine import IDENTITY
 from surefoot.skeleton.anatomy.names import is_end_marker
 from surefoot.skeleton.bone import Bone
 from surefoot.skeleton.skeleton import Skeleton
+
+
+def test_leaves_that_an_exporter_added_are_markers_without_names():
+    body = person(costume=["fingers"]).nameless()
+    assert not body.skeleton().has_added_leaves
+    parents = {row[1] for row in body.rows}
+    for name, _, head, tail in [row for row in body.rows if row[0] not in parents]:
+        body.chain([f"{name}+"], name, [tail, 2 * np.array(tail) - head])
+    assert is_end_marker(body.skeleton(), body.rows[-1][0])
 
 
 def ending_in(name):

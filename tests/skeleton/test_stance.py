@@ -6,9 +6,9 @@ from bodies import Body, person, quadruped, turned
 
 from surefoot.maths.rotations import about, arc, nearest_rotation, to_quaternion, yawed
 from surefoot.maths.vectors import X, Y, multiply, transpose
-from surefoot.skeleton.anatomy.search import Evidence, up_scores
 from surefoot.skeleton.bone import Basis
 from surefoot.skeleton.clip import Clip
+from surefoot.skeleton.stance.search import Evidence, up_scores
 
 PHASES = np.linspace(0, 6.6 * np.pi, 80)
 

@@ -7,9 +7,9 @@ import numpy as np
 from surefoot.maths.affine import IDENTITY, Affine
 from surefoot.maths.rotations import arc, from_vector, yawed
 from surefoot.maths.vectors import Y
-from surefoot.skeleton.anatomy.search import Evidence, find_with_stance
 from surefoot.skeleton.bone import Bone
 from surefoot.skeleton.skeleton import Skeleton
+from surefoot.skeleton.stance.search import Evidence, find_with_stance
 from surefoot.skeleton.still_pose import StillPose
 
 # Collarbone, upper arm, forearm, hand, thigh, shin, foot and toe, and how a side is written.

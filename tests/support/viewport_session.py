@@ -259,6 +259,19 @@ def disabling_takes_the_tool_and_the_overlay_away(user):
     yield from a_drag_is_one_undo_step(user)
 
 
+def roles_are_drawn(user):
+    with user.here():
+        bpy.ops.surefoot.detect_legs()
+    painted, paint = [], overlay._paint
+    overlay._paint = lambda context, sketch: painted.append(paint(context, sketch) or sketch)
+    user.rig.surefoot.body.show_roles = True
+    user.area.tag_redraw()
+    yield
+    yield
+    overlay._paint = paint
+    assert {"thigh", "forearm", "head"} <= set(painted[-1].bones)
+
+
 SCENARIOS = (
     a_drag_is_one_undo_step,
     escape_restores,
@@ -268,6 +281,7 @@ SCENARIOS = (
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
     a_live_chain_is_posed_on_the_render_thread,
+    roles_are_drawn,
     disabling_takes_the_tool_and_the_overlay_away,
 )
 

@@ -10,15 +10,15 @@ import numpy as np
 from ...errors import Code, Notice
 from ...maths.rotations import distance
 from ...maths.vectors import Array
+from ..anatomy.finding import Found, find_creature
+from ..anatomy.standing import StandingSkeleton
+from ..anatomy.symmetry import find_mirror
 from ..bone import Basis
 from ..clip import Clip
 from ..still_pose import AT_REST, StillPose
-from .finding import Found, find_creature
+from .building import is_upright, stand_up, tidy
 from .mean_pose import mean_pose, stretches
-from .stance import is_upright, stand_up, tidy
-from .stance_builder import StanceBuilder
-from .standing import StandingSkeleton
-from .symmetry import find_mirror
+from .steps import StanceBuilder
 
 # What a reading of another pose must gain over one of the rest pose.
 _FROM_CLIP = 2.0
@@ -26,7 +26,7 @@ _OTHER_UP = 4.0
 _BY_SKIN = 1.5
 _FOLDED = 6.0  # the cost of a rest pose whose spine the clip never comes near
 _NEVER_NEAR = np.radians(60)
-_STANDS_WELL = 1.0  # a score above which no other way up is tried
+_STANDS_WELL = 2.5  # a score above which no other way up is tried
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.vectors import norm
+from ..anatomy.finding import Found
+from ..anatomy.standing import StandingSkeleton
 from ..clip import Clip
-from .finding import Found
-from .stance_builder import StanceBuilder
-from .standing import StandingSkeleton
+from .steps import StanceBuilder
 
 _SPLAYED = 0.2  # radians: legs spread further than this do not stand under a person
 _UPRIGHT = 0.85  # the cosine of the most that a standing trunk leans

@@ -22,12 +22,12 @@ from ...maths.vectors import (
     transpose,
     unit,
 )
+from ..anatomy.finding import Found, FoundLeg
+from ..anatomy.names import is_end_marker
+from ..anatomy.standing import StandingSkeleton
 from ..clip import Clip
 from ..still_pose import AT_REST, StillPose
-from .finding import Found, FoundLeg
 from .mean_pose import mean_basis, own_up
-from .names import is_end_marker
-from .standing import StandingSkeleton
 
 LEFT, FORWARD = X, -Y  # as Blender's characters stand
 _MIRROR = np.array([[-1.0], [1.0], [1.0]])
