@@ -185,8 +185,27 @@ def feet(_: argparse.Namespace) -> None:
         rig.surefoot.plant.ground.scale = (8, 8, 3)
         return timed(lambda: api.plant(rig))
 
-    print("| Over 100,000 triangles | Time |\n" + "|---" * 2 + "|")
+    def finding() -> float:
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        rig = creatures.biped()
+        bpy.data.batch_remove(rig.children)
+        bpy.ops.object.mode_set(mode="EDIT")
+        bones, angles = rig.data.edit_bones, np.linspace(0.1, 2 * np.pi - 0.1, 22)
+        for parent, height in (("head", 1.7), ("hips", 0.95)):  # hair and a skirt
+            for angle in angles:
+                above = bones[parent]
+                for link in range(4):
+                    bone, out = bones.new("Bone"), np.array([np.sin(angle), np.cos(angle), 0])
+                    bone.head, bone.tail = (
+                        out * (0.1 + 0.02 * n) + (0, 0, height - 0.12 * n) for n in (link, link + 1)
+                    )
+                    bone.parent, above = above, bone
+        bpy.ops.object.mode_set(mode="OBJECT")
+        return timed(lambda: api.detect_legs(rig))
+
+    print("| Job | Time |\n" + "|---" * 2 + "|")
     for name, job in (
+        ("Find Legs, a bare person of 200 bones", finding),
         ("Walk, eight legs, 1,000 frames", walking),
         ("Plant Feet, a biped, a minute at 120 fps", planting),
     ):

@@ -22,6 +22,8 @@ def facing_votes(reading: Reading) -> float:
     by_names = 1.5 * named * view.skeleton.handedness
     by_shape = _by_stance(reading) + _by_trunk(reading) if reading.stands else _by_bends(reading)
     votes = by_names + by_shape
+    if len(legs) == 2 and not reading.arms and not by_names and abs(_by_trunk(reading)) < 0.3:
+        return 0.5 * vote(votes, 1)  # legs alone may be a walking machine's, with long heels and knees that bend back
     # To overrule the names of the sides is always a guess.
     return votes if votes * by_names >= 0 or abs(by_names) < 1 else 0.5 * vote(votes, 1)
 

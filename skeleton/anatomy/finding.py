@@ -21,6 +21,7 @@ from .words import Says
 
 UP = np.array([0.0, 0.0, 1.0])
 LEAST_SCORE = -4.0  # below it, a reading is no creature at all
+_WEAK = -1.0  # below it, even the best reading is a doubt
 _CLOSE = 1.0  # a reading that scores within this of the best is told as a doubt
 _HUMAN_BUILD = -1.0  # what the proportions alone must score for a person
 _PLAINLY = 3.0  # a person who plainly lies or crawls does not stand, even where that is asked for
@@ -134,6 +135,8 @@ def _leg_parts(view: View, leg: LegReading, facing: int, many: bool) -> FoundLeg
 
 def _doubts(readings: list[Reading]) -> list[Notice]:
     best, names, doubts = readings[0], readings[0].view.skeleton.names, []
+    if best.score < _WEAK:
+        doubts.append("Its legs are a guess, as it is like no usual body. Check them in the Creature panel")
     if any(len(row) == 1 for row in best.rows):
         doubts.append("The two sides have different numbers of legs")
     if best.stands and len(best.legs) > 4 and max(leg.low - best.floor for leg in best.legs) > 0.22 * best.size:
@@ -141,7 +144,8 @@ def _doubts(readings: list[Reading]) -> list[Notice]:
     if len(best.legs) == 2 and best.stands and best.arms:
         arm, limb_words = best.arms[0], Says.UPPER_ARM | Says.FOREARM | Says.HAND | Says.LEG | Says.THIGH
         leans = abs(arm.shoulder[0] - best.hips[0]) > 0.4 * dist(arm.shoulder, best.hips)
-        if leans and not best.view.says(arm.branch.bones) & limb_words:
+        has_hocks = len(best.legs[0].branch.hinges(best.legs[0].start, best.legs[0].last_joint)) > 1
+        if (leans or has_hocks) and not best.view.says(arm.branch.bones) & limb_words:
             doubts.append(f"'{names[arm.root]}' was taken for an upper arm, but may be a wing")
 
     def parts(reading: Reading) -> dict[int, str]:

@@ -43,8 +43,9 @@ def _leg_sets(rows: list[Row]) -> list[tuple[Row, ...]]:
         first = rows[seed][0]
         alike = {at for at, row in enumerate(rows) if are_alike(first, row[0])}
         level = {at for at, row in enumerate(rows) if abs(row[0].low - first.low) < 0.2 * row[0].length}
-        as_long = {at for at in level if abs(ratio(first.length, rows[at][0].length)) < 0.8}
-        for chosen in (*({seed, other} for other in seeds), alike, alike & level, as_long, as_long | alike):
+        as_long = {at for at, row in enumerate(rows) if abs(ratio(first.length, row[0].length)) < 0.6}
+        pairs = ({seed, other} for other in seeds)
+        for chosen in (*pairs, alike, level, as_long, alike & level, as_long & level, as_long & level | alike):
             sets |= {tuple(sorted(chosen)), tuple(sorted(at for at in chosen if len(rows[at]) == 2))}
     return [tuple(rows[at] for at in chosen) for chosen in sorted(sets) if chosen]
 

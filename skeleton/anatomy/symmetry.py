@@ -12,6 +12,7 @@ from .standing import StandingSkeleton
 from .words import Says
 
 _MOST_PROPOSALS = 16
+_MOST_REFINED = 3
 _MOST_SAMPLES = 100  # of the joints, to judge one plane by
 
 
@@ -41,8 +42,25 @@ def find_mirror(skeleton: StandingSkeleton) -> Mirror:
     for a, b in pairs:
         if (apart := float(np.linalg.norm(a - b))) > 0.01 * skeleton.extent:
             mirrors.append(Mirror((a - b) / apart, float((a - b) @ (a + b)) / (2 * apart)))
-    # Of planes that fit equally well, an upright one is the likelier.
-    return max(mirrors, key=lambda mirror: _fit(skeleton, mirror) * (1 - 0.1 * abs(mirror.normal[2])))
+
+    def score(mirror: Mirror) -> float:
+        # Of planes that fit equally well, an upright one is the likelier.
+        return float(_match(skeleton, mirror)[2].sum() * (1 - 0.1 * abs(mirror.normal[2])))
+
+    best = sorted(mirrors, key=score, reverse=True)[:_MOST_REFINED]
+    for _ in range(2):
+        best += [_refined(skeleton, mirror) for mirror in best[-_MOST_REFINED:]]
+    return max(best, key=score)
+
+
+def _refined(skeleton: StandingSkeleton, mirror: Mirror) -> Mirror:
+    """The plane between all the twins that this one finds. One pair of limbs may be posed unevenly."""
+    joints, twins, weights = _match(skeleton, mirror)
+    across = (joints - twins) @ (weights * np.sign(mirror.side(joints)))
+    if not np.linalg.norm(across) > 0:
+        return mirror
+    normal = across / np.linalg.norm(across)
+    return Mirror(normal, float(normal @ (joints + twins) @ weights / (2 * weights.sum())))
 
 
 def _like_branches(skeleton: StandingSkeleton) -> list[tuple[Array, Array]]:
@@ -61,13 +79,18 @@ def _like_branches(skeleton: StandingSkeleton) -> list[tuple[Array, Array]]:
     return points
 
 
-def _fit(skeleton: StandingSkeleton, mirror: Mirror) -> float:
-    """The share of joints off the plane that have a twin: a joint as deep in the hierarchy, near their mirror image."""
+def _match(skeleton: StandingSkeleton, mirror: Mirror) -> tuple[Array, Array, Array]:
+    """Joints (3, K) off the plane, their twins (3, K), and how well each pair fits (K,), which sums to 1 at best.
+
+    A twin is about as deep in the hierarchy, leads as far, and is near the joint's mirror image.
+    """
     heads, depths = skeleton.heads, skeleton.depths
     sample = np.arange(0, len(depths), len(depths) // _MOST_SAMPLES + 1)
     aside = np.abs(mirror.side(heads[:, sample]))
     gaps = norm(mirror.reflect(heads[:, sample])[:, :, None] - heads[:, None])
-    gaps = (gaps + 0.02 * skeleton.extent * np.abs(depths[sample, None] - depths)).min(1)
+    reaches = np.array(skeleton.reaches)
+    gaps += 0.02 * skeleton.extent * np.abs(depths[sample, None] - depths) + np.abs(reaches[sample, None] - reaches)
     # A plane that only holds flat joints, such as a T-pose's front, mirrors nothing.
     is_aside = aside > 0.015 * skeleton.extent
-    return float(np.maximum(1 - gaps[is_aside] / aside[is_aside], 0).sum() / max(is_aside.sum(), 0.25 * len(sample)))
+    fits = np.maximum(1 - gaps.min(1)[is_aside] / aside[is_aside], 0) / max(is_aside.sum(), 0.25 * len(sample))
+    return heads[:, sample[is_aside]], heads[:, gaps.argmin(1)[is_aside]], fits

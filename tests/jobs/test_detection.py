@@ -22,6 +22,10 @@ REAL = [
     "m2m_spider.glb",
     "quaternius_spider.blend",
     "quaternius_wasp.fbx",
+    "m2m_dragon.glb",
+    "m2m_bird.glb",
+    "quaternius_stegosaurus.fbx",
+    "quaternius_trex.fbx",
     "cmu_12_01_walk.bvh",
     "cmu_09_11_run.fbx",
     "fair_zombie_walk.bvh",
@@ -83,6 +87,15 @@ def test_real_rigs(name, named):
     assert facing(rig) @ info["rest_forward"] > 0.99 or (
         not named and any("guess" in doubt for doubt in report.warnings)
     )
+
+
+@pytest.mark.parametrize("yaw", [1, 2, 3])
+def test_an_unevenly_posed_insect_is_found_at_any_heading(yaw):
+    rig, _ = real("quaternius_wasp.fbx")
+    strip_names(rig)
+    rig.rotation_euler.z += yaw
+    api.detect_legs(rig)
+    assert len(rig.surefoot.legs) == 6 and not rig.surefoot.body.stance
 
 
 def test_no_legs_is_a_refusal():
