@@ -194,10 +194,10 @@ def feet(_: argparse.Namespace) -> None:
         for parent, height in (("head", 1.7), ("hips", 0.95)):  # hair and a skirt
             for angle in angles:
                 above = bones[parent]
-                for link in range(4):
+                for step in range(4):
                     bone, out = bones.new("Bone"), np.array([np.sin(angle), np.cos(angle), 0])
                     bone.head, bone.tail = (
-                        out * (0.1 + 0.02 * n) + (0, 0, height - 0.12 * n) for n in (link, link + 1)
+                        out * (0.1 + 0.02 * n) + (0, 0, height - 0.12 * n) for n in (step, step + 1)
                     )
                     bone.parent, above = above, bone
         bpy.ops.object.mode_set(mode="OBJECT")

@@ -44,7 +44,7 @@ def measure_creature(
     is_finite = all(np.isfinite(stance.world(bone).matrix()).all() for bone in stance.skeleton.names)
     if not is_finite or not norm(forward[:2])[0] > 0.3 * norm(forward)[0] > 0:
         raise SurefootError(
-            f"'{name}' does not face along the ground. Stand it upright, or set its Facing.", Code.NOT_UPRIGHT
+            f"'{name}' does not face along the ground. Use Find Legs again, or set its Facing.", Code.NOT_UPRIGHT
         )
     reaches = [_reach(stance, leg) for leg in legs]
     hips = np.concatenate([stance.world(reach.chain[0]).origin for reach in reaches], 1)

@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ...errors import Code, Notice, SurefootError
 from ...skeleton.skeleton import Skeleton
-from ...skeleton.stance.search import Finding, find_as_posed, find_with_stance
+from ...skeleton.stance.search import STANDS_WELL, Finding, find_as_posed, find_with_stance
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig, scratch_rig
@@ -32,7 +32,8 @@ def detect(scene: Scene, rig: Object, afresh: bool = False, new_stance: bool = F
         with scratch_rig(scene, rig) as copy:
             _check_transform(rig, copy)
             finding = find_as_posed(read_evidence(rig, copy.clip(skeleton)))
-    if finding is None and not is_own:
+    # A built stance stays while it stands well, which it no longer does once the rig has been turned over.
+    if not is_own and (finding is None or finding.found.score < STANDS_WELL):
         finding = _find_from_rest(scene, rig, skeleton)
         if finding is not None:
             store_built_stance(rig, finding.stance)

@@ -143,7 +143,7 @@ def _doubts(readings: list[Reading]) -> list[Notice]:
         doubts.append("The feet are not level at rest; they were all taken for legs")
     if len(best.legs) == 2 and best.stands and best.arms:
         arm, limb_words = best.arms[0], Says.UPPER_ARM | Says.FOREARM | Says.HAND | Says.LEG | Says.THIGH
-        leans = abs(arm.shoulder[0] - best.hips[0]) > 0.4 * dist(arm.shoulder, best.hips)
+        leans = abs(arm.shoulder[0] - best.hips[0]) > 0.4 * dist(arm.shoulder[::2], best.hips[::2])
         has_hocks = len(best.legs[0].branch.hinges(best.legs[0].start, best.legs[0].last_joint)) > 1
         if (leans or has_hocks) and not best.view.says(arm.branch.bones) & limb_words:
             doubts.append(f"'{names[arm.root]}' was taken for an upper arm, but may be a wing")

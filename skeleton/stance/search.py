@@ -26,7 +26,7 @@ _OTHER_UP = 4.0
 _BY_SKIN = 1.5
 _FOLDED = 6.0  # the cost of a rest pose whose spine the clip never comes near
 _NEVER_NEAR = np.radians(60)
-_STANDS_WELL = 2.5  # a score above which no other way up is tried
+STANDS_WELL = 2.5  # a score above which no other way up is tried
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _sources(evidence: Evidence, skeleton: StandingSkeleton, hub: int, clip: Cli
     if at_rest:
         cost = _FOLDED * is_folded + _FROM_CLIP * (not at_rest.found.stands)
         sources.append(_Source(at_rest, rest, at_rest.found.score - cost, is_stance=at_rest.found.stands))
-    if not is_folded and not any(source.finding.found.stands and source.score > _STANDS_WELL for source in sources):
+    if not is_folded and not any(source.finding.found.stands and source.score > STANDS_WELL for source in sources):
         normal = find_mirror(skeleton).normal
         for up in [up for up in (*np.eye(3)[:2], *-np.eye(3)) if abs(up @ normal) < 0.5]:
             if (found := find_creature(skeleton, up, must_stand=True)) and found.head >= 0 and found.score > _OTHER_UP:

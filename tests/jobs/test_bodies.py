@@ -77,6 +77,15 @@ def test_a_stance_is_built_unless_the_animator_chose_one():
     assert "built" in api.set_stance(rig, automatic=True).summary
 
 
+def test_a_built_stance_is_dropped_once_the_rig_is_stood_up():
+    rig = built(bodies.quadruped())
+    rig.rotation_euler.x = np.pi / 2
+    api.detect_legs(rig)
+    assert rig.surefoot.body.stance_built
+    rig.rotation_euler.x = 0
+    assert not api.detect_legs(rig).warnings and len(rig.surefoot.legs) == 4 and not rig.surefoot.body.stance
+
+
 def test_the_command_line_finds_what_blender_does(tmp_path):
     rig = lying()
     source = save(tmp_path / "in.blend")
