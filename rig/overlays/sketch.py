@@ -107,7 +107,11 @@ def _sketch_roles(sketch: Sketch, rig: Object) -> None:
             child for child in bone.children if roles.get(child.name) not in (None, *_SIDE_ROLES) or role in _SIDE_ROLES
         ]
         ends = [joint_point(child, False) for child in onward if role != Role.ROOT]
-        for end in ends or ([] if _is_stub(bone) else [joint_point(bone, True)]):
+        if not ends and not _is_stub(bone):
+            ends = [joint_point(bone, True)]
+        elif not ends and role != roles.get(bone.parent.name):  # a head with no length still shows
+            ends = [1.7 * joint_point(bone, False) - 0.7 * joint_point(bone.parent, False)]
+        for end in ends:
             sketch.bones.setdefault(role, []).append(np.concatenate([joint_point(bone, False), end], 1))
 
 
