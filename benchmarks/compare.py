@@ -4,6 +4,7 @@ Usage: python benchmarks/compare.py [SECTION ...] [--character FILE.glb]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -245,3 +246,5 @@ if __name__ == "__main__":
             print(flush=True)
     finally:
         surefoot.unregister()
+    sys.stdout.flush()
+    os._exit(0)  # the bpy wheel can hang at a normal exit
