@@ -7,7 +7,7 @@ from .jobs.bake import BakeOptions, bake
 from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
 from .jobs.check_feet import FeetReport, check_feet
-from .jobs.contacts import add_contact, remove_contact
+from .jobs.contacts import add_body_contact, add_contact, remove_body_contact, remove_contact
 from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
 from .jobs.drag import DragReport, drag
 from .jobs.drive import drive
@@ -15,7 +15,7 @@ from .jobs.examples import EXAMPLES, add_example
 from .jobs.holds import add_hold, remove_hold
 from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
 from .jobs.obstacles import add_keep_out, remove_keep_out
-from .jobs.parts.footing import Fault, Footing
+from .jobs.parts.footing import Footfall, Footing
 from .jobs.pins import clear_pins, pin, toggle_pin
 from .jobs.plant import PlantReport, plant
 from .jobs.report import ChainReport, Report
@@ -23,6 +23,7 @@ from .jobs.revert_bake import revert_bake
 from .jobs.roles import set_role
 from .jobs.solve import solve, solve_and_key
 from .jobs.walk import WalkReport, walk
+from .locomotion.faults import Fault
 
 __all__ = [
     "EXAMPLES",
@@ -32,6 +33,7 @@ __all__ = [
     "DragReport",
     "Fault",
     "FeetReport",
+    "Footfall",
     "Footing",
     "HoldReport",
     "Notice",
@@ -39,6 +41,7 @@ __all__ = [
     "Report",
     "SurefootError",
     "WalkReport",
+    "add_body_contact",
     "add_chain",
     "add_contact",
     "add_example",
@@ -60,6 +63,7 @@ __all__ = [
     "move_chain",
     "pin",
     "plant",
+    "remove_body_contact",
     "remove_chain",
     "remove_contact",
     "remove_hold",

@@ -13,6 +13,7 @@ from . import values
 
 EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot")
 SOLVERS = ("auto", "ccd", "fabrik", "two-bone", "dls")
+PLANT_TRAVELS = ("auto", "keep", "in-place", "root", "hips", "object")
 GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
 
 _AT_ODDS = {
@@ -206,6 +207,13 @@ def _plant(command: ArgumentParser) -> None:
     _ground(add)
     _route(add, "repeat the clip along")
     add("--arrive", type=values.frame, metavar="FRAME", help="reach the path's end on this frame")
+    add("--travel", help="what becomes of the clip's travel; default: auto", **_choice(PLANT_TRAVELS))
+    add(
+        "--smooth",
+        type=values.positive,
+        metavar="SECONDS",
+        help="take out spikes, and jitter that is quicker than this",
+    )
     add("--start", type=values.frame, metavar="FRAME", help="change nothing before this frame")
     add("--end", type=values.frame, metavar="FRAME", help="change nothing after this frame")
     _stance(add)

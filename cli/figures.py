@@ -24,7 +24,9 @@ def figures_of(report: api.Report) -> dict[str, Any]:
             worst = {f"worst_{kind}": getattr(value, f"worst_{kind}") for kind in _FEET}
             faults = [asdict(fault) for fault in value.faults if fault.amount > 1e-3 * value.leg_length]
             sizes = {"leg_length": value.leg_length, "contacts": value.contacts, "groundless": value.groundless}
-            figures[name] = sizes | worst | {"faults": faults[:_MOST_FAULTS]}
+            figures[name] = (
+                sizes | worst | {"faults": faults[:_MOST_FAULTS], "footfalls": list(map(asdict, value.footfalls))}
+            )
         elif name not in ("summary", "warnings", "action", "chains"):
             figures[name] = value
     return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})

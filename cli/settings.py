@@ -149,7 +149,8 @@ def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Names
             min(clip.frames[0], document.scene.frame_start) if options.start is None else options.start
         )
         settings.frame_end = values.LAST_FRAME if options.end is None else options.end
-    apply_settings(settings, options.set)
+    given = [(name, str(getattr(options, name))) for name in ("travel", "smooth") if getattr(options, name)]
+    apply_settings(settings, given + options.set)
 
 
 def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[str]:

@@ -12,6 +12,8 @@ from ..locomotion.creature import Creature
 from ..rig.creature.detection import detect
 from ..rig.creature.reading import read_creature
 from ..rig.creature.stance import store_built_stance, store_own_stance
+from ..rig.scene.channels import Place
+from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.access import settings_of
@@ -98,3 +100,16 @@ def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
             if settings.body.stance_built and not had_stance:
                 store_built_stance(rig, {})
         raise
+
+
+def check_travel(rig: Object, creature: Creature, moves_object: bool) -> None:
+    """Refuse a body that keys cannot carry, or an object that is to be moved or held and that they cannot."""
+    for _, constraint in Dependencies().constraints(Place(rig)) if moves_object else ():
+        raise SurefootError(
+            f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or change Travel.", Code.OVERRULED
+        )
+    if creature.skeleton[creature.body.bone].connected:
+        raise SurefootError(
+            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body.",
+            Code.BAD_CREATURE,
+        )

@@ -1,36 +1,46 @@
-"""Planting the feet of a clip."""
+"""Planting a clip on its ground."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Action, Object
 
-from ..errors import Code, Notice, SurefootError
-from ..locomotion.contacts.contact import Contact, contacts_within
-from ..locomotion.creature import Creature
-from ..locomotion.fit.planting import Planted, bones_to_read, plant_clip
-from ..progress import Work, run
+from ..errors import Code, Notice
+from ..locomotion.contacts.contact import Contact
+from ..locomotion.contacts.footholds import Setting
+from ..locomotion.contacts.merging import merged, with_edits
+from ..locomotion.fit.problem import TRUNK
+from ..locomotion.planting import plant_clip
+from ..maths.affine import Affine
+from ..maths.batches import take
+from ..maths.vectors import Array
+from ..progress import Work, part, run
 from ..rig.controls.generators import check_legs_follow_controls
-from ..rig.creature.reading import read_clip
-from ..rig.keys.active_clip import digest
-from ..rig.keys.layering import hides_strips, playing_strips
-from ..rig.keys.planted_action import eased_range, write_planted
+from ..rig.creature.reading import read_creature
+from ..rig.creature.root_bone import added_root
+from ..rig.keys.active_clip import Repeat, digest
+from ..rig.keys.planted_action import eased_range, writing_planted
 from ..rig.keys.results import made_by, mark, playing
 from ..rig.keys.rig_poser import RigPoser
+from ..rig.keys.tracks import Track
 from ..rig.keys.writer import KeyWriter
 from ..rig.scene import versions
 from ..rig.scene.curves import CurveReader
-from ..rig.scene.splines import polylines
 from ..rig.settings.access import settings_of
-from ..rig.settings.contacts import store_contacts, stored_contacts
-from ..rig.settings.locomotion import PlantSettings
-from .check_feet import FeetReport, check_contacts, list_findings, needs_action, no_contacts
-from .creature import creature_of
-from .parts.footing import Footing, ground_warnings, measure_footing
-from .parts.placing import Layout, lay_out
+from ..rig.settings.contacts import bearers, has_belt, store_belt, store_contacts, stored_contacts
+from ..rig.settings.references import follow_renames_in_clip, remember_bone
+from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
+from .creature import check_travel, creature_of
+from .parts.footing import Footing, Stage, after_source, ground_warnings, mark_landings, measuring
+from .parts.inspecting import in_own_lap, inspecting, own_lap
+from .parts.placing import Layout, laying_out
+from .parts.plant_keys import posing
+from .parts.plant_request import is_partly, source_of, timing_settings
+from .parts.survey import Subject
 from .preflight import preflight
 from .report import count_text, frames_text
 
@@ -43,8 +53,22 @@ class PlantReport(FeetReport):
     unreached: tuple[int, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """`contacts` are by frame, for each of the rig's bearers; None for one that was not planted."""
+
+    tracks: list[Track]
+    share: Array
+    repeat: Repeat | None
+    contacts: list[list[Contact] | None]
+    stage: Stage
+    before: Footing
+    unreached: tuple[int, ...]
+    digest: str
+
+
 def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], object] | None = None) -> PlantReport:
-    """Fix the active clip's feet to the ground, in a new action, as `rig.surefoot.plant` describes.
+    """Fix the active clip to the ground, in a new action, as `rig.surefoot.plant` describes.
 
     Planting a result again starts from its source, and uses its contacts as edited; `find_again` finds them anew.
     """
@@ -54,122 +78,141 @@ def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], 
 def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     current, settings = (needs_action(rig), versions.slot_handle(rig)), settings_of(rig).plant
-    again = made_by(current[0]) == "PLANT"
-    if again and settings_of(current[0]).source is None:
-        raise SurefootError(
-            f"The clip that '{current[0].name}' was planted from is gone. Pick the clip to plant.", Code.DELETED
-        )
-    if not again and playing_strips(rig) and not hides_strips(rig):
-        raise SurefootError(
-            f"'{current[0].name}' is a layer over the NLA strips of '{rig.name}', not a whole clip. "
-            "Mix them with Bake Action, or mute the strips.",
-            Code.NLA_BLOCKS,
-        )
-    source = (settings_of(current[0]).source, settings_of(current[0]).source_slot) if again else current
-    with creature_of(rig) as (scene, creature, warnings):
-        chosen = [index for index, leg in enumerate(settings_of(rig).legs) if leg.enabled]
-        partly = len(chosen) < len(creature.legs)
-        if not chosen or (partly and settings.path and not again):
-            raise SurefootError(
-                f"Too few legs of '{rig.name}' are set to be planted. Tick them in the Creature panel.",
-                Code.NOTHING_TO_DO,
-            )
-        stored = [stored_contacts(leg, current[0]) for leg in settings_of(rig).legs]
-        check_contacts(creature, stored)
+    source, again = source_of(rig, current), made_by(current[0]) == "PLANT"
+    with _subject(rig) as (subject, warnings):
+        partly = is_partly(rig, again)
+        stored = [stored_contacts(bearer, current[0]) for bearer in bearers(rig)]
+        check_contacts(subject.creature, stored)
         base = current if again and (partly or settings.use_range) else source
         # Single legs are planted under the body as it is now.
         with playing(rig, *(base if partly else source)), KeyWriter(rig, "COPY") as scratch:
-            if any(leg.control for leg in creature.legs):
-                check_legs_follow_controls(rig, [bone for leg in creature.legs for bone in leg.chain])
-            known = digest(rig, *_timing(scene, settings))
-            layout = lay_out(scene, rig, creature, scratch, bones_to_read(creature), as_it_is=partly)
-            yield 0.3
-            keep = again and not find_again and (partly or known == settings_of(current[0]).planted_with)
-            contacts = [
-                own if keep else _with_edits(found, own * (not find_again))
-                for own, found in zip(stored, layout.feet.contacts, strict=True)
-            ]
-            if not any(contacts):
-                raise no_contacts(rig)
-            frames, placing = layout.clip.frames, layout.placing
-            share = eased_range(rig, frames)
-            poser = RigPoser(scene, scratch, creature.skeleton, frames, CurveReader(frames).basis)
-            planted = plant_clip(poser, creature, layout.clip, {index: contacts[index] for index in chosen}, placing)
-            before = _measure_source(creature, layout, contacts)
-            tracks = poser.tracks()
+            scratch.begin()
+            follow_renames_in_clip(rig)
+            work = _fitting(subject, scratch, current[0], [own * (not find_again) for own in stored], partly, warnings)
+            fitted = yield from part(work, 0, 0.7)
             scratch.discard()
-        yield 0.7
-        kept = _contacts_after(
-            planted, stored if base is current else [[] for _ in stored], frames[share == 1], frames[share > 0]
-        )
-        with playing(rig, *base):
-            action = write_planted(rig, source, layout.cycle, tracks, share)
+        if fitted is None:
+            settings.last_result = "Left alone"
+            notice = Notice(f"{never_down(rig)}. It was left alone", Code.NO_CONTACTS)
+            return PlantReport(f"Left '{current[0].name}' alone", (), (*warnings, notice), current[0].name)
+
+        frames, share = fitted.tracks[0].frames, fitted.share
+        older = stored if base is current else [[] for _ in stored]
+        kept = [
+            merged(*pair, frames[share == 1], frames[share > 0]) for pair in zip(fitted.contacts, older, strict=True)
+        ]
+        with playing(rig, *base), writing_planted(rig, source, fitted.tracks, share, fitted.repeat) as action:
+            fitted.tracks.clear()
+            yield 0.8
+            after = yield from part(inspecting(subject, frames, kept, fitted.stage), 0.8, 1)
         mark(action, "PLANT", *source)
-        settings_of(action).planted_with = settings_of(current[0]).planted_with if partly and again else known
-        for leg, own in zip(settings_of(rig).legs, kept, strict=True):
-            store_contacts(leg, action, own)
-        shown = read_clip(scene, rig, creature, frames)
-        after = measure_footing(creature, shown, kept, placing.terrain, placing.floor)
+        if settings.mark_footfalls:
+            mark_landings(action, after)
+        store_belt(action, frames, fitted.stage.belt)
+        settings_of(action).planted_with = settings_of(current[0]).planted_with if partly and again else fitted.digest
+        for bearer, own in zip(bearers(rig), kept, strict=True):
+            store_contacts(bearer, action, own)
+        for bone in rig.pose.bones:
+            remember_bone(rig, bone.name)
+    scene = subject.scene
     list_findings(scene, rig, after)
-    unreached = tuple(frames[(planted.gaps > 1e-3 * creature.build.size).any(0) & (share > 0)].astype(int).tolist())
-    warnings += layout.notes + _warnings(rig, planted, int(frames[0]), unreached)
-    if after.worst_slide > 0.01 * after.leg_length and not unreached:
-        warnings.append(
-            Notice(
-                f"The feet of '{rig.name}' still slide: an NLA strip or a constraint overrules their keys",
-                Code.OVERRULED,
-            )
-        )
-    settings.last_result = f"Before: {before.text(scene)}\nAfter: {after.text(scene)}"
+    warnings += after.warnings(scene) + _slide_warning(after, fitted)
+    settings.last_result = f"Before: {fitted.before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
-    return PlantReport(summary.replace("\n", ". "), (), tuple(warnings), action.name, after, before, unreached)
-
-
-def _timing(scene: Scene, settings: PlantSettings) -> tuple[object, ...]:
-    """All but the clip that decides on which frames the contacts fall."""
-    if not settings.path:
-        return ()
-    arrival = (settings.frame_arrive, polylines(settings.path)[0].tobytes()) if settings.use_arrive else None
-    return scene.frame_start, scene.frame_end, arrival
-
-
-def _with_edits(found: list[Contact], stored: list[Contact]) -> list[Contact]:
-    """The animator's contacts, and the found ones that do not overlap them."""
-    edits = [contact for contact in stored if contact.edited]
-    return edits + [
-        contact for contact in found if not any(contact.start < own.end and own.start < contact.end for own in edits)
-    ]
-
-
-def _measure_source(creature: Creature, layout: Layout, contacts: list[list[Contact]]) -> Footing:
-    """The clip where it is going, at its own height, before its feet are fixed."""
-    placing, clip = layout.placing, layout.clip
-    if placing.travels:
-        carry = replace(placing.carry, origin=placing.carry.origin + np.eye(3)[:, 2:] * placing.floor)
-        clip = replace(clip, armature=carry @ clip.armature)
-    return measure_footing(creature, clip, contacts, placing.terrain, placing.floor)
-
-
-def _contacts_after(
-    planted: Planted, older: list[list[Contact]], fully: np.ndarray, touched: np.ndarray
-) -> list[list[Contact]]:
-    """New contacts on the frames that were `fully` planted, and the older ones where nothing was `touched`."""
-    return [
-        own
-        if index not in planted.contacts
-        else contacts_within(own, -1e9, touched[0] - 1)
-        + contacts_within(planted.contacts[index], fully[0], fully[-1])
-        + contacts_within(own, touched[-1] + 1, 1e9)
-        for index, own in enumerate(older)
-    ]
-
-
-def _warnings(rig: Object, planted: Planted, first: int, unreached: tuple[int, ...]) -> list[Notice]:
-    warnings = (
-        [Notice(f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}", Code.OUT_OF_REACH)]
-        if unreached
-        else []
+    return PlantReport(
+        summary.replace("\n", ". "), (), tuple(warnings), action.name, after, fitted.before, fitted.unreached
     )
-    missing = [first + frame for lock in planted.locks.values() for frame in lock.missing]
-    steep = [first + frame for lock in planted.locks.values() for frame in lock.steep]
-    return warnings + ground_warnings(rig.name, missing, steep)
+
+
+def _fitting(
+    subject: Subject,
+    scratch: KeyWriter,
+    current: Action,
+    stored: list[list[Contact]],
+    partly: bool,
+    notes: list[Notice],
+) -> Work[_Fitted | None]:
+    """Of the clip that plays through `scratch`. None if it has no contacts, and nothing else was asked of it."""
+    scene, rig, creature, settings = subject.scene, subject.rig, subject.creature, settings_of(subject.rig).plant
+    if any(leg.control for leg in creature.legs):
+        check_legs_follow_controls(rig, [bone for leg in creature.legs for bone in leg.chain])
+    again, known = made_by(current) == "PLANT", digest(rig, *timing_settings(scene, settings))
+    # A part of a clip cannot be given travel that the rest lacks.
+    stays = partly or (settings.use_range and (not again or has_belt(current)))
+    travel = "KEEP" if stays else settings.travel
+    layout = yield from part(laying_out(subject, scratch, travel, not partly, notes), 0, 0.2)
+    laps = layout.survey.laps
+    keep = again and any(stored) and (partly or known == settings_of(current).planted_with)
+    contacts = [
+        laps.on_samples(own if keep else with_edits(laps.on_frames(found), own))
+        for own, found in zip(stored, layout.survey.found.contacts, strict=True)
+    ]
+    if not any(contacts):
+        if not layout.played and travel in ("AUTO", "KEEP"):
+            return None
+        notes.append(Notice(f"{never_down(rig)}. Nothing was planted", Code.NO_CONTACTS))
+    setting, share = layout.settled(subject, contacts[:-1]), eased_range(rig, laps.frames)
+    stage = _stage(layout, setting)
+    work = measuring(subject, own_lap(layout.survey), [in_own_lap(laps, own) for own in contacts], stage)
+    before = yield from part(work, 0.2, 0.3)
+
+    chosen = {index: contacts[index] for index, leg in enumerate(settings_of(rig).legs) if leg.enabled}
+    chosen |= {} if partly else {TRUNK: contacts[-1]}
+    poser = RigPoser(scene, scratch, creature.skeleton, laps.frames, CurveReader(laps.frames).basis)
+    fitting = plant_clip((creature, subject.parts), layout.survey.clip, chosen, setting, laps.own, poser.limit)
+    planted = yield from part(fitting, 0.3, 0.85)
+    gaps = yield from part(posing(subject, poser, layout, setting, planted, None if partly else travel), 0.85, 1)
+
+    unreached = tuple(
+        np.unique(np.rint(laps.frames[(gaps > 1e-3 * subject.size).any(0) & (share > 0)])).astype(int).tolist()
+    )
+    if unreached:
+        notes.append(Notice(f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}", Code.OUT_OF_REACH))
+    lands = [[at for at in own if laps.own.start <= at < laps.own.stop] for own in (planted.missing, planted.steep)]
+    notes += ground_warnings(rig.name, *(np.rint(layout.survey.clip.frames[own]).astype(int).tolist() for own in lands))
+    tracks = {(track.place, track.name): track for track in (*layout.played, *poser.tracks())}
+    held = [planted.contacts.get(index) for index in (*range(len(creature.legs)), TRUNK)]
+    return _Fitted(
+        list(tracks.values()),
+        share,
+        layout.cycle.repeat if layout.cycle else None,
+        [None if own is None else laps.on_frames(own) for own in held],
+        after_source(stage, subject, own_lap(layout.survey), laps.samples < len(laps.frames)),
+        before,
+        unreached,
+        known,
+    )
+
+
+def _stage(layout: Layout, setting: Setting) -> Stage:
+    laps = layout.survey.laps
+    belt: Affine | None = layout.belt and take(layout.belt, laps.own)
+    return Stage(setting.terrain, setting.floor[laps.own], setting.fps, belt, take(layout.carry, laps.own))
+
+
+@contextmanager
+def _subject(rig: Object) -> Iterator[tuple[Subject, list[Notice]]]:
+    """With a root bone, if the travel is to go on one."""
+    travel = settings_of(rig).plant.travel
+    with creature_of(rig) as (scene, creature, warnings):
+        check_travel(rig, creature, moves_object=travel not in ("AUTO", "KEEP"))
+        if travel != "ROOT" or creature.body.root:
+            yield Subject.of(scene, rig, creature), warnings
+            return
+        with added_root(rig) as name:
+            warnings.append(Notice(f"'{rig.name}' had no root bone, so '{name}' was added", Code.ROOT_ADDED))
+            yield Subject.of(scene, rig, read_creature(scene, rig)), warnings
+
+
+def _slide_warning(after: Footing, fitted: _Fitted) -> list[Notice]:
+    is_whole = fitted.share.min() == 1 and None not in fitted.contacts
+    if not is_whole or fitted.unreached or after.worst_slide <= 0.01 * after.leg_length:
+        return []
+    worst = after.of_kind("SLIDE")[0]
+    return [
+        Notice(
+            f"'{worst.leg}' still slides on frame {worst.frame}. Add a contact there, "
+            "unless an NLA strip or a constraint overrules its keys",
+            Code.OVERRULED,
+        )
+    ]

@@ -13,26 +13,27 @@ from ..locomotion.build import standing
 from ..locomotion.contacts.contact import Contact, contacts_within
 from ..locomotion.course import Course
 from ..locomotion.creature import Creature
+from ..locomotion.followers import follow_ends
 from ..locomotion.gait.manner import Amounts
 from ..locomotion.gait.plan import Style, Walk, plan_walk
 from ..locomotion.gait.posing import pose_walk, walk_contacts
-from ..locomotion.terrain import Terrain, level_ground
+from ..locomotion.surface import Plane
+from ..locomotion.terrain import Terrain
 from ..maths.affine import Affine
-from ..maths.vectors import Array
+from ..maths.vectors import Array, identity
 from ..progress import Work, run
-from ..rig.creature.reading import read_clip
 from ..rig.keys.results import beneath_layers
 from ..rig.keys.walk_action import WalkKeys
 from ..rig.overlays import footprints
-from ..rig.scene.channels import Place
-from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.ground import ground_name, read_terrain
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import store_contacts, stored_contacts
-from .creature import creature_of
-from .parts.footing import Footing, ground_warnings, measure_footing
+from .creature import check_travel, creature_of
+from .parts.footing import Footing, Stage, ground_warnings, mark_landings
+from .parts.inspecting import inspecting
 from .parts.itinerary import Itinerary, read_itinerary, read_pace
+from .parts.survey import Subject
 from .preflight import preflight
 from .report import Report, count_text, frames_text
 
@@ -96,15 +97,16 @@ def walking(rig: Object) -> Work[WalkReport]:
             gaps = pose_walk(
                 keys.poser, creature, build, plan if drift is None else _in_place(plan, drift), amounts, carriers
             )
+            follow_ends(keys.poser, creature, {})
             yield 0.7
             keys.write(carriers or [creature.body.bone])
             yield 0.9
-            shown = read_clip(scene, rig, creature, frames.astype(float), [c.bone for own in contacts for c in own])
-            floor = plan.travel.origin[2, window]
-            footing = measure_footing(
-                creature, shown, contacts, terrain, floor, 0.0 if drift is None else drift[:, window]
-            )
+            belt = None if drift is None else Affine(identity(len(frames)), -drift[:, window])
+            stage = Stage(terrain, plan.travel.origin[2, window], pace.fps, belt, seam=0.0 if trip.period else None)
+            footing = run(inspecting(Subject.of(scene, rig, creature), frames, [*contacts, []], stage))
         action = keys.action
+        if settings.mark_footfalls:
+            mark_landings(action, footing)
         for leg, own in zip(settings_of(rig).legs, contacts, strict=True):
             edits = [contact for contact in stored_contacts(leg, old if keys.rewalks else None) if contact.edited]
             store_contacts(leg, action, [*(own if drift is None else []), *edits])
@@ -120,7 +122,7 @@ def walking(rig: Object) -> Work[WalkReport]:
                 Code.OUT_OF_REACH,
             )
         )
-    warnings += _ground_warnings(rig, plan, window, trip.first) + keys.notes
+    warnings += _ground_warnings(rig, plan, window, trip.first) + keys.notes + footing.warnings(scene)
     count = sum(int(((own.lands > window.start) & (own.lands <= window.stop - 1)).sum()) for own in plan.steps)
     if settings.leader and not (count or trip.period):
         warnings.append(
@@ -149,7 +151,7 @@ def _lay_on_ground(scene: Scene, rig: Object, creature: Creature, trip: Itinerar
     settings, route, size = settings_of(rig).walk, trip.course.position, creature.build.size
     frames = trip.first + np.array([0, len(trip.course.yaw) - 2 * trip.start])
     terrain = (
-        Terrain(level_ground(0.0), size) if trip.period else read_terrain(scene, rig, settings, route, size, frames)
+        Terrain(Plane.level(0.0), size) if trip.period else read_terrain(scene, rig, settings, route, size, frames)
     )
     floor = terrain.profile(route)
     if floor is None:
@@ -178,21 +180,12 @@ def _in_place(plan: Walk, drift: Array) -> Walk:
 
 def _travel_bones(rig: Object, creature: Creature, travel: str) -> list[str]:
     """What is keyed to carry the creature along; "" is the object."""
+    check_travel(rig, creature, moves_object=travel == "OBJECT")
     if travel == "OBJECT":
-        for _, constraint in Dependencies().constraints(Place(rig)):
-            raise SurefootError(
-                f"The constraint '{constraint.name}' moves '{rig.name}'. Disable it, or put Travel on a bone.",
-                Code.OVERRULED,
-            )
         return [""]
     if travel == "ROOT" and not creature.body.root:
         raise SurefootError(
             f"'{rig.name}' has no bone above its body '{creature.body.bone}'. Put Travel on the Object or the Hips.",
-            Code.BAD_CREATURE,
-        )
-    if creature.skeleton[creature.body.bone].connected:
-        raise SurefootError(
-            f"The body bone '{creature.body.bone}' is connected, so it cannot move. Pick its parent as the Body.",
             Code.BAD_CREATURE,
         )
     return [bone for bone in creature.top_bones if bone != creature.body.bone] if travel == "ROOT" else []

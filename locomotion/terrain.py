@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,21 +9,15 @@ import numpy as np
 from ..maths.affine import Affine
 from ..maths.rotations import yawed
 from ..maths.signals import arch, smooth, spans
-from ..maths.vectors import Array, apply, cross, flat, from_columns, norm, unit
+from ..maths.vectors import Array, Z, apply, cross, flat, from_columns, norm, unit
 from .build import Sole
-
-# From points (3, N), the height (N,) of the first surface straight below (direction -1) or above (1); NaN for none.
-Cast = Callable[[Array, int], Array]
+from .surface import Surface
 
 _HEADROOM = 0.65  # of a leg's length: what is higher than this above the floor is an overhang, not a step
 _DEEPEST = 0.75  # and what is lower than this is a hole
 STEEPEST = np.radians(45)
 _SHIFTS = [(0.0, 0.0)] + [(x * sign, 0.0) for x in (0.04, 0.08, 0.12, 0.17, 0.22, 0.28, 0.35, 0.44) for sign in (-1, 1)]
 _SHIFTS += [(x, y) for x in (0.0, -0.15, 0.15) for y in (0.12, 0.24)]
-
-
-def level_ground(height: float) -> Cast:
-    return lambda points, _direction: np.full(points.shape[1], height)
 
 
 @dataclass(frozen=True)
@@ -42,14 +35,22 @@ class Footholds:
 
 @dataclass(frozen=True)
 class Terrain:
-    cast: Cast
+    """A surface seen from above, by a creature whose legs are `size` long."""
+
+    surface: Surface
     size: float
 
-    def height(self, points: Array, floor: Array) -> Array:
+    def cast(self, origins: Array, direction: int, frames: Array | float = 0.0) -> Array:
+        """From points (3, N), the height (N,) of the first surface below (direction -1) or above (1); NaN for none."""
+        hits = self.surface.cast(origins, Z * direction, np.atleast_1d(frames))
+        return np.asarray(origins[2] + direction * hits.distance)
+
+    def height(self, points: Array, floor: Array, frames: Array | float = 0.0) -> Array:
         """The ground under `points` (3, ...) near the heights `floor`; NaN over a hole."""
         origins = points.astype(float)
         origins[2] = floor + _HEADROOM * self.size
-        heights = self.cast(origins.reshape(3, -1), -1).reshape(origins.shape[1:])
+        heights = self.cast(origins.reshape(3, -1), -1, np.broadcast_to(frames, origins.shape[1:]).ravel())
+        heights = heights.reshape(origins.shape[1:])
         return np.where(heights > floor - _DEEPEST * self.size, heights, np.nan)
 
     def profile(self, route: Array) -> Array | None:

@@ -24,8 +24,11 @@ def smooth_ends(values: Array, radius: float) -> Array:
 def peak(values: Array, radius: float) -> Array:
     """The greatest value within `radius` frames."""
     reach = max(int(np.ceil(radius - 1e-9)) - 1, 0)
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], "edge")
-    return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, -1).max(-1))
+    highest, width = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(reach, reach)], "edge"), 1
+    while width < 2 * reach + 1:  # each round doubles the window
+        step = min(width, 2 * reach + 1 - width)
+        highest, width = np.maximum(highest[..., step:], highest[..., :-step]), width + step
+    return np.asarray(highest)
 
 
 def cover(need: Array, radius: float) -> Array:
@@ -65,3 +68,48 @@ def spans(flags: Array) -> list[tuple[int, int]]:
     """(start, stop) of each run of True."""
     edges = np.flatnonzero(np.diff(np.concatenate([[0], flags, [0]])))
     return [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+
+def trough(values: Array, radius: float) -> Array:
+    """The least value within `radius` frames."""
+    return -peak(-values, radius)
+
+
+def middle_of_three(values: Array) -> Array:
+    """Each value, clipped to the range of its two neighbours. That takes out a spike of one frame; the ends stay."""
+    middle, before, after = values.copy(), values[..., :-2], values[..., 2:]
+    middle[..., 1:-1] = np.clip(values[..., 1:-1], np.minimum(before, after), np.maximum(before, after))
+    return middle
+
+
+def bridged(values: Array, known: Array) -> Array:
+    """Rows (..., F) with straight lines across the frames that are not `known` (F,); the ends hold."""
+    at = np.flatnonzero(known)
+    return sample(values[..., at], np.interp(np.arange(len(known)), at, np.arange(len(at))))
+
+
+def despiked(values: Array, least: float = 0.0) -> Array:
+    """A value that leaps out and back, by over `least` and far more than those around it move, takes their mean."""
+    calm = middle_of_three(values)
+    steps = np.abs(np.diff(calm, prepend=calm[..., :1], append=calm[..., -1:]))
+    between = calm.copy()
+    between[..., 1:-1] = (values[..., 2:] + values[..., :-2]) / 2
+    leap = np.abs(values - calm)
+    is_spike = (leap > least + steps[..., 1:] + steps[..., :-1]) & (leap == peak(leap, 2))
+    return np.where(is_spike, between, values)
+
+
+def denoised(values: Array, radius: float, loops: bool) -> Array:
+    """Rows (C, F) without spikes and jitter, but with their peaks. Rows that loop keep the gap between their ends."""
+    count, margin = values.shape[1], 2 * int(radius) + 2
+    if loops:
+        lap, index = np.divmod(np.arange(-margin, count + margin), count - 1)
+        rows = despiked(values[:, index] + lap * (values[:, -1:] - values[:, :1]))
+    else:  # each end goes on along its own trend
+        rows, time = despiked(values), np.arange(-margin, min(margin // 2 + 1, count))
+        ends = [
+            np.polyfit(time[margin:], own[:, : time[-1] + 1].T, 1).T @ [time, time**0] for own in (rows, rows[:, ::-1])
+        ]
+        rows = np.c_[ends[0][:, :margin], rows, ends[1][:, :margin][:, ::-1]]
+    once = smooth(rows, radius)
+    return np.asarray(once + smooth(rows - once, radius))[:, margin:-margin]

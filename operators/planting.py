@@ -8,6 +8,7 @@ from ..jobs.plant import planting
 from ..progress import Work
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
+from ..rig.settings.contacts import Bearer
 from .base import Job, LongJob
 from .creature import LegJob
 
@@ -52,6 +53,22 @@ class SUREFOOT_OT_add_contact(LegJob):
         return api.add_contact(rig)
 
 
+class SUREFOOT_OT_add_body_contact(ClipJob):
+    """Rest the active bone's wrist, elbow, knee or hips on the ground from this frame on, when it is next planted"""
+
+    bl_idname = "surefoot.add_body_contact"
+    bl_label = "Add Body Contact"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.add_body_contact(rig)
+
+
+def _unpicked(rig: Object, bearer: Bearer) -> str:
+    at = bearer.active_contact
+    is_picked = at < len(bearer.contacts) and bearer.contacts[at].action == active_action(rig)
+    return "" if is_picked else "Pick a contact in the list"
+
+
 class SUREFOOT_OT_remove_contact(Job):
     """Remove the active contact"""
 
@@ -60,16 +77,31 @@ class SUREFOOT_OT_remove_contact(Job):
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        if reason := LegJob.obstacle(rig):
-            return reason
-        leg = settings_of(rig).legs[settings_of(rig).active_leg]
-        picked = leg.active_contact < len(leg.contacts) and leg.contacts[leg.active_contact].action == active_action(
-            rig
-        )
-        return "" if picked else "Pick a contact in the list"
+        return LegJob.obstacle(rig) or _unpicked(rig, settings_of(rig).legs[settings_of(rig).active_leg])
 
     def job(self, rig: Object) -> api.Report:
         return api.remove_contact(rig)
 
 
-CLASSES = (SUREFOOT_OT_plant, SUREFOOT_OT_check_feet, SUREFOOT_OT_add_contact, SUREFOOT_OT_remove_contact)
+class SUREFOOT_OT_remove_body_contact(Job):
+    """Remove the active contact of a hand, an elbow, a knee or the hips"""
+
+    bl_idname = "surefoot.remove_body_contact"
+    bl_label = "Remove Body Contact"
+
+    @classmethod
+    def obstacle(cls, rig: Object) -> str:
+        return _unpicked(rig, settings_of(rig).body)
+
+    def job(self, rig: Object) -> api.Report:
+        return api.remove_body_contact(rig)
+
+
+CLASSES = (
+    SUREFOOT_OT_plant,
+    SUREFOOT_OT_check_feet,
+    SUREFOOT_OT_add_contact,
+    SUREFOOT_OT_add_body_contact,
+    SUREFOOT_OT_remove_contact,
+    SUREFOOT_OT_remove_body_contact,
+)

@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout, UIList
 
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
+from ..rig.settings.contacts import Bearer
 from .base import Closed, RigPanel, active_item, fields, paragraph
 
 
@@ -33,7 +34,7 @@ class SUREFOOT_PT_plant(Closed, RigPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).plant
-        fields(layout, settings, "ground", "ground_collection", "path")
+        fields(layout, settings, "ground", "ground_collection", "path", "travel")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
         buttons.operator("surefoot.plant").find_again = False
@@ -62,16 +63,23 @@ class SUREFOOT_PT_plant_contacts(PlantPanel):
             return
         layout.prop(settings.plant, "show_contacts")
         layout.template_list("SUREFOOT_UL_legs", "planted", settings, "legs", settings, "active_leg", rows=2)
-        row = layout.row()
-        row.template_list("SUREFOOT_UL_contacts", "", leg, "contacts", leg, "active_contact", rows=4)
-        buttons = row.column(align=True)
-        buttons.operator("surefoot.add_contact", text="", icon="ADD")
-        buttons.operator("surefoot.remove_contact", text="", icon="REMOVE")
+        buttons = self.draw_contacts(rig, leg, body=False)
         buttons.operator("surefoot.plant", text="", icon="FILE_REFRESH").find_again = True
-        contact = active_item(leg.contacts, leg.active_contact)
+        layout.label(text="Hands, elbows, knees and hips:")
+        self.draw_contacts(rig, settings.body, body=True)
+
+    def draw_contacts(self, rig: Object, bearer: Bearer, body: bool) -> UILayout:
+        """Returns the column of buttons beside the list."""
+        row = self.layout.row()
+        row.template_list("SUREFOOT_UL_contacts", str(body), bearer, "contacts", bearer, "active_contact", rows=3)
+        buttons = row.column(align=True)
+        buttons.operator(f"surefoot.add{'_body' * body}_contact", text="", icon="ADD")
+        buttons.operator(f"surefoot.remove{'_body' * body}_contact", text="", icon="REMOVE")
+        contact = active_item(bearer.contacts, bearer.active_contact)
         if contact and contact.action == active_action(rig):
-            fields(layout, contact, "frame_start", "frame_end", align=True)
-            layout.prop(contact, "slides")
+            fields(self.layout, contact, "frame_start", "frame_end", align=True)
+            self.layout.prop(contact, "slides")
+        return buttons
 
 
 class SUREFOOT_PT_plant_output(PlantPanel):
@@ -82,7 +90,7 @@ class SUREFOOT_PT_plant_output(PlantPanel):
         layout.prop(settings, "use_range")
         fields(layout, settings, "frame_start", "frame_end", "blend_frames", align=True).active = settings.use_range
         fields(layout, settings, "use_arrive", "frame_arrive").active = bool(settings.path)
-        layout.prop(settings, "as_layer")
+        fields(layout, settings, "smooth", "mark_footfalls", "as_layer")
 
 
 CLASSES = (SUREFOOT_UL_contacts, SUREFOOT_PT_plant, SUREFOOT_PT_plant_contacts, SUREFOOT_PT_plant_output)

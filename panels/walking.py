@@ -77,7 +77,7 @@ class SUREFOOT_PT_walk_output(WalkPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
-        fields(layout, settings, "travel", "show_footprints")
+        fields(layout, settings, "travel", "mark_footfalls", "show_footprints")
         layout.prop(settings, "keep_edits", text="Keep Edits")
         layout.prop(settings, "use_timing")
         fields(layout, settings, "frame_leave", "frame_arrive", "blend_frames", align=True).active = settings.use_timing

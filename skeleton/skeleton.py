@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from math import dist
 
 import numpy as np
 
 from ..errors import Code, SurefootError
+from ..maths.affine import Affine
 from ..maths.vectors import Array
 from .bone import Bone
 
@@ -85,6 +86,10 @@ class Skeleton:
         for bone in below:
             below += self.children_of(bone)
         return below
+
+    def at_rest(self, name: str) -> Affine:
+        """The bone's frame in the armature."""
+        return reduce(lambda below, above: self[above].offset @ below, self.ancestors(name), self[name].offset)
 
     def distance(self, a: str, b: str) -> float:
         """Between two bones' heads, at rest."""

@@ -1,37 +1,44 @@
-"""Measures feet against their contacts and the ground, on the pose that Blender evaluates."""
+"""What Plant, Walk and Check Feet report: the whole body against its ground, on the pose that Blender evaluates."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Action, Scene
 
 from ...errors import Code, Notice
-from ...locomotion.contacts.contact import Contact
-from ...locomotion.creature import Creature
+from ...locomotion.contacts.contact import Contact, in_turn
+from ...locomotion.faults import Clearance, Fault, floats, jolts, pops, seam, slides
+from ...locomotion.parts import sole_points
 from ...locomotion.terrain import Terrain
-from ...maths.affine import Affine
-from ...maths.batches import take
-from ...maths.signals import spans
-from ...maths.vectors import Array, norm
+from ...maths.affine import IDENTITY, Affine
+from ...maths.vectors import Array
+from ...progress import Work, part
+from ...rig.creature.reading import reading_bones
+from ...rig.keys.results import mark_footfalls
 from ...skeleton.clip import Clip
-from ..report import frames_text, length_text
+from ..report import count_text, frames_text, length_text
+from .survey import Subject
+
+_BONE_FRAMES_AT_ONCE = 600_000
+_PLAIN = 0.03  # of a leg: sinking or floating that is warned of
 
 
 @dataclass(frozen=True)
-class Fault:
-    """One contact's SLIDE or FLOAT, or one stretch of a leg's PENETRATION: a world length, and its worst frame."""
+class Footfall:
+    """A leg is down from one frame to another, inclusive. It `lands` then, unless it is down as the clip starts."""
 
-    kind: str
     leg: str
-    amount: float
-    frame: int
+    frame_start: int
+    frame_end: int
+    lands: bool
 
 
 @dataclass(frozen=True)
 class Footing:
-    """`faults` has a slide for every contact, and whatever floats or sinks by more than a trace; worst first.
+    """`faults` has a slide for every contact, and all else that is wrong by more than a trace; worst first.
 
     `groundless` are frames on which a foot is down with no ground anywhere near.
     """
@@ -40,9 +47,13 @@ class Footing:
     contacts: int = 0
     faults: tuple[Fault, ...] = ()
     groundless: tuple[int, ...] = ()
+    footfalls: tuple[Footfall, ...] = ()
+
+    def of_kind(self, kind: str) -> list[Fault]:
+        return [fault for fault in self.faults if fault.kind == kind]
 
     def _worst(self, kind: str) -> float:
-        return max((fault.amount for fault in self.faults if fault.kind == kind), default=0.0)
+        return max((fault.amount for fault in self.of_kind(kind)), default=0.0)
 
     @property
     def worst_slide(self) -> float:
@@ -61,55 +72,114 @@ class Footing:
             return "none" if length < 2e-4 * self.leg_length else length_text(scene, length)
 
         worst = {"slide": self.worst_slide, "penetration": self.worst_penetration, "floating": self.worst_float}
-        return ", ".join(f"{name} {amount(length)}" for name, length in worst.items())
+        texts = [f"{name} {amount(length)}" for name, length in worst.items()]
+        texts += [count_text(len(found), "pop") for found in [self.of_kind("POP")] if found]
+        return ", ".join(texts + [f"loop open by {amount(fault.amount)}" for fault in self.of_kind("OPEN_LOOP")])
+
+    def warnings(self, scene: Scene) -> list[Notice]:
+        """For the worst fault of each kind but slide, if anyone would see it."""
+        kinds = (
+            ("PENETRATION", _PLAIN, "goes {} into the ground", Code.SINKS),
+            ("FLOAT", _PLAIN, "stays {} above the ground", Code.FLOATS),
+            ("POP", 0, "pops by {}", Code.POSE_JUMPS),
+            ("OPEN_LOOP", 0, "ends {} from the pose that it starts in, so the loop is open", Code.OPEN_LOOP),
+        )
+        notices = []
+        for kind, least, words, code in kinds:
+            if seen := [fault for fault in self.of_kind(kind) if fault.amount > least * self.leg_length]:
+                what = words.format(length_text(scene, seen[0].amount))
+                more = f", and there are {len(seen) - 1} more such places" * (len(seen) > 2)
+                notices.append(Notice(f"'{seen[0].leg}' {what} (frame {seen[0].frame}){more}", code))
+        return notices
 
 
-def low_points(creature: Creature, index: int, clip: Clip) -> Array:
-    """(3, K, F): a leg's joints from the knee down, and the ends of its sole."""
-    leg, sole = creature.legs[index], creature.build.legs[index].sole
-    points = [clip.track(bone).origin for bone in leg.all_bones[1:]]
-    ends = [(leg.foot, sole.heel)] + ([] if sole.pointed else [(leg.bones.toe or leg.foot, sole.tip)])
-    if leg.pointed or leg.skinned:
-        points += [clip.track(bone).carry(creature.on_bone(leg, bone, point)) for bone, point in ends]
-    return np.stack(points, 1)
+@dataclass(frozen=True)
+class Stage:
+    """What a clip is measured on. `floor` (F,) is about the ground's height, and `belt` the floor's own motion.
+
+    `carry` moves the clip there first. `jolts` are its source's, and so is the `seam` of one that should loop.
+    """
+
+    terrain: Terrain
+    floor: Array
+    fps: float
+    belt: Affine | None = None
+    carry: Affine | None = None
+    seam: float | None = None
+    jolts: Array | None = None
 
 
-def measure_footing(
-    creature: Creature,
-    clip: Clip,
-    contacts: list[list[Contact]],
-    terrain: Terrain,
-    floor: Array,
-    drift: Array | float = 0.0,
-) -> Footing:
-    """`floor` (F,) is about the ground's height. `drift` (3, F) is the travel that an in-place clip leaves out."""
-    faults, size, frames = [], creature.build.size, clip.frames.astype(int)
-    groundless = set()
-    for index, (leg, own) in enumerate(zip(creature.legs, contacts, strict=True)):
-        worlds = {bone: clip.track(bone) for bone in {contact.bone for contact in own}}
-        worlds = {bone: Affine(world.linear, world.origin + drift) for bone, world in worlds.items()}
-        for contact in own:
-            during = slice(max(contact.start - frames[0], 0), max(contact.end - frames[0] + 1, 0))
-            if contact.slides or not len(frames[during]):
-                continue
-            track = take(worlds[contact.bone], during).carry(contact.point)
-            slide = norm(track - track[:, :1])
-            faults.append(Fault("SLIDE", leg.name, float(slide.max()), int(frames[during][slide.argmax()])))
-            lowest = int(track[2].argmin())
-            gap = track[2, lowest] - terrain.height(track[:, [lowest]], floor[during][[lowest]])[0]
-            if np.isnan(gap):
-                groundless.add(int(frames[during][lowest]))
-            elif gap > 2e-3 * size:
-                faults.append(Fault("FLOAT", leg.name, float(gap), int(frames[during][lowest])))
-        points = low_points(creature, index, clip)
-        depth, low = np.zeros(points.shape[1:]), points[2] < floor + 0.3 * size
-        depth[low] = terrain.height(points[:, low], np.broadcast_to(floor, low.shape)[low]) - points[2][low]
-        deepest = np.nan_to_num(depth).max(0)
-        for start, stop in spans(deepest > 2e-3 * size):
-            worst = start + int(deepest[start:stop].argmax())
-            faults.append(Fault("PENETRATION", leg.name, float(deepest[worst]), int(frames[worst])))
-    faults.sort(key=lambda fault: -fault.amount)
-    return Footing(size, sum(map(len, contacts)), tuple(faults), tuple(sorted(groundless)))
+def limb_joints(subject: Subject, clip: Clip) -> dict[str, Array]:
+    return {bone: clip.track(bone).origin for limb in subject.parts.limbs for bone in (*limb.chain, limb.foot)}
+
+
+def after_source(stage: Stage, subject: Subject, source: Clip, loops: bool) -> Stage:
+    """The stage for a result that should be as smooth as its `source`, and as closed."""
+    joints = limb_joints(subject, source)
+    return replace(stage, carry=None, seam=seam(joints) if loops else None, jolts=jolts(joints, source.frames).max(0))
+
+
+def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], stage: Stage) -> Work[Footing]:
+    """`clip` is what the rig plays now, with its `parts.bones`. `contacts` are each leg's, and then the body's."""
+    creature, size, frames = subject.creature, subject.size, clip.frames
+    faults, footfalls = list[Fault](), list[Footfall]()
+    for leg, own in zip(creature.legs, contacts, strict=False):
+        faults += [*slides(leg.name, clip, own, stage.belt), *floats(leg.name, clip, own, stage.terrain, stage.floor)]
+        ends = [(frames[phase[0].start], frames[phase[-1].end]) for phase in in_turn(own)]
+        footfalls += [
+            Footfall(leg.name, int(np.ceil(start - 0.02)), int(np.floor(end + 0.02)), bool(start > frames[0]))
+            for start, end in ends
+        ]
+    for hand in subject.parts.limbs[len(creature.legs) :]:
+        faults += slides(
+            hand.foot, clip, [contact for contact in contacts[-1] if contact.bone == hand.foot], stage.belt
+        )
+    groundless = sorted({fault.frame for fault in faults if np.isnan(fault.amount)})
+
+    hips = np.mean([clip.track(leg.chain[0]).origin for leg in creature.legs], 0)
+    clearance = Clearance(frames, stage.terrain, stage.floor, hips)
+    yield from _clearing(subject, clip, clearance, stage.carry or IDENTITY)
+    gravity = 9.81 * size / subject.timing.life_size
+    faults += [*clearance.penetrations(), *clearance.hovering(creature.body.bone, stage.fps, gravity)]
+    joints = limb_joints(subject, clip)
+    faults += pops(joints, frames, stage.fps, size, stage.jolts)
+    if stage.seam is not None and (gap := seam(joints)) > stage.seam + 0.01 * size:
+        faults.append(Fault("OPEN_LOOP", creature.body.bone, gap, round(frames[-1])))
+    faults = sorted((fault for fault in faults if not np.isnan(fault.amount)), key=lambda fault: -fault.amount)
+    footfalls.sort(key=lambda footfall: footfall.frame_start)
+    return Footing(size, sum(map(len, contacts)), tuple(faults), tuple(groundless), tuple(footfalls))
+
+
+def _clearing(subject: Subject, clip: Clip, clearance: Clearance, carry: Affine) -> Work[None]:
+    """Bones that the `clip` lacks are read a few at a time, so that a long clip takes little memory."""
+    creature, outline = subject.creature, subject.parts.outline
+    legs = {bone: leg.name for leg in creature.legs for bone in leg.all_bones}
+    ends: dict[str, Array] = {}
+    for index, leg in enumerate(creature.legs):
+        for bone, point in sole_points(creature, index)[: 1 if leg.pointed else 3 * leg.skinned : 2]:
+            ends[bone] = np.c_[ends.get(bone, np.empty((3, 0))), point]
+    wanted = dict.fromkeys(ends, np.zeros((3, 1))) | outline
+    others, step = [bone for bone in wanted if bone not in clip.known], max(_BONE_FRAMES_AT_ONCE // clip.count, 4)
+    groups = [
+        [bone for bone in wanted if bone in clip.known],
+        *(others[at : at + step] for at in range(0, len(others), step)),
+    ]
+    for order, group in enumerate(groups):
+        read = clip
+        if order:
+            work = reading_bones(subject.scene, subject.rig, creature.skeleton, clip.frames, group)
+            read = yield from part(work, order / len(groups), (order + 0.5) / len(groups))
+            read = replace(read, armature=carry @ read.armature)
+        for bone in group:
+            world = (read.armature @ read.pose(bone)).widened(clip.count)
+            clearance.add(legs.get(bone, bone), world, wanted[bone], ends.get(bone))
+            yield (order + 0.5 + 0.5 * group.index(bone) / len(group)) / len(groups)
+
+
+def mark_landings(action: Action, footing: Footing) -> None:
+    """A pose marker on each footfall, named for its leg. Those that the action took over from another go."""
+    landings = [(footfall.leg, footfall.frame_start) for footfall in footing.footfalls if footfall.lands]
+    mark_footfalls(action, {footfall.leg for footfall in footing.footfalls}, landings)
 
 
 def ground_warnings(name: str, missing: list[int], steep: list[int]) -> list[Notice]:

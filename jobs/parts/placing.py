@@ -1,170 +1,105 @@
-"""Works out where a clip goes: the frames it plays on, its travel, and the ground under it."""
+"""Works out where a planted clip goes: the frames it plays on, its travel, and the ground under it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object, Scene
 
-from ...errors import Code, Notice, SurefootError
-from ...locomotion.contacts.finding import ClipFeet, find_contacts, joints_of
-from ...locomotion.course import Route
-from ...locomotion.creature import Creature
-from ...locomotion.cycles import best_loop, stray_first_frame
-from ...locomotion.fit.foot import Placing
-from ...locomotion.terrain import Terrain, level_ground
-from ...maths.affine import Affine
+from ...errors import Code, Notice
+from ...locomotion.contacts.contact import Contact
+from ...locomotion.contacts.footholds import Setting
+from ...locomotion.followers import bystanders, helpers
+from ...locomotion.travel import carrier_bones, course_of, drift_of
+from ...maths.affine import IDENTITY, Affine
+from ...maths.batches import take
 from ...maths.rotations import yawed
-from ...maths.signals import smooth
 from ...maths.vectors import Array, Z, flat, identity, norm
-from ...rig.creature.reading import read_clip
-from ...rig.keys.active_clip import Cycle, clip_range, looped, played_frames
+from ...progress import Work, part
+from ...rig.keys.active_clip import smoothed
 from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.scene.evaluation import scene_fps
-from ...rig.scene.ground import ground_name, read_terrain
 from ...rig.settings.access import settings_of
-from ...rig.settings.locomotion import OnGround
 from ...skeleton.clip import Clip
-from .frames import LAST_FRAME, check_legged_size, check_size
-from .itinerary import life_size, read_route
+from .repeating import Repeated, repeated
+from .survey import Subject, Survey, clip_frames, has_ground, on_ground, on_own_floor, surveying
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`cycle` holds the repeated clip's tracks, if it goes along a path."""
+    """The `survey` has the clip where it is going, at its own height; `carry` took it there. All have its laps.
 
-    clip: Clip
-    feet: ClipFeet
-    placing: Placing
-    cycle: list[Track]
-    notes: list[Notice]
+    `played` are the tracks that smoothing or a `cycle` put in place of the source's. `travels`: travel was added.
+    `ground` is None until `settled`, for a clip that is given none.
+    """
 
+    survey: Survey
+    carry: Affine
+    belt: Affine | None
+    turning: Array
+    travels: bool
+    ground: Setting | None
+    played: list[Track]
+    cycle: Repeated | None
 
-def read_feet(scene: Scene, rig: Object, creature: Creature, frames: Array, bones: list[str]) -> tuple[Clip, ClipFeet]:
-    check_legged_size(rig, creature, len(frames), "Cut the clip shorter")
-    clip = read_clip(scene, rig, creature, frames, bones)
-    return clip, find_contacts(creature, clip, scene_fps(scene), life_size(scene, rig, creature.build.size))
-
-
-def clip_frames(scene: Scene, rig: Object, creature: Creature) -> Array:
-    """The frames that the clip plays on, less a first one that is an added T-pose."""
-    frames = played_frames(scene, rig)
-    if len(frames) > 5 and stray_first_frame(joints_of(creature, read_clip(scene, rig, creature, frames[:12]))):
-        return frames[1:]
-    return frames
+    def settled(self, subject: Subject, contacts: list[list[Contact]]) -> Setting:
+        """`contacts` are the legs', on the samples."""
+        ground = self.ground or on_own_floor(subject, self.survey.clip, self.survey.found, contacts)
+        return replace(ground, turning=self.turning, belt=self.belt, seeks=ground.seeks and self.belt is None)
 
 
-def ground_under(
-    scene: Scene, rig: Object, creature: Creature, settings: OnGround, route: Array, frames: Array
-) -> tuple[Terrain, Array]:
-    """The terrain, and its height (F,) along `route` (3, F). With no ground, it is the route's own level."""
-    size, level = creature.build.size, float(np.median(route[2]))
-    terrain = Terrain(level_ground(level * (abs(level) > 0.12 * size)), size)
-    if settings.ground or settings.ground_collection:
-        terrain = read_terrain(scene, rig, settings, route, size, frames)
-    floor = terrain.profile(route)
-    if floor is None:
-        raise SurefootError(
-            f"The ground '{ground_name(settings)}' lies nowhere under '{rig.name}'. Move it there.",
-            Code.GROUND_ELSEWHERE,
-        )
-    return terrain, floor
+def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, notes: list[Notice]) -> Work[Layout]:
+    """The clip is left playing through `writer`, smoothed and repeated if that is asked and the `whole` body moves."""
+    settings, creature, fps = settings_of(subject.rig).plant, subject.creature, scene_fps(subject.scene)
+    frames, played, cycle = clip_frames(subject), dict[object, Track](), None
 
+    def play(tracks: list[Track]) -> None:
+        for track in tracks:
+            writer.preview(played.setdefault((track.place, track.name), track))
 
-def lay_out(
-    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, bones: list[str], as_it_is: bool
-) -> Layout:
-    """With a path, the repeated clip is left playing through `writer`. `as_it_is` gives it no path or travel."""
-    settings, frames, notes = settings_of(rig).plant, clip_frames(scene, rig, creature), list[Notice]()
-    cycle: list[Track] = []
-    if settings.path and not as_it_is:
-        route = read_route(scene, settings.path, creature.build.size)
-        frames, cycle, velocity = _repeat(scene, rig, creature, writer, frames, route, notes)
-    clip, feet = read_feet(scene, rig, creature, frames, bones)
-    level = feet.support.floor_at(smooth(feet.hips, 0.5 * feet.fps))
-    travels = bool(cycle) or (feet.support.in_place and not as_it_is)
+    if whole and settings.smooth:
+        play(smoothed(subject.rig, frames, max(settings.smooth * fps, 1.5)))
+    if whole and settings.path:
+        cycle = repeated(subject, frames, notes)
+        frames = cycle.tracks[0].frames
+        played.clear()
+        play(cycle.tracks)
+    others = [*carrier_bones(creature), *bystanders(creature), *helpers(creature), *helpers(creature).values()]
+    survey = yield from part(surveying(subject, frames, others, may_loop=not cycle), 0, 0.7)
+    yield 0.7
+    clip, found, laps = survey.clip, survey.found, survey.laps
+    carry, belt, turning, hint = IDENTITY.widened(clip.count), None, np.zeros(clip.count), found.floor
     if cycle:
-        course = route.at(norm(velocity) * (frames - frames[0]))
-        turning = course.yaw - np.arctan2(velocity[1], velocity[0])
-        centred = Affine(identity(1), -flat(feet.hips.mean(1, keepdims=True)) - Z * level.mean())
-        carry, hint = Affine(yawed(turning), flat(course.position)) @ centred, course.position[2]
-    else:
-        carry, turning, hint = (
-            Affine(identity(1), -feet.support.drift * travels - Z * level),
-            np.zeros(len(frames)),
-            level,
-        )
-        if travels:
+        course = cycle.route.at(norm(cycle.velocity) * (frames - frames[0]))
+        turning, hint = course.yaw - np.arctan2(cycle.velocity[1], cycle.velocity[0]), course.position[2]
+        carry = Affine(yawed(turning), flat(course.position)) @ Affine(identity(1), -flat(found.hips.mean(1)[:, None]))
+    elif found.belt.any() and travel in ("KEEP", "IN_PLACE"):
+        belt = drift_of(found.belt, clip.frames, laps.own.start)
+    elif found.belt.any():
+        carry = drift_of(-found.belt, clip.frames, laps.own.start)
+        if travel == "AUTO":
             notes.append(
                 Notice("The clip ran on the spot, so it was given the travel that its feet imply", Code.TRAVEL_ADDED)
             )
-    terrain, floor = ground_under(scene, rig, creature, settings, flat(carry.carry(feet.hips)) + Z * hint, frames)
-    if abs(feet.fps / scene_fps(scene) - 1) > 0.01:
-        pace = "slow" if feet.fps > scene_fps(scene) else "fast"
+    elif travel == "IN_PLACE":
+        own = course_of(creature, clip.on(np.arange(clip.count)[laps.own]), found.fps, bool(laps.extra))
+        whole_way = laps.unrolled(Clip(clip.skeleton, laps.frames, own)).armature
+        carry = belt = take(own, slice(1)) @ whole_way.inverted()
+
+    found = replace(found, hips=carry.carry(found.hips))
+    survey, ground = Survey(laps, replace(clip, armature=carry @ clip.armature), found), None
+    if has_ground(settings) or cycle:
+        stays = not cycle and not found.belt.any() and belt is None
+        ground, found = on_ground(subject, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
+        survey = replace(survey, found=found)
+    if abs(found.fps / fps - 1) > 0.01:
+        pace = "slow" if found.fps > fps else "fast"
         notes.append(
             Notice(
-                f"The steps are very {pace} at {scene_fps(scene):.3g} fps. It may be made for about {feet.fps:.0f} fps",
+                f"The steps are very {pace} at {fps:.3g} fps. It may be made for about {found.fps:.0f} fps",
                 Code.FRAME_RATE,
             )
         )
-    placing = Placing(carry, turning, travels, floor, terrain, feet.fps, feet.support.keyed)
-    return Layout(clip, feet, placing, cycle, notes)
-
-
-def _repeat(
-    scene: Scene, rig: Object, creature: Creature, writer: KeyWriter, frames: Array, route: Route, notes: list[Notice]
-) -> tuple[Array, list[Track], Array]:
-    """Play the clip's cycle on the spot. Returns its frames, its tracks, and the velocity (3, 1) its feet imply."""
-    settings, size = settings_of(rig).plant, creature.build.size
-    loop = _loop(scene, rig, creature, frames)
-    trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
-    with KeyWriter(rig, "COPY") as scratch:
-        for track in looped(rig, loop, trial, 1, scene_fps(scene)):
-            scratch.preview(track)
-        support = read_feet(scene, rig, creature, trial, [])[1].support
-        scratch.discard()
-    velocity = -support.drift[:, -1:] / (len(trial) - 1)
-    if not norm(velocity)[0] > 0.02 * size / scene_fps(scene):
-        name = rig.animation_data.action.name
-        raise SurefootError(
-            f"The feet of '{name}' imply no travel, so it cannot follow '{settings.path.name}'. Clear the Path.",
-            Code.BAD_ROUTE,
-        )
-    first, rate = scene.frame_start, 1.0
-    arrival = first + route.length / norm(velocity)[0]
-    if settings.use_arrive:
-        if settings.frame_arrive < first + 4:
-            raise SurefootError(
-                f"'{rig.name}' cannot arrive on frame {settings.frame_arrive}, as it starts on {first}. "
-                "Give it longer.",
-                Code.BAD_RANGE,
-            )
-        rate, arrival = (arrival - first) / (settings.frame_arrive - first), settings.frame_arrive
-    elif arrival < scene.frame_end < LAST_FRAME:  # a range with no end asks for the whole path
-        notes.append(Notice(f"The path ends on frame {int(arrival)}, and so does the action", Code.ROUTE_ENDS))
-    frames = np.arange(
-        first, max(int(arrival) if settings.use_arrive else min(int(arrival), scene.frame_end), first + 4) + 1.0
-    )
-    check_size(rig, len(frames), len(rig.pose.bones))
-    tracks = looped(rig, loop, frames, rate, scene_fps(scene))
-    for track in tracks:
-        writer.preview(track)
-    return frames, tracks, velocity * rate
-
-
-def _loop(scene: Scene, rig: Object, creature: Creature, frames: Array) -> Cycle:
-    """The whole clip if it ends as it starts, else the stretch of it that repeats best."""
-
-    def from_hips(at: Array) -> Array:
-        joints = joints_of(creature, read_clip(scene, rig, creature, at))
-        return joints - flat(joints[:, :1])
-
-    whole = clip_range(rig)
-    if norm(np.diff(from_hips(np.array(whole)))).max() < 0.04 * creature.build.size:
-        return Cycle(*whole, True)
-    first, last = best_loop(from_hips(frames), creature.build.size, 0.45 * scene_fps(scene))
-    if last - first > 0.85 * len(frames) and frames[0] - whole[0] < 1:
-        return Cycle(*whole, False)
-    return Cycle(float(frames[first]), float(frames[last]), False)
+    travels = bool(cycle) or (belt is None and bool(found.belt.any()))
+    return Layout(survey, carry, belt, turning, travels, ground, list(played.values()), cycle)

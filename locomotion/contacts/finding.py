@@ -1,23 +1,56 @@
-"""Finds a clip's contacts from the heels and balls of its feet."""
+"""Finds a clip's contacts: of its heels and balls, and of whatever else it rests on."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...maths.affine import Affine
-from ...maths.signals import spans
-from ...maths.vectors import Array, Z, apply, inverse
+from ...maths.batches import take
+from ...maths.signals import smooth, spans
+from ...maths.vectors import Array, Z, apply, flat, inverse, norm, unit
+from ...skeleton.anatomy.names import is_end_marker
 from ...skeleton.clip import Clip
-from ..creature import Creature
-from .contact import Contact, Marker
-from .stillness import even_drift, locked_contacts
-from .support import Support, find_support, usual_cycle
+from ..creature import Creature, Leg
+from ..parts import ORIGIN, Parts, sole_points
+from .bare_soles import as_it_stands, trusted, upright
+from .contact import Contact, Marker, track_of
+from .support import STILL, Support, Tracks, find_support, tidy, under_a_low_body, usual_cycle
+from .trimming import trimmed
 
 HeightAt = Callable[[Array], Array]  # the height of the ground under points (3, ..., F)
 _CYCLE = (0.22, 3.2)  # seconds that a stride may take, for a leg of 0.9 m
+_LOW = 0.55  # of the height at which the hips stand
+_ON_THE_FLOOR, _BESIDE = 0.08, 0.025  # of a leg
+
+
+@dataclass(frozen=True)
+class Found:
+    """`contacts` has a list for each leg, and a last one for the rest of the body. They count the clip's samples.
+
+    floor (F,): the height of the clip's own support, above the ground if it was given one.
+    belt (3, F): the velocity, a frame, that is left out of a cycle on the spot; else zero.
+    hips (3, F): the middle of the hips. `fps` is the frame rate that the clip's steps suggest.
+    `soles` are each leg's heel and ball, and `heights` (L, 2, F) theirs.
+    """
+
+    contacts: list[list[Contact]]
+    floor: Array
+    belt: Array
+    hips: Array
+    fps: float
+    soles: list[list[Marker]]
+    heights: Array
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`life_size` is a leg's real length in metres. A clip that `loops` is given with its laps."""
+
+    fps: float
+    life_size: float
+    loops: bool = False
 
 
 def joints_of(creature: Creature, clip: Clip) -> Array:
@@ -25,106 +58,130 @@ def joints_of(creature: Creature, clip: Clip) -> Array:
     return np.stack([clip.track(bone).origin for leg in creature.legs for bone in leg.all_bones], 1)
 
 
-@dataclass(frozen=True)
-class ClipFeet:
-    """`hips` (3, F) is the middle of the hips. `fps` is the frame rate that the clip's steps suggest.
-
-    `soles` are each leg's heel and ball, as a bone and a point of it, and `heights` (L, 2, F) theirs.
-    """
-
-    support: Support
-    contacts: list[list[Contact]]
-    hips: Array
-    fps: float
-    soles: list[list[Marker]]
-    heights: Array
-
-
 def find_contacts(
-    creature: Creature, clip: Clip, fps: float, life_size: float, ground: HeightAt | None = None
-) -> ClipFeet:
-    """The clip is taken to stand on a plane or, if that is given, on the `ground`."""
-    size = creature.build.size
+    creature: Creature, parts: Parts, clip: Clip, timing: Timing, ground: HeightAt | None = None
+) -> Found:
+    """With a `ground`, the clip is taken to go up and down with that."""
+    size, fps = creature.build.size, timing.fps
+    soles = [sole_points(creature, index)[:2] for index in range(len(creature.legs))]
     hips = np.mean([clip.track(leg.chain[0]).origin for leg in creature.legs], 0)
-    points = [sole_points(creature, index) for index in range(len(creature.legs))]
-    worlds = [[clip.track(bone) for bone, _ in own] for own in points]
+    feet = np.stack([np.stack([clip.track(bone).carry(point) for bone, point in sole], 1) for sole in soles], 1)
+    for index, (leg, shape) in enumerate(zip(creature.legs, creature.build.legs, strict=True)):
+        if not leg.skinned:
+            feet[:, index] = trusted(clip, leg, shape.sole, feet[:, index])
+    rests = np.stack([clip.track(rest.bone).origin for rest in parts.rests], 1)
+    thickness = np.array([[rest.thickness] for rest in parts.rests])
+    under = ground(feet) if ground else np.zeros(feet.shape[1:])
+    feet[2] -= under
+    rests[2] -= ground(rests) if ground else 0
 
-    def tracks() -> Array:
-        markers = np.stack(
-            [
-                np.stack([w.carry(p) for w, (_, p) in zip(*pair, strict=True)], 1)
-                for pair in zip(worlds, points, strict=True)
-            ],
-            1,
-        )
-        markers[2] -= ground(markers) if ground else 0
-        return markers
+    is_bare = not any(leg.skinned for leg in creature.legs)
 
-    support = find_support(tracks(), hips, size, fps)
-    seconds = usual_cycle(support.down) / fps / np.sqrt(life_size / 0.9)
-    if seconds and not _CYCLE[0] < seconds < _CYCLE[1]:
+    def support_at(rate: float) -> Support:
+        times = clip.frames / rate
+        velocity = np.gradient(hips / size, times, axis=1)
+        lowest = (rests[2] - thickness / 3).min(0) / size
+        return find_support(Tracks(feet / size, times), lowest, velocity, timing.loops, is_bare)
+
+    support = support_at(fps)
+    seconds = usual_cycle(support.down) / fps / np.sqrt(timing.life_size / 0.9)
+    if seconds and np.median(support.pace) * seconds > 0.3 and not _CYCLE[0] < seconds < _CYCLE[1]:
         fps *= seconds / 1.15
-        support = find_support(tracks(), hips, size, fps)
-    markers = tracks()
-    for index, own in enumerate(points):
-        # Rigs are not all built with flat feet: make the sole level as the clip stands on it.
-        heights, both = markers[2, index], support.down[index].all(0)
-        if both.any():
-            rise = float(np.median((heights[0] - heights[1])[both]))
-            higher = int(rise < 0)
-            frame = np.flatnonzero(both)[np.abs((heights[0] - heights[1])[both] - rise).argmin()]
-            own[higher] = (
-                own[higher][0],
-                own[higher][1] - apply(inverse(worlds[index][higher].linear[..., [frame]]), Z * abs(rise)),
-            )
-    points = [[(bone, point.astype(np.float32).astype(float)) for bone, point in own] for own in points]  # as stored
-    first, contacts = int(clip.frames[0]), []
-    for leg, own, down in zip(creature.legs, points, support.down, strict=True):
-        parts = list(zip(own, _heel_then_ball(down), strict=True))[int(leg.pointed) :]
-        contacts.append(
-            [Contact(*point, first + start, first + stop - 1) for point, flags in parts for start, stop in spans(flags)]
-        )
-    return ClipFeet(support, contacts, hips, fps, points, markers[2])
+        support = support_at(fps)
+    flesh = thickness / 3 * (not is_bare)
+    lowest = np.minimum(feet[2].min((0, 1)), (rests[2] - flesh).min(0)) / size
+    stands = (hips[2] - under.mean((0, 1))) / size - support.floor > _LOW * creature.build.hips[2].mean() / size
+    support = replace(support, floor=under_a_low_body(support.floor, stands, lowest))
+    resting = _resting(creature, parts, Tracks(rests / size, clip.frames / fps), support)
+    origin = 0.0 if ground else float(np.median(clip.armature.origin[2]))
+    if not _is_borne(creature, clip, support, origin, bool(resting)):
+        nothing: list[list[Contact]] = [[] for _ in range(len(soles) + 1)]
+        return Found(nothing, support.floor * size, 0 * hips, hips, fps, soles, feet[2])
+
+    contacts, floor = [], support.floor * size
+    for index, (leg, down) in enumerate(zip(creature.legs, support.down, strict=True)):
+        sole = soles[index]
+        if not leg.skinned:
+            sole = as_it_stands(clip, leg, sole, down, floor + under[index, 1], size)
+        soles[index] = sole
+        held = list(zip(soles[index], _heel_then_ball(down), strict=True))[int(leg.pointed) :]
+        own = [Contact(*marker, start, stop - 1) for marker, flags in held for start, stop in spans(flags)]
+        own = [upright(clip, one) if one.bone == leg.bones.toe and not leg.skinned else one for one in own]
+        own = [_on_its_side(clip, one, leg, parts, size) for one in own]
+        own = [replace(one, point=one.point.astype(np.float32).astype(float)) for one in own]  # as they are stored
+        contacts.append(sorted(own, key=lambda contact: contact.start))
+    contacts.append(resting)
+    travel = norm(flat(np.ptp(smooth(hips, clip.count / 4), axis=1, keepdims=True)))[0] / size
+    is_on_the_spot = np.median(norm(support.belt)) * np.ptp(clip.frames) / fps > 4 * travel
+    belt = _belt_on_the_spot(clip, contacts[:-1], fps, timing.loops) if is_on_the_spot else 0 * hips
+    contacts[:-1] = trimmed(creature, clip, contacts[:-1], belt, fps)
+    return Found(contacts, floor, belt, hips, fps, soles, feet[2])
 
 
-def true_contacts(creature: Creature, clip: Clip, feet: ClipFeet) -> tuple[list[list[Contact]], Array]:
-    """The found contacts, but where a foot is locked, the very points and frames on which it is; and the drift."""
-    drift, down = feet.support.drift, feet.support.down
-    if feet.support.in_place:
-        markers = np.stack([clip.track(bone).carry(p) for sole in feet.soles for bone, p in sole], 1)
-        even = even_drift(markers, down.reshape(-1, down.shape[-1]), creature.build.size)
-        drift = drift if even is None else even
-    first, size, contacts = int(clip.frames[0]), creature.build.size, []
-    for found, sole, down, heights in zip(feet.contacts, feet.soles, feet.support.down, feet.heights, strict=True):
-        worlds, own = {bone: clip.track(bone) for bone, _ in sole}, list[Contact]()
-        bones = {bone: Affine(world.linear, world.origin - drift) for bone, world in worlds.items()}
-        for phase in spans(down.any(0)):
-            locked = [contact.shifted(first) for contact in locked_contacts(bones, sole, heights, phase, size)]
-            own += locked or [contact for contact in found if phase[0] <= contact.start - first < phase[1]]
-        contacts.append(own)
-    return contacts, drift
+def _is_borne(creature: Creature, clip: Clip, support: Support, origin: float, rests: bool) -> bool:
+    """Whether there is a floor: most feet stand as on one, or it is where floors are and something shows it.
+
+    Floors are at height 0, or at the armature's `origin`. The body `rests` on more than its feet.
+    """
+    size, down = creature.build.size, np.asarray(support.down.any(1))
+    stands = []
+    for leg, shape, own in zip(creature.legs, creature.build.legs, down, strict=True):
+        foot = clip.track(leg.foot)
+        if leg.pointed:
+            drop = clip.track(leg.chain[0]).origin[2] - foot.carry(leg.ankle)[2]
+            is_upright = np.abs(drop - shape.hip[2]) < 0.25 * size
+        else:
+            up = apply(inverse((leg.to_print @ creature.stance.world(leg.foot)).linear), Z)
+            is_upright = unit(apply(foot.linear, up))[2] > 0.9
+        stands.append((own & is_upright).sum() > 0.2 * own.sum())
+    off, standing = min(np.abs(support.floor - level).min() for level in (0, origin / size)), np.mean(stands)
+    if support.belt.any():
+        return bool(standing > 0.3 or off < 3 * _ON_THE_FLOOR)
+    steps = np.median(support.pace) > 0.3 and down.any(1).all()
+    return bool(standing > 0.7 or (off < _ON_THE_FLOOR and (standing > 0.3 or rests or steps)))
 
 
-def sole_points(creature: Creature, index: int) -> list[Marker]:
-    """The heel and the ball, each as a bone and a point (3, 1) of it. They are one on a pointed leg."""
-    leg, sole = creature.legs[index], creature.build.legs[index].sole
-    toe = leg.bones.toe or leg.foot
-    ball = sole.ball * (1, 1, 0)
-    if leg.bones.toe:
-        ball = leg.to_print.carry(creature.stance.world(toe).origin)[:, 0] * (1, 1, 0)
-    return [(leg.foot, creature.on_bone(leg, leg.foot, sole.heel)), (toe, creature.on_bone(leg, toe, ball))]
+def _on_its_side(clip: Clip, contact: Contact, leg: Leg, parts: Parts, size: float) -> Contact:
+    """A foot that lies on its side or its instep rests on its lowest point, not on its sole."""
+    at = np.linspace(contact.start, contact.end, 5).astype(int)
+    own, lowest, depth = take(clip.track(contact.bone), at).carry(contact.point)[2], contact, _BESIDE * size
+    for bone in [] if leg.pointed else [leg.foot, *leg.toes]:
+        points, world = parts.outline.get(bone, ORIGIN[:, :0]), take(clip.track(bone), at)
+        if points.size and not (is_end_marker(clip.skeleton, bone) and not leg.skinned):
+            depths = (own - world.origin[2] - points.T @ world.linear[2]).min(1)
+            if depths.max() > depth:
+                lowest, depth = replace(contact, bone=bone, point=points[:, [depths.argmax()]]), depths.max()
+    return lowest
 
 
 def _heel_then_ball(down: Array) -> tuple[Array, Array]:
     """In each support phase the ball holds from its first touch to its last, and the heel only before and after."""
-    heel, ball = np.zeros((2, down.shape[1]), bool)
+    ball = np.zeros(down.shape[1], bool)
     for start, stop in spans(np.asarray(down.any(0))):
-        touches = start + np.flatnonzero(down[1, start:stop])
-        if not len(touches):
-            heel[start:stop] = True
-            continue
-        first, last = touches[0], touches[-1] if stop - touches[-1] > 0.25 * (stop - start) else stop - 1
-        ball[first : last + 1] = True
-        heel[start : first + 1] |= first > start
-        heel[last:stop] |= last < stop - 1
-    return heel, ball
+        if len(touches := start + np.flatnonzero(down[1, start:stop])):
+            ball[touches[0] : touches[-1] + 1 if stop - touches[-1] > 0.25 * (stop - start) else stop] = True
+    return down.any(0) & ~ball, ball
+
+
+def _resting(creature: Creature, parts: Parts, tracks: Tracks, support: Support) -> list[Contact]:
+    """The joints that lie still on the floor, and are far lower than when the creature stands."""
+    size, contacts = creature.build.size, []
+    slow = tracks.speed(support.belt) < STILL + 0.27 * support.pace
+    for rest, heights, still in zip(parts.rests, tracks.steady[2] - support.floor, slow, strict=True):
+        down = still & (heights * size < min(rest.thickness, 0.4 * creature.head(rest.bone)[2, 0])) & rest.grips
+        tidy(down, tracks.fps)
+        runs = [(start, stop) for start, stop in spans(down) if stop - start >= 0.12 * tracks.fps]
+        contacts += [Contact(rest.bone, ORIGIN, start, stop - 1) for start, stop in runs]
+    return contacts
+
+
+def _belt_on_the_spot(clip: Clip, contacts: list[list[Contact]], fps: float, loops: bool) -> Array:
+    """(3, F): the velocity of the contacts, a frame. It is one velocity, unless a long clip plainly changes it."""
+    moves, lengths = np.zeros((3, clip.count)), np.zeros(clip.count)
+    for contact in (contact for own in contacts for contact in own):
+        moves[:, contact.start : contact.end] += flat(np.diff(track_of(clip, contact)))
+        lengths[contact.start : contact.end] += np.diff(clip.frames[contact.during])
+    even = moves.sum(1, keepdims=True) / max(lengths.sum(), 1e-9)
+    local = (smooth(moves, 1.5 * fps) + 1e-6 * even) / (smooth(lengths, 1.5 * fps) + 1e-6)
+    is_even = loops or clip.count < 3 * fps or np.percentile(norm(local - even), 90) < 0.15 * norm(even)[0]
+    return np.asarray(even.repeat(clip.count, 1) if is_even else local)

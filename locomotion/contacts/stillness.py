@@ -13,25 +13,63 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import take
-from ...maths.vectors import Array, norm
-from .contact import Contact, Marker
+from ...maths.vectors import Array, flat, norm
+from ...skeleton.clip import Clip
+from .contact import Contact, Marker, in_turn, track_of
+from .finding import Found
 
 _STILL = 3e-4  # of a leg: how far a locked point may stray, through rounding in a file
 _NEAR = 0.12  # and how far it may lie from the marker that stands for it
 _LOCKED = 0.5  # of a support phase
 _TOUCHING = 1e-3  # of a leg
+_BRIEF = 0.1  # seconds: a foot that skims the ground for no longer is landing or leaving
 
 
-def even_drift(markers: Array, down: Array, size: float) -> Array | None:
-    """(3, F): the slide of an in-place clip's floor, if its `markers` (3, N, F) go at one speed while `down` (N, F)."""
-    steps = np.diff(markers)[:, down[:, 1:] & down[:, :-1]]
-    step = np.median(steps, 1, keepdims=True) if steps.size else np.zeros((3, 1))
-    even = steps.size and np.mean(norm(steps - step) < _STILL * size) > 0.3
-    return step * np.arange(markers.shape[-1]) if even else None
+def other_contacts(
+    clip: Clip, found: Found, known: list[list[Contact]], belt: Affine | None, size: float
+) -> list[list[Contact]]:
+    """For each list of `known` contacts, the support phases that it leaves out. All count the clip's samples.
+
+    Where a foot is locked, these are the very points and samples on which it is.
+    """
+    others = []
+    for index, (contacts, own) in enumerate(zip(found.contacts, known, strict=True)):
+        taken = np.zeros(clip.count, bool)
+        for contact in own:
+            taken[contact.during] = True
+        if index == len(found.soles):
+            others.append([] if any(known) else contacts)
+            continue
+        phases = [phase for phase in in_turn(contacts) if not taken[phase[0].start : phase[-1].end + 1].any()]
+        bones = {bone: clip.track(bone) for bone, _ in found.soles[index]}
+        bones = bones if belt is None else {bone: belt.inverted() @ world for bone, world in bones.items()}
+        others.append([])
+        for phase in phases:
+            span = phase[0].start, phase[-1].end + 1
+            locked = locked_contacts(bones, found.soles[index], found.heights[index], span, size, found.fps)
+            others[-1] += locked or phase * (span[1] - span[0] > _BRIEF * found.fps)
+    return others
+
+
+def even_belt(clip: Clip, found: Found, size: float) -> Array:
+    """(3, F): the found belt's velocity or, if feet were locked to a belt, the very one that they go at."""
+    contacts = [contact for own in found.contacts[:-1] for contact in own]
+    steps = np.concatenate([np.diff(track_of(clip, c)) / np.diff(clip.frames[c.during]) for c in contacts], 1)
+    step = np.median(steps, 1, keepdims=True) if steps.size else found.belt[:, :1]
+    return (
+        flat(step).repeat(clip.count, 1)
+        if np.sum(norm(steps - step) < _STILL * size) > 0.3 * steps.shape[1]
+        else found.belt
+    )
 
 
 def locked_contacts(
-    bones: Mapping[str, Affine], markers: Sequence[Marker], heights: Array, phase: tuple[int, int], size: float
+    bones: Mapping[str, Affine],
+    markers: Sequence[Marker],
+    heights: Array,
+    phase: tuple[int, int],
+    size: float,
+    fps: float,
 ) -> list[Contact]:
     """In a support `phase`, for `markers` on `bones` with those world matrices. Empty unless most of it is locked.
 
@@ -47,7 +85,7 @@ def locked_contacts(
         frame += max(_length(longest), 1)
     lengths = [_length(contact) for contact, _ in locked]
     is_locked = max(lengths, default=0) > 0.2 * (last - phase[0]) and sum(lengths) >= _LOCKED * (last - phase[0])
-    return _with_skids(locked, phase, size) if is_locked else []
+    return _with_skids(locked, phase, size, fps) if is_locked else []
 
 
 def _length(contact: Contact) -> int:
@@ -78,7 +116,7 @@ def _still_point(bone: Affine, marker: Array, size: float) -> Array | None:
     return marker + shift / scale if still else None
 
 
-def _with_skids(locked: list[tuple[Contact, Array]], phase: tuple[int, int], size: float) -> list[Contact]:
+def _with_skids(locked: list[tuple[Contact, Array]], phase: tuple[int, int], size: float, fps: float) -> list[Contact]:
     """The contacts, each given with its marker's heights, lengthened while the foot moves without lifting."""
     lengthened = []
     for index, (contact, heights) in enumerate(locked):
@@ -89,5 +127,6 @@ def _with_skids(locked: list[tuple[Contact, Array]], phase: tuple[int, int], siz
             start -= 1
         while end < latest and heights[end + 1] < heights[contact.end] + _TOUCHING * size:
             end += 1
-        lengthened.append(replace(contact, start=start, end=end))
+        start = start if contact.start - start > _BRIEF * fps else contact.start
+        lengthened.append(replace(contact, start=start, end=end if end - contact.end > _BRIEF * fps else contact.end))
     return lengthened

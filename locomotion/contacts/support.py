@@ -1,4 +1,7 @@
-"""Finds when the feet of a clip are down, though its floor may tilt and its feet slide or run on the spot."""
+"""Finds when feet are down on the clip's own support, which may drift, climb, or run like a belt.
+
+Lengths are in leg lengths and speeds in leg lengths a second. Markers (3, L, K, F) are K points of each sole.
+"""
 
 from __future__ import annotations
 
@@ -6,88 +9,137 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.signals import rate, smooth, spans
-from ...maths.vectors import Array, flat, norm
+from ...maths.signals import bridged, despiked, peak, smooth, spans, trough
+from ...maths.vectors import Array, dot, flat, norm, smoothstep, unit
+from .belt import find_belt
+
+STILL = 0.16  # what a foot that is down may seem to move, however slow the body
+_LONGEST_FLIGHT = 0.7  # seconds
+_UNEVEN = 0.16  # how much higher than another a keyed foot may stand, or a guessed paw
+_KEYED = 0.12  # of the body's pace: low feet that stray by more were keyed by eye
 
 
 @dataclass(frozen=True)
 class Support:
-    """down (L, K, F): whether each marker of each foot is on the floor.
+    """down (L, K, F): whether each marker bears weight. floor (F,): the height of the lowest foot that does.
 
-    floor (3,): the clip's floor is z = floor @ (1, x, y). drift (3, F): how far that floor has slid, as the belt
-    of an in-place clip does. `keyed`: the feet lurch while they are down, as in a clip keyed by eye.
+    belt (3, F): the velocity of the floor, as the feet show it; zero unless they step in a cycle.
+    pace (F,): the body's speed on the belt.
     """
 
     down: Array
     floor: Array
-    drift: Array
-    in_place: bool
-    keyed: bool
-
-    def floor_at(self, points: Array) -> Array:
-        return np.asarray(self.floor[0] + self.floor[1] * points[0] + self.floor[2] * points[1])
+    belt: Array
+    pace: Array
 
 
-def find_support(markers: Array, hips: Array, size: float, fps: float) -> Support:
-    """`markers` (3, L, K, F) are points of the soles, such as heel and ball; `hips` (3, F) is the body."""
-    steady = smooth(markers, max(0.04 * fps, 1))
-    velocity, body = rate(steady), flat(rate(smooth(hips, 0.25 * fps)))
-    floor = np.array([np.percentile(markers[2].min((0, 1)), 10), 0, 0])
-    heights = steady[2] - floor[0]
-    heights -= np.percentile(heights, 4, axis=-1, keepdims=True)
-    belt = _belt(velocity, heights, size, fps)
-    pace = smooth(norm(body - belt), 0.3 * fps)
-    moving = norm(flat(velocity - belt[:, None, None])) + 0.8 * np.abs(velocity[2])
+class Tracks:
+    """Points (3, ..., F) at `times` (F,) in seconds, with spikes and jitter taken out of `steady` and `velocity`."""
+
+    def __init__(self, points: Array, times: Array) -> None:
+        self.fps = 1 / float(np.median(np.diff(times)))
+        radius = self.fps * (0.04 + 0.12 * float(smoothstep(np.array(_jitter(points) * self.fps), 0.01, 0.2)))
+        ahead, behind = np.minimum(np.arange(len(times)) + 1, len(times) - 1), np.maximum(np.arange(len(times)) - 1, 0)
+        points = despiked(points, 0.02)
+        self.steady = smooth(points, radius)
+        self.velocity = smooth((points[..., ahead] - points[..., behind]) / (times[ahead] - times[behind]), radius)
+
+    def speed(self, belt: Array) -> Array:
+        """Over the `belt` (3, F)."""
+        over = self.velocity[:2] - np.expand_dims(belt[:2], tuple(range(1, self.velocity.ndim - 1)))
+        return np.asarray(norm(over) + 0.8 * np.abs(self.velocity[2]))
+
+
+def _jitter(points: Array) -> float:
+    """The noise on each sample. Unlike quick motion, it grows more than threefold from second differences to fourth."""
+    if points.shape[-1] < 12:
+        return 0.0
+    second, fourth = (float(np.median(np.abs(np.diff(points, order)))) for order in (2, 4))
+    return fourth / 5.6 * (fourth > 2.6 * second)
+
+
+def find_support(feet: Tracks, lowest: Array, hips: Array, loops: bool, is_guess: bool) -> Support:
+    """`lowest` (F,) is the height of the lowest other part of the body, and `hips` (3, F) its velocity.
+
+    `is_guess`: no skin shows where the soles are.
+    """
+    fps, heights = feet.fps, feet.steady[2]
+    # The lowest point's height, less what is as brief as a flight. That keeps ramps and steps.
+    under = np.minimum(heights.min((0, 1)), lowest)
+    under = peak(trough(under, _LONGEST_FLIGHT * fps / 2), _LONGEST_FLIGHT * fps / 2)
+    above = heights - under
+    offsets, body = np.clip(np.percentile(above, 5, axis=-1), 0, _UNEVEN), flat(smooth(hips, 0.25 * fps))
+    belt = find_belt(feet.velocity, above - offsets[..., None], body, fps, loops)
+    pace, speed = smooth(norm(body - belt), 0.3 * fps), feet.speed(belt)
     # Captured feet stand all but still; keyed ones may lurch along at twice the belt's speed, or none of it.
-    unrest = np.median(moving[heights < 0.015 * size]) / max(float(np.median(pace)), 1e-30)
-    slow = moving < 0.16 * size / fps + np.clip(3.2 * unrest, 0.27, 1.1) * pace
-    down = slow & (heights < 0.14 * size)
-    if down.any():
-        floor = _floor(markers, down, size)
-        heights = steady[2] - (floor[0] + floor[1] * steady[0] + floor[2] * steady[1])
-        for leg, marker in np.ndindex(down.shape[:2]):
-            own = heights[leg, marker, slow[leg, marker] & (heights[leg, marker] < 0.14 * size)]
-            heights[leg, marker] -= np.clip(np.percentile(own, 30), -0.15 * size, 0.06 * size) if len(own) else 0
-        down = slow & (heights < (0.05 if unrest < 0.12 else 0.03) * size)
-        if unrest >= 0.12:  # a keyed foot may hover while it plainly goes with the floor
-            _extend(down, (heights < 0.12 * size) & (norm(flat(velocity - belt[:, None, None])) < 0.5 * pace))
-    for row in down.reshape(-1, down.shape[-1]):
-        _tidy(row, fps)
-    in_place = bool(np.median(norm(belt)) > max(0.6 * np.median(pace), 0.05 * size / fps))
-    if in_place and down.any():
-        weights = down.sum((0, 1))
-        belt = flat(smooth((velocity * down).sum((1, 2)), 1.5 * fps) / np.maximum(smooth(weights, 1.5 * fps), 1e-9))
-    drift = np.concatenate([np.zeros((3, 1)), belt[:, :-1].cumsum(1)], 1) * in_place
-    return Support(down, floor, drift, in_place, bool(unrest >= 0.12))
+    low = above - offsets[..., None] < 0.015
+    unrest = float(np.median(speed[low])) / max(float(np.median(pace)), 0.3) if low.any() else 0.0
+    is_keyed = unrest > _KEYED and bool(belt.any())
+    slow = speed < STILL + np.clip(3.2 * unrest, 0.27, 0.4) * pace
+    gain = dot(feet.velocity - belt[:, None, None], unit(body - belt)[:, None, None])  # on the floor, ahead
+    if is_keyed:
+        slow = (gain < 0.85 * pace) & (np.abs(feet.velocity[2]) < STILL + 0.7 * pace)
+    uneven = _UNEVEN if is_keyed or (is_guess and len(heights) > 2) else _UNEVEN / 2
+    for marker in np.ndindex(offsets.shape):
+        own = above[marker][slow[marker] & (above[marker] < uneven + 0.05)]
+        offsets[marker] = min(np.percentile(own, 30), uneven) if len(own) else 0
+    heights, tolerance = heights - offsets[..., None], 0.03 if is_keyed else 0.05
+    down = np.zeros(slow.shape, bool)
+    for marker in np.ndindex(offsets.shape):
+        down[marker] = _bearing(heights[marker], under, slow[marker], tolerance, fps)
+    if not is_keyed:  # a foot that stops while the body goes on is down, even if a poor capture has it rather high
+        _add_stops(down, slow[:, -1] & (pace > 0.6) & (heights[:, -1] - under < _UNEVEN), fps)
+    bottom, floor = np.percentile(heights[down], 10) if down.any() else 0, np.full(len(under), np.inf)
+    for leg, own in zip(down, heights, strict=True):
+        for row in leg:
+            tidy(row, fps)
+        for start, stop in spans(leg.any(0)):
+            bearing = np.where(leg[:, start:stop], own[:, start:stop], np.inf).min(0)
+            if np.median(bearing) > bottom + 0.06 and _hangs(own.min(0), (start, stop), fps):
+                leg[:, start:stop] = False
+            else:
+                floor[start:stop] = np.minimum(floor[start:stop], smooth(bearing, 0.3 * fps))
+    floor = bridged(floor, np.isfinite(floor)) if down.any() else under
+    if is_keyed:  # a keyed foot may hover while it plainly goes with the floor
+        _extend(down, (heights - under < 0.12) & (gain < 0.5 * pace))
+        for row in down.reshape(-1, down.shape[-1]):
+            tidy(row, fps)
+    return Support(down, floor, belt, pace)
 
 
-def _belt(velocity: Array, heights: Array, size: float, fps: float) -> Array:
-    """(3, F): the velocity that most low feet share, over about a second."""
-    count, reach = heights.shape[-1], max(int(0.6 * fps), 2)
-    low = (heights < 0.03 * size) & (np.abs(velocity[2]) < 0.5 * size / fps)
-    centres, found = np.arange(0, count, max(reach // 2, 1)), []
-    for centre in centres.tolist():
-        window = slice(max(min(centre - reach, count - 2 * reach), 0), max(centre + reach, 2 * reach))
-        chosen = velocity[:2, ..., window][:, low[..., window]]
-        found.append(np.median(chosen, 1) if chosen.shape[1] else np.full(2, np.nan))
-    rows, known = np.array(found).T, ~np.isnan(found).any(1)
-    if not known.any():
-        return np.zeros((3, count))
-    belt = [np.interp(np.arange(count), centres[known], row[known]) for row in rows]
-    return smooth(np.array([*belt, np.zeros(count)]), reach)
+def under_a_low_body(floor: Array, stands: Array, lowest: Array) -> Array:
+    """The `floor` (F,), but steady while the body crawls or lies: feet that bear no weight do not show where it is.
+
+    It is then as it was when the body last stood or, if that never `stands` (F,), under its `lowest` (F,) part.
+    """
+    steady = bridged(floor, stands) if stands.any() else np.percentile(lowest, 2)
+    return np.asarray(floor + np.clip(steady - floor, -_UNEVEN, _UNEVEN))
 
 
-def _floor(markers: Array, down: Array, size: float) -> Array:
-    """The plane through the lowest marker of each foot that is down. It is level along what the clip does not cross."""
-    lowest = np.take_along_axis(markers, markers[2].argmin(1)[None, :, None], 2)[:, :, 0]
-    points = lowest[:, down.any(1)]
-    middle, weights = points.mean(1), np.ones(points.shape[1])
-    rows = np.array([weights, points[0] - middle[0], points[1] - middle[1]])
-    for _ in range(4):
-        stiff = np.diag([0, 1, 1]) * (0.35 * size) ** 2 * weights.sum()
-        plane = np.linalg.solve((rows * weights) @ rows.T + stiff, (rows * weights) @ points[2])
-        weights = 1 / (1 + ((points[2] - plane @ rows) / (0.015 * size)) ** 2)
-    return np.array([plane[0] - plane[1:] @ middle[:2], *plane[1:]])
+def _bearing(heights: Array, under: Array, slow: Array, tolerance: float, fps: float) -> Array:
+    """(F,): where a marker is slow and as low as the body gets, and for as long as it stays at that height.
+
+    So the foot on the higher of two steps counts from its landing, before the other has left.
+    """
+    down = slow & (heights - under < tolerance)
+    for start, stop in spans(slow):
+        if (sure := down[start:stop]).sum() >= 0.05 * fps:
+            sure |= np.abs(heights[start:stop] - np.median(heights[start:stop][sure])) < 0.6 * tolerance
+    return np.asarray(down)
+
+
+def _add_stops(down: Array, stops: Array, fps: float) -> None:
+    for leg, own in zip(down, stops, strict=True):
+        for start, stop in spans(own):
+            leg[-1, start:stop] |= stop - start > 0.08 * fps and not leg[:, start:stop].any()
+
+
+def _hangs(heights: Array, phase: tuple[int, int], fps: float) -> bool:
+    """Whether a foot comes up to its height, and leaves it downwards, as in a jump. Feet land from above."""
+    (start, stop), reach = phase, int(0.4 * fps) + 1
+    level = np.median(heights[start:stop])
+    sides = [side for side in (heights[max(start - reach, 0) : start], heights[stop : stop + reach]) if len(side)]
+    return bool(sides) and all(side.max() < level + 0.02 and side.min() < level - 0.06 for side in sides)
 
 
 def _extend(down: Array, hovers: Array) -> None:
@@ -101,10 +153,11 @@ def _extend(down: Array, hovers: Array) -> None:
                     leg[marker, frame], frame = True, frame + step
 
 
-def _tidy(down: Array, fps: float) -> None:
-    """Close gaps, and drop touches, that are too short to be meant."""
+def tidy(down: Array, fps: float) -> None:
+    """Close gaps, and drop touches, that are too short to be meant. Noise at the clip's ends makes such gaps too."""
     for start, stop in spans(~down):
-        down[start:stop] |= start > 0 and stop < len(down) and stop - start < 0.07 * fps
+        is_end = start == 0 or stop == len(down)
+        down[start:stop] |= stop - start < min((0.04 if is_end else 0.07) * fps, len(down))
     for start, stop in spans(down):
         down[start:stop] &= stop - start >= max(0.035 * fps, 2)
 
@@ -112,4 +165,5 @@ def _tidy(down: Array, fps: float) -> None:
 def usual_cycle(down: Array) -> float:
     """Frames from one landing of a foot to its next, from `down` (L, K, F); 0 if there are too few to tell."""
     gaps = np.concatenate([np.diff([start for start, _ in spans(leg.any(0)) if start]) for leg in down])
-    return float(np.median(gaps)) if len(gaps) > 2 else 0.0
+    is_even = len(gaps) > 2 and np.median(np.abs(gaps - np.median(gaps))) < 0.15 * np.median(gaps)
+    return float(np.median(gaps)) if is_even else 0.0

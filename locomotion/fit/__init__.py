@@ -1,1 +1,1 @@
-"""Changes a motion so that its feet keep their contacts on the ground."""
+"""The least, smoothest change to a clip that holds its contacts. docs/fit.md has the method."""

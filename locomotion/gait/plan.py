@@ -11,8 +11,8 @@ from ...maths.rotations import from_vector
 from ...maths.signals import smooth
 from ...maths.vectors import Z, apply, multiply, norm
 from ..course import Course
-from ..fit.body import follow_ground, lift_off_ground
 from ..terrain import Terrain
+from .carriage import follow_ground, lift_off_ground
 from .foot_motion import FootMotion, keep_apart, move_foot
 from .footsteps import Footsteps, Moved, effort, plan_steps
 from .gaits import Pace, Rhythm, keep_time

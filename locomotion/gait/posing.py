@@ -15,8 +15,8 @@ from ...solvers.chain import Hints
 from ..build import Build
 from ..contacts.contact import Contact
 from ..creature import ArmBones, Creature
-from ..fit.body import footing
-from ..fit.legs import FootGoal, bend_toes, fit_body, hips_of, pose_legs
+from ..legs import FootGoal, bend_toes, pose_legs
+from .carriage import fit_body, footing, hips_of
 from .foot_motion import rolled
 from .manner import Amounts, follow_tail, swing_arm
 from .plan import Walk
@@ -60,12 +60,12 @@ def pose_walk(
                 foot.pose @ leg.to_print,
                 footing(foot.swing),
                 free,
-                np.array([shape.reach]),
                 unrolled @ leg.to_print,
             )
         )
         bend_toes(poser, creature, leg, foot.bend)
-    goals, drop = fit_body(poser, creature, goals, 0.15 * walk.rhythm.period)
+    reaches = np.array([[shape.reach] for shape in build.legs])
+    goals, drop = fit_body(poser, creature, goals, reaches, 0.15 * walk.rhythm.period)
     carried = Affine(carried.linear, carried.origin - Z * drop)
 
     hips, followers = hips_of(poser, goals), {}

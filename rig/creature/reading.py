@@ -12,15 +12,17 @@ from bpy.types import Object, Scene
 from ...errors import Code, SurefootError
 from ...locomotion.creature import ArmBones, BodyBones, Creature, LegBones
 from ...locomotion.measuring import measure_creature
+from ...locomotion.parts import Parts, find_parts
 from ...maths.vectors import Array
+from ...progress import Work, run
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.probing import poles_of
 from ..scene.channels import Place
 from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
-from ..scene.motion import Wanted
-from ..scene.sampling import read_now
+from ..scene.motion import Motion, Wanted
+from ..scene.sampling import Sampler
 from ..scene.scratch_rig import scratch_rig
 from ..scene.skeletons import read_skeleton
 from ..scene.skin import skin_points
@@ -28,6 +30,7 @@ from ..scene.validation import check_transforms
 from ..settings.access import settings_of
 from ..settings.creature import LegSettings
 from ..settings.references import creature_references, remember_bone
+from .anatomy import read_anatomy
 
 
 def read_creature(scene: Scene, rig: Object) -> Creature:
@@ -104,10 +107,22 @@ def _body_bones(rig: Object, skeleton: Skeleton, dependencies: Dependencies) -> 
     )
 
 
+def read_parts(rig: Object, creature: Creature) -> Parts:
+    skin = skin_points(rig, {bone.name for bone in creature.skeleton.bones}, np.inf)
+    return find_parts(creature, read_anatomy(rig), skin)
+
+
 def read_clip(scene: Scene, rig: Object, creature: Creature, frames: Array, others: Iterable[str] = ()) -> Clip:
     """The legs, the body, and the bones `others`, as Blender plays them."""
     bones = {"", creature.body.bone, *others, *(bone for leg in creature.legs for bone in leg.all_bones)}
-    places = {Place(rig, bone) for bone in bones}
-    motion = read_now(scene, Wanted(places), frames, Dependencies())
+    return run(reading_bones(scene, rig, creature.skeleton, frames, bones))
+
+
+def reading_bones(scene: Scene, rig: Object, skeleton: Skeleton, frames: Array, bones: Iterable[str]) -> Work[Clip]:
+    """Those bones alone, as Blender plays them."""
+    places = {Place(rig, bone) for bone in ("", *bones)}
+    with Sampler(scene, Wanted(places), Dependencies()) as sampler:
+        motion = yield from sampler.read(frames)
     check_transforms(f"The clip of '{rig.name}'", motion, [], places)
-    return motion.evaluated_clip(rig, creature.skeleton)
+    read = Motion(frames, {place: motion.matrices[place] for place in places})
+    return read.evaluated_clip(rig, skeleton)

@@ -11,13 +11,16 @@ from bpy.types import FCurve, Object, Scene
 from ...errors import Code, SurefootError
 from ...maths.batches import widen
 from ...maths.rotations import from_vector, same_sign, to_quaternion, to_vector
-from ...maths.signals import smooth_ends
+from ...maths.signals import denoised, sample, smooth_ends
 from ...maths.vectors import Array, multiply, smoothstep, transpose, unit
 from ..scene import versions
 from ..scene.channels import Place, transform_properties
 from ..scene.curves import CurveReader
 from ..scene.dependencies import split_path
+from . import keytable
 from .tracks import Track
+
+_APART = 2 * keytable.SAME_FRAME
 
 
 class Cycle(NamedTuple):
@@ -26,6 +29,13 @@ class Cycle(NamedTuple):
     start: float
     end: float
     closes: bool
+
+
+class Repeat(NamedTuple):
+    """A cycle that is played round and round, at `rate` times its speed."""
+
+    cycle: Cycle
+    rate: float
 
 
 def clip_range(rig: Object) -> tuple[float, float]:
@@ -42,16 +52,18 @@ def repeats(curves: list[FCurve]) -> bool:
 
 
 def played_frames(scene: Scene, rig: Object) -> Array:
-    """The clip's whole frames. Curves that repeat play through the scene's range."""
+    """The clip's whole frames, and its ends if those lie between. Curves that repeat play through the scene's range."""
     first, last = clip_range(rig)
     if repeats(versions.active_curves(rig)):
         first, last = scene.frame_start, scene.frame_end
-    frames = np.arange(np.ceil(first - 0.01), np.floor(last + 0.01) + 1)
+    frames = np.arange(np.ceil(first - _APART), np.floor(last + _APART) + 1)
     if len(frames) < 4:
         raise SurefootError(
-            f"The action '{rig.animation_data.action.name}' is a pose, not a clip. Pick one with motion.", Code.NO_CLIP
+            f"The action '{rig.animation_data.action.name}' has under four frames: it is a pose, not a clip. "
+            "Pick one with motion.",
+            Code.NO_CLIP,
         )
-    return frames
+    return np.r_[[first] * int(frames[0] - first > _APART), frames, [last] * int(last - frames[-1] > _APART)]
 
 
 def animated_channels(rig: Object) -> list[tuple[Place, str]]:
@@ -86,6 +98,35 @@ def looped(rig: Object, cycle: Cycle, frames: Array, rate: float, fps: float) ->
         if not cycle.closes:
             values = same_sign(values) if name == "rotation" else values
             values = values + (smooth_ends(values, reach) - values) * near_seam
+        tracks.append(Track(place, name, frames, unit(values) if name == "rotation" else values))
+    return tracks
+
+
+def repeat_other_curves(rig: Object, cycle: Cycle, frames: Array, rate: float) -> None:
+    """Key the same repeats on all that `looped` leaves, such as custom properties. The action must be a copy."""
+    moved = {place.path(name) for place, _ in animated_channels(rig) for name in transform_properties(place.owner)}
+    times = (cycle.start + (frames - frames[0]) * rate % (cycle.end - cycle.start)).tolist()
+    for curve in versions.active_curves(rig):
+        keys = keytable.read_keys(curve)
+        if curve.data_path not in moved and len(keys) and np.ptp(keys[:, 1]):
+            way = keytable.CONSTANT if (keys[:-1, 2] == keytable.CONSTANT).all() else keytable.LINEAR
+            keytable.write_keys(curve, keytable.new_keys(frames, np.array([curve.evaluate(at) for at in times]), way))
+            curve.update()
+
+
+def smoothed(rig: Object, frames: Array, radius: float) -> list[Track]:
+    """Every channel that moves, without its spikes and what is quicker than `radius` frames."""
+    even = np.linspace(frames[0], frames[-1], round(np.ptp(frames)) + 1)
+    reader, rows = CurveReader(even), {}
+    for place, name in animated_channels(rig):
+        values = getattr(reader.basis(place), name)
+        if np.ptp(values, axis=-1).max() > 1e-6:
+            rows[place, name] = same_sign(to_quaternion(values)) if name == "rotation" else values
+    turns = [values for (_, name), values in rows.items() if name == "rotation"]
+    loops = all(abs(values[:, 0] @ values[:, -1]) > np.cos(0.005) for values in turns)
+    tracks = []
+    for (place, name), values in rows.items():
+        values = sample(denoised(values, radius, loops), np.interp(frames, even, np.arange(len(even))))
         tracks.append(Track(place, name, frames, unit(values) if name == "rotation" else values))
     return tracks
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 import numpy as np
 from bpy.types import Action, Object
 
@@ -10,8 +14,9 @@ from ...maths.vectors import Array, smoothstep
 from ..scene import versions
 from ..scene.curves import CurveReader
 from ..settings.access import settings_of
-from .active_clip import clip_range
-from .tracks import Track, cropped, faded
+from ..settings.references import follow_renames_in_clip
+from .active_clip import Repeat, clip_range, repeat_other_curves, repeats
+from .tracks import Track, faded
 from .writer import KeyWriter
 
 
@@ -31,35 +36,40 @@ def eased_range(rig: Object, frames: Array) -> Array:
     return rising * (smoothstep(end - frames, 0, ease) if end < frames[-1] else 1)
 
 
-def write_planted(
-    rig: Object, source: tuple[Action, int], cycle: list[Track], tracks: list[Track], share: Array
-) -> Action:
-    """Into a copy of the active action, which becomes the active one. `cycle` is the clip repeated, if it is."""
-    settings, changed = settings_of(rig).plant, {(track.place, track.name) for track in tracks}
-    tracks = [track for track in cycle if (track.place, track.name) not in changed] + tracks
-    frames, (first, last) = tracks[0].frames, clip_range(rig)
-    # Keys between frames at the clip's ends go too, or they would show the old feet.
-    span = (
-        -np.inf if cycle or frames[0] - first < 1 else frames[0],
-        np.inf if cycle or last - frames[-1] < 1 else frames[-1],
-    )
-    if share.min() < 1:
-        inside = np.flatnonzero(share > 0)
-        window, old = slice(max(inside[0] - 1, 0), inside[-1] + 2), CurveReader(frames)
-        tracks = [cropped(faded(track, old.basis(track.place), share), window, frames[window][0]) for track in tracks]
-        span = (frames[window][0], frames[window][-1])
+@contextmanager
+def writing_planted(
+    rig: Object, source: tuple[Action, int], tracks: list[Track], share: Array, repeat: Repeat | None
+) -> Iterator[Action]:
+    """Into a copy of the active action, which becomes the active one. If the block raises, there is no such copy."""
+    settings, frames, (first, last) = settings_of(rig).plant, tracks[0].frames, clip_range(rig)
     with KeyWriter(rig, "COPY", f"{source[0].name} Planted", recorded=False) as writer:
+        action = writer.action
+        follow_renames_in_clip(rig)
+        span = (
+            -np.inf if repeat or frames[0] - first < 1 else frames[0],
+            np.inf if repeat or last - frames[-1] < 1 else frames[-1],
+        )
+        if share.min() < 1:
+            old = CurveReader(frames)
+            tracks = [faded(track, old.basis(track.place), share) for track in tracks]
+            if not repeats(versions.active_curves(rig)):  # else keys in the range would become part of the cycle
+                inside = np.flatnonzero(share > 0)
+                window = slice(max(inside[0] - 1, 0), inside[-1] + 2)
+                tracks = [replace(track, frames=frames[window], values=track.values[:, window]) for track in tracks]
+                span = (frames[window][0], frames[window][-1])
+        elif repeat:
+            repeat_other_curves(rig, repeat.cycle, frames, repeat.rate)
         for track in tracks:
             writer.check(track.place, track.property_name)
             writer.write(track, span)
-        if settings.as_layer and share.min() == 1:
-            _keep_only(rig, {track.place.path(track.property_name) for track in tracks})
-        action = writer.action
-    action.use_frame_range &= not cycle  # the cycle's range is not the path's
+        action.use_frame_range &= not repeat  # the cycle's range is not the path's
+        changed = {track.place.path(track.property_name) for track in tracks}
+        yield action
+        if settings.as_layer and share.min() == 1 and not repeat:
+            _keep_only(rig, changed)
     settings_of(action).records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)
-    return action
 
 
 def _keep_only(rig: Object, paths: set[str]) -> None:

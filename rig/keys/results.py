@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -87,3 +87,11 @@ def beneath_layers(rig: Object, job: str) -> Iterator[None]:
         strip.frame_start_ui = strip.action_frame_start + offset
         versions.assign_action(data, above, slot)
         data.action_blend_type, data.action_influence, data.action_extrapolation = mix
+
+
+def mark_footfalls(action: Action, names: Collection[str], landings: Iterable[tuple[str, int]]) -> None:
+    """Pose markers for `landings`, each a name and a frame, in place of the older ones that have any of `names`."""
+    for marker in [marker for marker in action.pose_markers if marker.name in names]:
+        action.pose_markers.remove(marker)
+    for name, frame in landings:
+        action.pose_markers.new(name).frame = frame

@@ -21,6 +21,7 @@ from ..scene import versions
 from ..scene.channels import Place, holder_of
 from ..scene.selection import is_shown
 from ..settings.access import settings_of
+from ..settings.contacts import bearers
 from .limit_shapes import LimitShape
 from .role_colours import roles_of
 
@@ -116,11 +117,12 @@ def _sketch_roles(sketch: Sketch, rig: Object) -> None:
 
 
 def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:
-    """A ring round each point of a foot that is held on `frame`."""
+    """A ring round each point that is held on `frame`."""
     action = versions.active_action(rig)
-    for leg in settings_of(rig).legs if action else ():
-        hip: PoseBone | None = rig.pose.bones.get(leg.root)
-        for contact in leg.contacts if hip else ():
+    for part in bearers(rig) if action and settings_of(rig).legs else ():
+        is_body = part == settings_of(rig).body
+        hip: PoseBone | None = rig.pose.bones.get(settings_of(rig).legs[0].foot if is_body else part.root)
+        for contact in part.contacts if hip else ():
             holds = contact.frame_start <= frame <= contact.frame_end and contact.action == action
             if holds and contact.bone in rig.pose.bones:
                 point = _frame(Place(rig, contact.bone)).carry(np.array(contact.point, float)[:, None])

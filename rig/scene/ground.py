@@ -6,14 +6,15 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import Code, SurefootError
-from ...locomotion.terrain import Terrain, level_ground
+from ...locomotion.surface import Plane
+from ...locomotion.terrain import Terrain
 from ...maths.vectors import Array
 from ..settings.locomotion import OnGround
 from .channels import Place
 from .dependencies import Dependencies
 from .evaluation import go_to, layer_of, steppable
 from .skin import belongings
-from .surfaces import as_tuples, mesh_points, search_tree, world_triangles
+from .surfaces import StillMesh, mesh_points, world_triangles
 
 _REACH = 2.5  # leg lengths from the route, beyond which no foot goes
 _MAY_MOVE = ("ARMATURE", "WAVE", "OCEAN", "CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "HOOK", "LATTICE")
@@ -39,7 +40,7 @@ def read_terrain(scene: Scene, rig: Object, settings: OnGround, route: Array, si
     """The ground near `route` (3, N), which must hold still over `frames`. With none set it is flat."""
     if not settings.ground and not settings.ground_collection:
         height = float(route[2, 0])  # a route drawn a little above the floor still means the floor
-        return Terrain(level_ground(0.0 if -0.5 * size < height < 1.5 * size else height), size)
+        return Terrain(Plane.level(0.0 if -0.5 * size < height < 1.5 * size else height), size)
     objects, layer = ground_objects(rig, settings), layer_of(scene)
     _check_still(scene, objects, route, frames, size)
     layer.update()
@@ -54,15 +55,7 @@ def read_terrain(scene: Scene, rig: Object, settings: OnGround, route: Array, si
         )
     near = _near(points[triangles.T, :2], route[:2].T, _REACH * size)
     used, triangles = np.unique(triangles[near], return_inverse=True)
-    centre = route[:, :1]  # the tree is single precision
-    cast_ray = search_tree(points[used] - centre.T, triangles.reshape(-1, 3)).ray_cast
-
-    def cast(origins: Array, direction: int) -> Array:
-        way = (0, 0, direction)
-        hits = [cast_ray(origin, way)[3] for origin in as_tuples(origins - centre)]
-        return origins[2] + direction * np.array(hits, float)
-
-    return Terrain(cast, size)
+    return Terrain(StillMesh(points[used], triangles.reshape(-1, 3), route[:, :1]), size)
 
 
 def _near(corners: Array, route: Array, margin: float) -> Array:

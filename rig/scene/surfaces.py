@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils.bvhtree import BVHTree
 
-from ...maths.vectors import Array
+from ...locomotion.surface import Hits
+from ...maths.affine import IDENTITY, Affine
+from ...maths.vectors import Array, cross, dot, unit
 from .channels import mesh_of
 
 
@@ -43,3 +46,22 @@ def search_tree(points: Array, triangles: Array) -> BVHTree:
 def as_tuples(rows: Array) -> list[Any]:
     """The columns of (3, N). Tuples of numbers, unlike lists, do not keep the garbage collector busy."""
     return list(zip(*rows.tolist(), strict=True))
+
+
+class StillMesh:
+    """A `Surface` of triangles (T, 3) on `points` (N, 3). Rays are most exact near `centre` (3, 1)."""
+
+    def __init__(self, points: Array, triangles: Array, centre: Array) -> None:
+        self._centre, self._cast = centre, search_tree(points - centre.T, triangles).ray_cast
+        a, b, c = points[triangles].transpose(1, 2, 0)
+        self._normals = np.c_[unit(cross(b - a, c - a)), np.full(3, np.nan)]
+
+    def cast(self, origins: Array, directions: Array, frames: Array) -> Hits:
+        ways = as_tuples(directions)
+        hits = map(self._cast, as_tuples(origins - self._centre), repeat(ways[0]) if len(ways) == 1 else ways)
+        face, distance = np.array([hit[2:] for hit in hits], float).reshape(-1, 2).T
+        normal = self._normals[:, np.nan_to_num(face, nan=-1).astype(int)]
+        return Hits(distance, normal * -np.sign(dot(normal, directions)), np.zeros(len(face), int))
+
+    def carriage(self, carrier: int, frames: Array) -> Affine:
+        return IDENTITY

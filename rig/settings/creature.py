@@ -88,6 +88,10 @@ class BodySettings(PropertyGroup):
         "Facing", "The way the creature faces at rest, in the armature's space", (0, -1, 0), subtype="XYZ"
     )
     arms: Items[ArmSettings] = collection("Arms", "The arms that swing", ArmSettings)
+    contacts: Items[ContactSettings] = collection(
+        "Contacts", "When a hand, a knee, an elbow or the hips bear weight, in each action", ContactSettings
+    )
+    active_contact: int = whole("Active Contact", "The contact shown in the panel", min=0)
     stance: Items[StanceBone] = collection("Stance", "The pose to stand in; with none, the rest pose", StanceBone)
     stance_chosen: bool = switch("Stance Chosen", "The stance was set with Set Stance", options={"HIDDEN"})
     stance_built: bool = switch("Stance Built", "Find Legs built the stance, and may renew it", options={"HIDDEN"})

@@ -43,6 +43,24 @@ TRAVELS = (
     ("ROOT", "Root Bone", "Key the travel on the bone that carries everything", 1),
     ("HIPS", "Hips", "Key the travel on the body bone", 2),
 )
+PLANT_TRAVELS = (
+    (
+        "AUTO",
+        "Auto",
+        "Keep the clip's travel, and give a cycle that runs on the spot the travel that its feet imply",
+        0,
+    ),
+    ("KEEP", "Keep", "As the clip has it. A cycle on the spot stays there", 1),
+    ("IN_PLACE", "In Place", "Take the travel and the turning out", 2),
+    (
+        "ROOT",
+        "Root Bone",
+        "Put the travel and the turning on the root bone, as engines want. One is added if need be",
+        3,
+    ),
+    ("HIPS", "Hips", "Put the travel on the body bone", 4),
+    ("OBJECT", "Object", "Put the travel and the turning on the armature object", 5),
+)
 LEADER_AXES = (
     ("AUTO", "Auto", "The forward axis of its Follow Path constraint, else -Y", 0),
     ("X", "X", "The leader faces along its X axis", 1),
@@ -71,6 +89,7 @@ class Footprint(PropertyGroup):
 class OnGround:
     ground: Object = pointer("Ground", "The object to stand on. With no ground the floor is flat")
     ground_collection: Collection = pointer("Collection", "More objects to stand on", Collection)
+    mark_footfalls: bool = switch("Mark Footfalls", "Give the action a pose marker on each frame where a foot lands")
     last_result: str = text("Last Result", "What the last run came to")
 
 
@@ -132,6 +151,16 @@ class WalkSettings(OnGround, PropertyGroup):
 @stored
 class PlantSettings(OnGround, PropertyGroup):
     path: Object = object_of(("CURVE",), "Path", "A curve to repeat the clip along, as a cycle")
+    travel: str = choice("Travel", "What becomes of the clip's travel", PLANT_TRAVELS)
+    smooth: float = number(
+        "Smooth",
+        "Take spikes, and jitter that is quicker than this, out of the whole body first. 0 takes none out",
+        min=0,
+        max=1,
+        soft_max=0.3,
+        step=1,
+        unit="TIME_ABSOLUTE",
+    )
     show_contacts: bool = switch("Show", "Ring each point of a foot that is held on this frame", True)
     use_arrive: bool = switch(
         "Arrive on Frame", "Play the cycle faster or slower, to reach the path's end on a given frame"

@@ -64,7 +64,9 @@ def follow_renames(armature: Object) -> None:
     renamed = {old: new for new, old in reversed(marks.items()) if old and old != new and marks.get(old) != old}
     for name, old in marks.items():
         if old and old != name:
-            settings_of(armature.pose.bones[name]).known_as = name
+            own = settings_of(armature.pose.bones[name])
+            own.known_as = name
+            own.former_names = json.dumps([*json.loads(own.former_names or "[]"), old] * (marks.get(old) != old))
     if not renamed:
         return
     for ob in bpy.data.objects:
@@ -72,7 +74,7 @@ def follow_renames(armature: Object) -> None:
             if owner == armature and getattr(group, name) in renamed:
                 setattr(group, name, renamed[getattr(group, name)])
     settings = settings_of(armature)
-    named = [(contact, "bone") for leg in settings.legs for contact in leg.contacts] + [
+    named = [(contact, "bone") for part in (*settings.legs, settings.body) for contact in part.contacts] + [
         (e, "name") for e in settings.body.stance
     ]
     for group, name in [(group, name) for group, name, _ in creature_references(armature)] + named:
@@ -86,6 +88,17 @@ def follow_renames(armature: Object) -> None:
             bone, rest = split_path(stored.data_path)
             if bone in renamed and owner.fcurves.find(path := Place(armature, renamed[bone]).path(rest)):
                 stored.data_path = path
+
+
+def follow_renames_in_clip(rig: Object) -> None:
+    """Blender renames curves only in actions that play. Catch the active action up, which must be a copy."""
+    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
+    for curve in versions.active_curves(rig) if names else ():
+        bone, rest = split_path(curve.data_path)
+        if bone in names and bone not in rig.pose.bones:
+            curve.data_path = Place(rig, names[bone]).path(rest)
+            if curve.group and curve.group.name == bone:
+                curve.group.name = names[bone]
 
 
 def _renamed(value: Any, renamed: dict[str, str]) -> Any:

@@ -120,8 +120,11 @@ def _leg_parts(view: View, leg: LegReading, facing: int, many: bool) -> FoundLeg
         return FoundLeg(leg.bones[0], bones[-1], -1, True)
 
     def is_ball(at: int) -> bool:
-        is_ahead = all(facing * (point[0] - leg.foot[0]) >= 0 for point in points[at:])
-        apart = dist(points[at][:2], leg.foot[:2]) if facing else dist(points[at], leg.foot)
+        joints = [at, *(on for on in range(at, len(bones)) if not view.skeleton.markers[bones[on]])]
+        is_ahead = all(facing * (points[on][0] - leg.foot[0]) >= 0 for on in joints)
+        # A paw's last bone may start right under the wrist, as long as it then leads ahead.
+        leads = at == len(bones) - 1 and facing * (points[-1][0] - points[at][0]) > 0.04 * leg.length
+        apart = dist(points[at][:2], leg.foot[:2]) if facing and not leads else dist(points[at], leg.foot)
         return (
             is_ahead
             and apart > 0.04 * leg.length

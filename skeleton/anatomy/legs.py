@@ -114,7 +114,12 @@ def _ankle(view: View, branch: Branch, start: int) -> int:
         return -1
     for at in range(start + 2, len(branch.bones)):
         if points[at][2] - floor < _ANKLE_HEIGHT * length and at not in branch.twists:
-            return -1 if view.skeleton.markers[branch.bones[at]] else at
+            joints = [on for on in range(at, len(branch.bones)) if not view.skeleton.markers[branch.bones[on]]]
+            if at not in joints:
+                return -1
+            # A hock stands steeply over a paw that has a toe of its own.
+            has_paw = len(joints) > 2 and len(branch.bones) - at > 3
+            return at + (has_paw and points[at][2] - points[at + 1][2] > dist(points[at][:2], points[at + 1][:2]))
     return -1
 
 

@@ -12,7 +12,8 @@ from surefoot.locomotion.gait.gaits import Pace
 from surefoot.locomotion.gait.plan import Style, plan_walk
 from surefoot.locomotion.gait.posing import walk_contacts
 from surefoot.locomotion.measuring import measure_creature
-from surefoot.locomotion.terrain import Terrain, level_ground
+from surefoot.locomotion.surface import Plane
+from surefoot.locomotion.terrain import Terrain
 from surefoot.maths.vectors import X, Y
 
 LEG = {"thigh": (0.1, 0, 0.9), "shin": (0.1, -0.02, 0.5), "foot": (0.1, 0, 0.08), "toe": (0.1, -0.12, 0.02)}
@@ -37,7 +38,7 @@ def test_the_planned_contacts_stand_still_on_the_ground():
     creature = biped()
     pace = Pace(standing(creature.build), 0.9, 30)
     course = along_route(Route(X * [0, 5], 0.5), pace.natural_speed, pace.period).padded(120, 120)
-    walk = plan_walk(pace, course, 120, Terrain(level_ground(0.0), 0.9), Style())
+    walk = plan_walk(pace, course, 120, Terrain(Plane.level(0.0), 0.9), Style())
     for leg, foot, contacts in zip(creature.legs, walk.feet, walk_contacts(creature, walk)):
         heels = [contact for contact in contacts if contact.bone == leg.foot]
         assert len(heels) > 3 and len(contacts) == 2 * len(heels)

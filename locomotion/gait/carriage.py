@@ -1,12 +1,16 @@
-"""Fits the body to its feet: it follows the ground, stays off it, and comes down so that every foot can reach."""
+"""How a walk carries its body: it follows the ground, stays off it, and comes down so that every foot can reach."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from ...maths.batches import widen
 from ...maths.rotations import about
 from ...maths.signals import cover, smooth
-from ...maths.vectors import Array, X, Y, across, clip, dot, multiply, norm, smoothstep, unit
+from ...maths.vectors import Array, X, Y, Z, clip, dot, multiply, norm, smoothstep
+from ...skeleton.poser import Poser
+from ..creature import Creature
+from ..legs import FootGoal, lower_body
 from ..terrain import Terrain
 
 
@@ -57,27 +61,19 @@ def footing(swing: Array) -> Array:
     return np.asarray(1 - smoothstep(swing, 0, 0.12) * (1 - smoothstep(swing, 0.88, 1)))
 
 
-def calm_reach(span: Array, was: Array, length: Array, radius: float) -> Array:
-    """(F,): a reach that spreads each change of a knee's bend over nearby frames.
+def fit_body(
+    poser: Poser, creature: Creature, goals: list[FootGoal], reaches: Array, radius: float
+) -> tuple[list[FootGoal], Array]:
+    """Lower the body until planted feet are within `reaches` (L, 1), and draw the others in. Also returns the drop."""
+    hips, ankles = hips_of(poser, goals), np.stack([goal.ankle for goal in goals], 1)
+    drop = drop_to_reach(hips, ankles, reaches, np.array([goal.planted for goal in goals]), radius)
+    lower_body(poser, creature, drop)
+    hips = hips - (Z * drop)[:, None]
+    moves = [draw_in(hips[:, i], ankles[:, i], reaches[i], goal.free) for i, goal in enumerate(goals)]
+    return [goal.shifted(move) for goal, move in zip(goals, moves, strict=True)], drop
 
-    `span` is the distance from hip to ankle, and `was` what it was before. Near straight, a knee's bend goes with
-    the root of the slack, so the least shortening would snap it.
-    """
-    now, before = (np.sqrt(np.maximum(1 - distance / length, 0)) for distance in (span, was))
-    bend = before + cover(now - before, radius) * (1 - smoothstep(before, 0.15, 0.3))
-    return np.asarray(length * (1 - np.where(now > before, bend, np.minimum(bend, now + bend - before)) ** 2))
 
-
-def knee_side(hip: Array, knee: Array, ankle: Array, radius: float) -> Array | None:
-    """(3, F): the way a clip's knee points. While its leg is too straight to tell, nearby frames do."""
-    line, thigh = unit(ankle - hip), norm(knee - hip)
-    side = across(knee - hip, line) / thigh
-    if norm(side).max() < 0.05:
-        return None
-    clear = side * norm(side) ** 2  # an overstretched knee points backwards, but never by much
-    nearby = unit(
-        across(smooth(clear, radius) + 0.3 * smooth(clear, 8 * radius) + 1e-3 * smooth(clear, 100 * radius), line)
-    )
-    along = dot(side, nearby)
-    trust = smooth(smoothstep(along, 0.08, 0.25), radius / 2) * smoothstep(along, 0.02, 0.1)
-    return unit(unit(side) * trust + nearby * (1 - trust))
+def hips_of(poser: Poser, goals: list[FootGoal]) -> Array:
+    """(3, L, F)."""
+    poser.prefetch(goal.leg.chain[0] for goal in goals)
+    return np.stack([widen(poser.world(goal.leg.chain[0]).origin, len(poser.frames)) for goal in goals], 1)

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...maths.affine import Affine
-from ...maths.batches import widen
-from ...maths.rotations import about, nearest_rotation
-from ...maths.signals import cover
-from ...maths.vectors import Array, Z, multiply, norm
-from ...skeleton.ik.limb_clip import LimbClip
-from ...skeleton.ik.limb_ik import LimbIK, Target
-from ...skeleton.poser import Poser
-from ...solvers.chain import Hints, Options
-from ...solvers.continuity import RunEnds
-from ..creature import Creature, Leg
-from .body import draw_in, drop_to_reach
+from ..maths.affine import Affine
+from ..maths.rotations import about, nearest_rotation
+from ..maths.signals import cover
+from ..maths.vectors import Array, Z, multiply, norm
+from ..skeleton.ik.limb_clip import LimbClip
+from ..skeleton.ik.limb_ik import LimbIK, Target
+from ..skeleton.poser import Poser
+from ..solvers.chain import Hints, Options
+from ..solvers.continuity import RunEnds
+from .creature import Creature, Leg
 
 
 @dataclass(frozen=True)
@@ -25,16 +24,14 @@ class FootGoal:
     """`move` carries the foot, and its control, from their world matrices in `start` to where they should be.
 
     `planted` (F,) is 1 where the foot must get there and 0 where it may give way; `free` (F,) is above 0 while it
-    is off the ground. `reach` (1 or F) is the furthest that the ankle may be from the hip.
-    `control_move` is for a control that leaves part of the motion to others.
+    is off the ground. `control_move` is for a control that leaves part of the motion to others.
     """
 
     leg: Leg
-    start: dict[str, Affine]
+    start: Mapping[str, Affine]
     move: Affine
     planted: Array
     free: Array
-    reach: Array
     control_move: Affine | None = None
     pole_side: Array | None = None
     hints: Hints | None = None
@@ -50,37 +47,14 @@ class FootGoal:
         return replace(self, move=moved(self.move), control_move=self.control_move and moved(self.control_move))
 
 
-def hips_of(poser: Poser, goals: list[FootGoal]) -> Array:
-    """(3, L, F)."""
-    poser.prefetch(goal.leg.chain[0] for goal in goals)
-    return np.stack([widen(poser.world(goal.leg.chain[0]).origin, len(poser.frames)) for goal in goals], 1)
-
-
 def lower_body(poser: Poser, creature: Creature, drop: Array) -> None:
     if drop.any():
         body = poser.world(creature.body.bone)
         poser.put({creature.body.bone: Affine(body.linear, body.origin - Z * drop)}, rotate=False)
 
 
-def fit_body(
-    poser: Poser, creature: Creature, goals: list[FootGoal], radius: float, lower: bool = True
-) -> tuple[list[FootGoal], Array]:
-    """Lower the body until the planted feet are in reach, and draw swinging feet in. Returns the goals and the drop."""
-    hips, count = hips_of(poser, goals), len(poser.frames)
-    ankles, reaches = (
-        np.stack([goal.ankle for goal in goals], 1),
-        np.array([widen(goal.reach, count) for goal in goals]),
-    )
-    drop = drop_to_reach(hips, ankles, reaches, np.array([goal.planted for goal in goals]), radius) * lower
-    lower_body(poser, creature, drop)
-    hips = hips - (Z * drop)[:, None]
-    return [
-        goal.shifted(draw_in(hips[:, i], ankles[:, i], reaches[i], goal.free)) for i, goal in enumerate(goals)
-    ], drop
-
-
-def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float) -> Array:
-    """Key each leg to its goal. Returns (L, F): how far each ankle still is from it."""
+def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float, within: float = 1.2e-5) -> Array:
+    """Key each leg to `within` that share of a leg of its goal. Returns (L, F): how far each ankle still is from it."""
     placed = {
         goal.leg.control: (goal.control_move or goal.move) @ goal.start[goal.leg.control]
         for goal in goals
@@ -113,18 +87,18 @@ def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: f
         poser.put(placed)
     poser.prefetch(goal.leg.chain[-1] for goal in steered)
     ends = {id(goal): poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
-    ends |= {id(goal): _solve(poser, creature, goal) for goal in goals if not goal.leg.control}
+    ends |= {id(goal): _solve(poser, creature, goal, within) for goal in goals if not goal.leg.control}
     # A control rig's foot may give way in its swing.
     return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
 
 
-def _solve(poser: Poser, creature: Creature, goal: FootGoal) -> Array:
+def _solve(poser: Poser, creature: Creature, goal: FootGoal, within: float) -> Array:
     leg = goal.leg
     limb = LimbClip(poser.part(leg.chain), tuple(map(poser.limit, leg.chain)), leg.point)
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
     hip = limb.space.inverted().origin
     pole = None if goal.pole_side is None else hip + goal.pole_side * creature.build.size
-    ik = LimbIK(Options(tolerance=1.2e-5 * creature.build.size), goal.hints or poser.hints(leg.chain))
+    ik = LimbIK(Options(tolerance=within * creature.build.size), goal.hints or poser.hints(leg.chain))
     posed = ik.solve(limb, Target(goal.ankle, rotation, pole=pole), RunEnds()).limb
     for joint, bone in enumerate(leg.chain):
         poser.set(bone, rotation=posed.rotations[:, :, joint])

@@ -1,0 +1,126 @@
+"""Reads a clip, finds its contacts, and finds the ground that goes with them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...errors import Code, SurefootError
+from ...locomotion.contacts.contact import Contact
+from ...locomotion.contacts.finding import Found, Timing, find_contacts, joints_of
+from ...locomotion.contacts.footholds import Setting
+from ...locomotion.contacts.own_steps import own_ground
+from ...locomotion.creature import Creature
+from ...locomotion.fit.solve import REACH
+from ...locomotion.loops import Laps, stray_first_frame
+from ...locomotion.parts import Parts
+from ...locomotion.terrain import Terrain
+from ...maths.signals import smooth
+from ...maths.vectors import Array, Z, flat
+from ...progress import Work, part
+from ...rig.creature.reading import read_clip, read_parts, reading_bones
+from ...rig.keys.active_clip import played_frames
+from ...rig.scene.evaluation import scene_fps
+from ...rig.scene.ground import ground_name, read_terrain
+from ...rig.settings.locomotion import OnGround
+from ...skeleton.clip import Clip
+from .frames import check_legged_size
+from .itinerary import life_size
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The rig that a job on its feet works on."""
+
+    scene: Scene
+    rig: Object
+    creature: Creature
+    parts: Parts
+
+    @staticmethod
+    def of(scene: Scene, rig: Object, creature: Creature) -> Subject:
+        return Subject(scene, rig, creature, read_parts(rig, creature))
+
+    @property
+    def size(self) -> float:
+        return self.creature.build.size
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(scene_fps(self.scene), life_size(self.scene, self.rig, self.size))
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`clip` has all the `laps`, and so has what was `found` in it."""
+
+    laps: Laps
+    clip: Clip
+    found: Found
+
+
+def clip_frames(subject: Subject) -> Array:
+    """The frames that the clip plays on, less a first one that is an added T-pose."""
+    scene, rig, creature = subject.scene, subject.rig, subject.creature
+    frames = played_frames(scene, rig)
+    if len(frames) > 5 and stray_first_frame(joints_of(creature, read_clip(scene, rig, creature, frames[:12]))):
+        return frames[1:]
+    return frames
+
+
+def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool = True) -> Work[Survey]:
+    """`others` are more bones to read."""
+    creature, timing = subject.creature, subject.timing
+    check_legged_size(subject.rig, creature, len(frames), "Cut the clip shorter")
+    bones = [creature.body.bone, *subject.parts.bones, *others]
+    clip = yield from part(reading_bones(subject.scene, subject.rig, creature.skeleton, frames, bones), 0, 0.6)
+    yield 0.6
+    laps = Laps(frames, len(frames))
+    if may_loop:
+        laps = Laps.of(joints_of(creature, clip), frames, subject.size, REACH * timing.fps)
+    clip = laps.unrolled(clip)
+    return Survey(laps, clip, find_contacts(creature, subject.parts, clip, replace(timing, loops=bool(laps.extra))))
+
+
+def on_ground(
+    subject: Subject, settings: OnGround, survey: Survey, route: Array, may_follow: bool
+) -> tuple[Setting, Found]:
+    """The ground along `route` (3, F), whose height says which floor is meant.
+
+    If the clip goes up and down with that ground already, its contacts are found again, against it.
+    """
+    found, frames, size = survey.found, survey.clip.frames, subject.size
+    terrain = read_terrain(subject.scene, subject.rig, settings, route, size, survey.laps.frames)
+    floor = terrain.profile(route)
+    if floor is None:
+        raise SurefootError(
+            f"The ground '{ground_name(settings)}' lies nowhere under '{subject.rig.name}'. Move it there.",
+            Code.GROUND_ELSEWHERE,
+        )
+    setting = Setting(terrain, floor, found.floor, found.fps, np.zeros(len(frames)), seeks=True)
+    if not may_follow or min(floor.std(), found.floor.std()) < 0.01 * size:
+        return setting, found
+    if smooth(found.floor - floor, found.fps).std() > 0.6 * smooth(found.floor, found.fps).std():
+        return setting, found
+
+    def ground(points: Array) -> Array:
+        heights = terrain.height(points, floor, frames)
+        return np.where(np.isnan(heights), floor, heights)
+
+    timing = replace(subject.timing, loops=bool(survey.laps.extra))
+    found = find_contacts(subject.creature, subject.parts, survey.clip, timing, ground)
+    return replace(setting, own_floor=found.floor, follows=True, seeks=False), found
+
+
+def on_own_floor(subject: Subject, clip: Clip, found: Found, contacts: list[list[Contact]]) -> Setting:
+    """For a clip with no ground. `contacts` are its legs', on its samples."""
+    surface = own_ground(clip, contacts, found.floor, subject.size, found.fps)
+    terrain, hips = Terrain(surface, subject.size), flat(found.hips)
+    floor = terrain.cast(hips + Z * found.floor, -1, clip.frames)
+    return Setting(terrain, floor, found.floor, found.fps, np.zeros(clip.count))
+
+
+def has_ground(settings: OnGround) -> bool:
+    return bool(settings.ground or settings.ground_collection)

@@ -1,0 +1,132 @@
+"""Measures what is wrong with a clip on its ground. Contacts count the clip's samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths.affine import Affine
+from ..maths.batches import take
+from ..maths.signals import peak, rate, smooth, spans
+from ..maths.vectors import Array, Z, flat, norm
+from ..skeleton.clip import Clip
+from .contacts.contact import Contact, track_of
+from .loops import lap_between
+from .terrain import Terrain
+
+# Of a leg.
+_TRACE = 2e-3
+_SKIN_TOUCHES, _JOINT_TOUCHES = 0.03, 0.1
+_POP = 0.4  # a sudden change of speed, a second, that the eye catches
+_LONGEST_HANG = 0.35  # seconds
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A world length, and the frame on which it is worst. `leg` names a leg, or else a bone.
+
+    SLIDE and FLOAT are a contact's; FLOAT is also a body's that hangs in the air. PENETRATION is a stretch of frames
+    with skin under the ground. A POP is a joint's change of speed in a frame, and an OPEN_LOOP the gap at its seam.
+    """
+
+    kind: str
+    leg: str
+    amount: float
+    frame: int
+
+
+def slides(name: str, clip: Clip, contacts: list[Contact], belt: Affine | None) -> Iterator[Fault]:
+    """One for each contact that is held. `belt` is how the floor moves under a clip on the spot."""
+    for contact in (contact for contact in contacts if not contact.slides):
+        track = track_of(clip, contact)
+        track = track if belt is None else take(belt, contact.during).inverted().carry(track)
+        slide = norm((track - track[:, :1])[: 3 if belt is None else 2])
+        yield Fault("SLIDE", name, float(slide.max()), round(clip.frames[contact.start + slide.argmax()]))
+
+
+def floats(name: str, clip: Clip, contacts: list[Contact], terrain: Terrain, floor: Array) -> Iterator[Fault]:
+    """Contacts that never reach the ground. The amount is NaN where there is none near."""
+    if contacts := [contact for contact in contacts if not contact.slides]:
+        tracks = [track_of(clip, contact) for contact in contacts]
+        at = np.array([contact.start + track[2].argmin() for contact, track in zip(contacts, tracks, strict=True)])
+        lowest = np.array([track[:, track[2].argmin()] for track in tracks]).T
+        for gap, frame in zip(
+            lowest[2] - terrain.height(lowest, floor[at], clip.frames[at]), clip.frames[at], strict=True
+        ):
+            if not gap <= _TRACE * terrain.size:
+                yield Fault("FLOAT", name, float(gap), round(frame))
+
+
+class Clearance:
+    """How far a body is above the ground on each frame. It takes the bones a few at a time."""
+
+    def __init__(self, frames: Array, terrain: Terrain, floor: Array, hips: Array) -> None:
+        self.frames, self.terrain, self.floor, self.hips = frames, terrain, floor, hips
+        self.lowest, self.slack = np.array([[0], [0], [np.inf]]).repeat(len(frames), 1), np.zeros(len(frames))
+        self.touches, self.depths = np.zeros(len(frames), bool), dict[str, Array]()
+
+    def add(self, name: str, world: Affine, points: Array, ends: Array | None = None) -> None:
+        """A bone of the part `name`, with its outline (3, K). `ends` (3, N) are looked under even if not lowest."""
+        size, heights = self.terrain.size, points.T @ world.linear[2]
+        lowest = world.carry(points[:, heights.argmin(0)])
+        slack = size * (_SKIN_TOUCHES if points.any() else _JOINT_TOUCHES)
+        is_lower = lowest[2] - slack < self.lowest[2] - self.slack
+        self.lowest[:, is_lower], self.slack[is_lower] = lowest[:, is_lower], slack
+        for track in [lowest, *(world.carry(end[:, None]) for end in (() if ends is None else ends.T))]:
+            # Ground is taken to rise by no more than a step, and then at 45°, away from the hips.
+            near = np.flatnonzero(track[2] < self.floor + 0.2 * size + norm(flat(track - self.hips)))
+            depth = self._ground(track[:, near], near) - track[2, near]
+            self.touches[near] |= depth > -slack
+            if (depth > _TRACE * size).any():
+                deepest = self.depths.setdefault(name, np.zeros(len(self.frames), np.float32))
+                deepest[near] = np.fmax(deepest[near], depth)
+
+    def _ground(self, track: Array, at: Array) -> Array:
+        """One ray serves for as long as a point stands still."""
+        cells = np.rint(track[:2] / (_TRACE * self.terrain.size))
+        fresh = np.diff(cells, prepend=np.inf).any(0) | (np.diff(np.rint(self.frames[at] / 8), prepend=np.inf) != 0)
+        heights = self.terrain.height(track[:, fresh], self.floor[at][fresh], self.frames[at][fresh])
+        return np.asarray(heights[fresh.cumsum() - 1])
+
+    def penetrations(self) -> Iterator[Fault]:
+        for name, depth in self.depths.items():
+            for start, stop in spans(depth > _TRACE * self.terrain.size):
+                worst = start + int(depth[start:stop].argmax())
+                yield Fault("PENETRATION", name, float(depth[worst]), round(self.frames[worst]))
+
+    def hovering(self, name: str, fps: float, gravity: float) -> Iterator[Fault]:
+        """Where nothing touches, and the hips do not fall as `gravity`, in world units a second², would have them."""
+        falls = smooth(rate(rate(self.hips[2])), 0.15 * fps) * fps**2 < -0.1 * gravity
+        for start, stop in spans(~self.touches & ~falls):
+            if stop - start > _LONGEST_HANG * fps:
+                lowest, frames = self.lowest[:, start:stop], self.frames[start:stop]
+                gaps = np.nan_to_num(lowest[2] - self.terrain.cast(lowest + 0.1 * self.terrain.size * Z, -1, frames))
+                if (gaps > self.slack[start:stop]).any():
+                    yield Fault("FLOAT", name, float(gaps.max()), round(frames[gaps.argmax()]))
+
+
+def jolts(joints: Mapping[str, Array], frames: Array) -> Array:
+    """(N, F): each joint's change of velocity, a frame, on each frame."""
+    velocity = np.diff(np.stack(list(joints.values()), 1)) / np.diff(frames)
+    return np.pad(norm(np.diff(velocity)), ((0, 0), (1, 1)))
+
+
+def pops(joints: Mapping[str, Array], frames: Array, fps: float, size: float, source: Array | None) -> Iterator[Fault]:
+    """Jolts that stand far above all around them or, given the worst (F,) of its `source`, above those."""
+    own = jolts(joints, frames)
+    worst, reach = own.max(0), max(int(0.25 * fps), 2)
+    if source is None:
+        beside = np.pad(peak(worst, reach + 1), reach + 3)
+        usual = 3 * np.maximum(beside[: len(worst)], beside[-len(worst) :])
+    else:
+        usual = 2 * peak(source, 2 * reach)
+    for start, stop in spans(worst > usual + _POP * size / fps):
+        frame = start + int(worst[start:stop].argmax())
+        yield Fault("POP", list(joints)[own[:, frame].argmax()], float(worst[frame]), round(frames[frame]))
+
+
+def seam(joints: Mapping[str, Array]) -> float:
+    """How far the last pose is from the first, travel and turning apart."""
+    return lap_between(*(np.stack([track[:, end] for track in joints.values()], 1) for end in (0, -1)))[1]

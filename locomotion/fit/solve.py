@@ -1,0 +1,190 @@
+"""Minimises the fit's objective over a whole clip, by Gauss-Newton steps on all its samples at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ...maths.batches import take
+from ...maths.signals import sample, trough
+from ...maths.vectors import Array, smoothstep
+from ...progress import Work, part
+from ..surface import Surface
+from .bounds import Pressure
+from .level import ground_level
+from .model import Layout, Pose, Row, Unknown
+from .objective import Objective, Weights
+from .problem import TRUNK, Hold, Probe, Problem
+from .sounding import Sounding
+
+REACH = 2.5  # seconds: no correction is felt further off, so a long clip is solved in windows that overlap by this
+_WINDOW = 60.0
+_MOST_CELLS = 4_000_000  # samples times unknowns squared, in one window
+_MOST_LIMBS = 8  # solved with the trunk; any more follow it
+_DRAFT_RATE = 24  # samples a second, in the first steps on a clip that has twice as many
+# For each step, and then for all later ones: the greatest weight, and how soft the bounds are.
+Schedule = tuple[tuple[float, float], ...]
+_FROM_AFAR = ((3.0, 3e-3), (1e2, 1e-3), (1e4, 2e-4), (np.inf, 5e-5), (np.inf, 1e-5))
+_CALM_FROM, _MOST_STEPS, _LONGEST_TURN = 10, 16, 0.5
+_SETTLED, _CLEAR = 1.5e-4, 0.05  # of a leg
+_SHIFTS = (Unknown.TRUNK_SHIFT, Unknown.END_SHIFT)
+Kept = TypeVar("Kept", Hold, Probe)
+
+
+class _Guess(NamedTuple):
+    """The unknowns (N, F), and the forces last found on the bounds and along the limbs."""
+
+    values: Array
+    pressures: Sequence[Pressure] = ()
+    tensions: Sequence[Array] = ()
+
+
+def fit(problem: Problem, surface: Surface, weights: Weights = Weights()) -> Work[Pose]:  # noqa: B008
+    layout, scaled = Layout.of(problem), _in_leg_lengths(problem)
+    values, count = np.zeros((layout.count, len(problem.frames))), -(-len(problem.limbs) // _MOST_LIMBS)
+    for group in range(count):
+        chosen = _limb_groups(len(problem.limbs), count)[group]
+        own = _only(scaled, chosen, fixed=problem.fixed or group > 0)
+        rows = {(limb if limb == TRUNK else chosen[limb], kind): at for (limb, kind), at in Layout.of(own).rows.items()}
+        start = np.concatenate([values[layout.rows[key]] for key in rows])
+        found = yield from part(_in_windows(own, surface, problem.size, weights, start), *np.add(group, (0, 1)) / count)
+        for key, at in rows.items():
+            values[layout.rows[key]] = found[at]
+    units = layout.by_kind({kind: problem.size if kind in _SHIFTS else 1.0 for kind in Unknown})
+    return Pose(problem, layout, values * units[:, None])
+
+
+def _limb_groups(limbs: int, count: int) -> list[list[int]]:
+    """Pairs are dealt out in turn, so that each group has both sides and both ends."""
+    return [[limb for limb in range(limbs) if limb // 2 % count == group] for group in range(count)]
+
+
+def _in_leg_lengths(problem: Problem) -> Problem:
+    def scaled(own: Kept, **lengths: Array) -> Kept:
+        shrunk = {name: length / problem.size for name, length in lengths.items()}
+        return replace(own, spot=replace(own.spot, track=own.spot.track / problem.size), **shrunk)
+
+    toe_units = np.array([[problem.size], [1]])
+    limbs = [
+        replace(limb, joints=limb.joints / problem.size, toe=None if limb.toe is None else limb.toe / toe_units)
+        for limb in problem.limbs
+    ]
+    holds = [scaled(hold, places=hold.places) for hold in problem.holds]
+    probes = [scaled(probe, height=probe.height, least=probe.least) for probe in problem.probes]
+    return replace(problem, size=1.0, pivot=problem.pivot / problem.size, limbs=limbs, holds=holds, probes=probes)
+
+
+def _only(problem: Problem, chosen: list[int], fixed: bool) -> Problem:
+    numbers = {TRUNK: TRUNK} | {limb: order for order, limb in enumerate(chosen)}
+
+    def kept(records: list[Kept]) -> list[Kept]:
+        within = [own for own in records if own.spot.limb in numbers]
+        return [replace(own, spot=replace(own.spot, limb=numbers[own.spot.limb])) for own in within]
+
+    limbs = [problem.limbs[limb] for limb in chosen]
+    return replace(problem, limbs=limbs, holds=kept(problem.holds), probes=kept(problem.probes), fixed=fixed)
+
+
+def _in_windows(problem: Problem, surface: Surface, scale: float, weights: Weights, start: Array) -> Work[Array]:
+    """The unknowns (N, F). A fixed trunk keeps its values in `start`."""
+    layout, count, margin = Layout.of(problem), len(problem.frames), int(REACH * problem.fps)
+    if not problem.fixed:
+        start[: _trunk_rows(layout)] = ground_level(problem)
+    for (_, kind), rows in layout.rows.items():
+        start[rows] = start[:3] if kind == Unknown.END_SHIFT else start[rows]
+    longest = max(min(_WINDOW * problem.fps, _MOST_CELLS / layout.count**2), 4 * margin)
+    edges = np.linspace(0, count, max(round(count / longest), 1) + 1).astype(int).tolist()
+    values = start.copy()
+    for first, last in zip(edges, edges[1:], strict=False):
+        window = slice(max(first - margin, 0), min(last + margin, count))
+        work = _from_a_draft(take(problem, window), layout, (surface, scale), weights, start[:, window])
+        found = yield from part(work, first / count, last / count)
+        share = smoothstep(np.arange(window.start, window.stop) - first, -margin / 5, margin / 5) if first else 1
+        values[:, window] += (found - values[:, window]) * share
+    return values
+
+
+def _from_a_draft(
+    problem: Problem, layout: Layout, ground: tuple[Surface, float], weights: Weights, start: Array
+) -> Work[Array]:
+    frames, stride = problem.frames, int(problem.fps / _DRAFT_RATE + 0.01)
+    objective = Objective(problem, layout, weights, start[: _trunk_rows(layout)])
+    if stride < 2 or len(frames) < 100 * stride:
+        return (yield from _descend(objective, Sounding(problem, *ground), _Guess(start), _FROM_AFAR, _SETTLED)).values
+    picked = np.unique(np.append(np.arange(0, len(frames), stride), len(frames) - 1))
+    draft = take(problem, picked)
+    rough = Objective(draft, layout, weights, objective.level[:, picked])
+    work = _descend(rough, Sounding(draft, *ground), _Guess(start[:, picked]), _FROM_AFAR[:-1], 10 * _SETTLED)
+    found = yield from part(work, 0, 0.5)
+    at = np.interp(frames, draft.frames, np.arange(len(picked)))
+    values = sample(found.values, at)
+    if problem.fixed:
+        values[: _trunk_rows(layout)] = start[: _trunk_rows(layout)]
+    pressures = [Pressure(sample(own.room, at), sample(own.force, at)) for own in found.pressures]
+    clear = [sample(trough(own.room, 2), at) > _CLEAR for own in found.pressures[: len(problem.probes)]]
+    guess = _Guess(values, pressures, [sample(tension, at) for tension in found.tensions])
+    work = _descend(objective, Sounding(problem, *ground, clear), guess, _FROM_AFAR[-1:], _SETTLED)
+    return (yield from part(work, 0.5, 1)).values
+
+
+def _trunk_rows(layout: Layout) -> int:
+    return int(layout.rows[0, Unknown.END_SHIFT].start)
+
+
+def _descend(
+    objective: Objective, sounding: Sounding, guess: _Guess, schedule: Schedule, tolerance: float
+) -> Work[_Guess]:
+    problem, layout, (values, pressures, tensions) = objective.problem, objective.layout, guess
+    longest = layout.by_kind({kind: np.inf if kind in _SHIFTS else _LONGEST_TURN for kind in Unknown})[:, None]
+    for turn in range(_MOST_STEPS + 1):
+        pose, (firmness, softness) = Pose(problem, layout, values), schedule[min(turn, len(schedule) - 1)]
+        places = [pose.place(probe.spot) for probe in problem.probes]
+        grounded = list(objective.on_the_ground(pose, places, sounding.heights(places)))
+        gaps = [bound.gap for _, bound in grounded]
+        if turn == _MOST_STEPS or (turn >= len(schedule) and _is_met(pose, gaps, tolerance)):
+            break
+        # What is still not met after many steps cannot be. From then on the pose only settles.
+        calm = 10.0 ** (turn - _CALM_FROM) if turn >= _CALM_FROM else 0.0
+        bounds = [*(bound for _, bound in grounded), *objective.within_ranges(pose)]
+        pressures = pressures or [Pressure.at_first(bound, softness) for bound in bounds]
+        pressing = [own.row(bound, softness, objective.stiffness) for own, bound in zip(pressures, bounds, strict=True)]
+        reaching = list(objective.reaching(pose, firmness))
+        rows = [*objective.keeping_close(pose), *objective.holding(pose, firmness), *(row for row, _ in grounded)]
+        step = _step(objective, [*rows, *pressing, *reaching, *objective.straining(pose, tensions)], values, calm)
+        tensions = [np.maximum(-row.after(step, layout) * row.weight, 0) for row in reaching]
+        pressures = [
+            own.after(bound, row, step, layout) for own, bound, row in zip(pressures, bounds, pressing, strict=True)
+        ]
+        values = values + np.clip(step, -longest, longest)
+        yield 1 - 0.8 ** (turn + 1)
+    return _Guess(values, pressures, tensions)
+
+
+def _is_met(pose: Pose, gaps: list[Array], tolerance: float) -> bool:
+    """Whether the limbs reach, their ends are held, and nothing is in the ground."""
+    misses = [np.abs(limb.slack) for limb in pose.limbs] + [np.nan_to_num(-gap) / 30 for gap in gaps]
+    misses += [np.abs(pose.place(h.spot) - h.places) * h.active for h in pose.problem.holds if h.spot.is_on_end]
+    return bool(max(miss.max() for miss in misses) < tolerance)
+
+
+def _step(objective: Objective, rows: list[Row], values: Array, calm: float) -> Array:
+    """(N, F): the change that minimises these rows, the terms on the unknowns, and `calm` times its own square."""
+    layout, count = objective.layout, values.shape[1]
+    rows = [row for row in rows if np.any(row.weight)]
+    table = np.zeros((len(rows), layout.count + 1, count))
+    for own, row in zip(table, rows, strict=True):
+        root = np.sqrt(row.weight)
+        own[-1] = row.error * root
+        for key, gradient in row.gradient.items():
+            own[layout.rows[key]] = gradient * root
+    table = np.ascontiguousarray(table.transpose(2, 0, 1))
+    normal = table.transpose(0, 2, 1) @ table
+    blocks = normal[:, :-1, :-1] + np.diag(objective.nearness + calm)
+    slope = normal[:, :-1, -1] + objective.nearness * values.T + objective.smoothness.times(values.T)
+    if objective.problem.fixed:
+        fixed = np.arange(_trunk_rows(layout))
+        blocks[:, fixed, fixed] += 1e30
+    return objective.smoothness.solve(blocks, -slope).T
