@@ -16,7 +16,7 @@ from ..skeleton.anatomy.names import is_end_marker
 from ..skeleton.clip import Clip
 from ..solvers.limits import Limit
 from .contacts.contact import Contact, contacts_within, track_of
-from .contacts.footholds import Placed, Setting, place_foot, place_rest
+from .contacts.footholds import UNPLACED, Placed, Setting, place_foot, place_rest
 from .creature import Creature
 from .fit.applying import FittedLimb
 from .fit.problem import END, TOE, TRUNK, Probe, Problem, Spot, pace_time
@@ -71,8 +71,8 @@ def plant_clip(
     arms = sorted({rest.limb for rest in low if rest.limb >= len(creature.legs)}) if TRUNK in contacts else []
     laid: dict[int, LaidLimb] = {}
     for order, index in enumerate([*placed, *arms]):
-        leg, foot = parts.limbs[index], placed.get(index, Placed([], [], IDENTITY.linear, [], []))
-        limb = read_limb(clip, leg, parts.hinges[index], limit_of)
+        leg, foot = parts.limbs[index], placed.get(index, UNPLACED)
+        limb = replace(read_limb(clip, leg, parts.hinges[index], limit_of), detour=widen(foot.detour, clip.count))
         laid[index] = lay_limb(creature, clip, order, (leg, limb), foot.lie, steady.get(index, IDENTITY))
 
     spots = {rest.bone: _spot(clip, laid, rest.limb, rest.bone) for rest in low if rest.limb in (*laid, *contacts)}

@@ -10,7 +10,7 @@ from ...maths.affine import IDENTITY, Affine
 from ...maths.batches import take
 from ...maths.rotations import from_vector, to_vector, yawed
 from ...maths.signals import bridged, smooth
-from ...maths.vectors import Array, Z, apply, flat, multiply
+from ...maths.vectors import Array, Z, apply, flat, multiply, norm
 from ...skeleton.clip import Clip
 from ..creature import Creature
 from ..surface import riding
@@ -53,22 +53,26 @@ class Setting:
 class Placed:
     """One foot. Each of its `contacts` holds at its `places` (3, frames), one at a time.
 
-    `lie` (3, 3, F) turns the foot onto the ground. It lands on none on the samples `missing`, and on too steep or
+    `lie` (3, 3, F) turns the foot onto the ground, and `detour` (3, F) leads it from foothold to foothold. It lands on none on the samples `missing`, and on too steep or
     rough a ground on `steep`.
     """
 
     contacts: list[Contact]
     places: list[Array]
     lie: Array
+    detour: Array
     missing: list[int]
     steep: list[int]
+
+
+UNPLACED = Placed([], [], IDENTITY.linear, np.zeros((3, 1)), [], [])
 
 
 def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contact], setting: Setting) -> Placed:
     """Each support phase is laid out on the level, about where it was, and then put on the ground as one."""
     phases, leg = in_turn(contacts), creature.legs[index]
     if not phases:
-        return Placed([], [], IDENTITY.linear, [], [])
+        return UNPLACED
     ankle, size = clip.track(leg.foot).carry(leg.ankle), creature.build.size
     spans = [span_of(phase) for phase in phases]
     middles = np.array([(span.start + span.stop) // 2 for span in spans])
@@ -79,7 +83,7 @@ def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contac
     reach = Reach.of(creature, index, clip, setting.belt)
     level = [lay_out(clip, phase, to_floor, reach) for phase in phases]
 
-    onto = [IDENTITY] * len(phases)
+    onto, detour = [IDENTITY] * len(phases), UNPLACED.detour
     missing = steep = np.zeros(len(phases), bool)
     if setting.seeks:
         flattest = np.array([span.start + int(ankle[2, span].argmin()) for span in spans])
@@ -89,6 +93,7 @@ def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contac
         holds = setting.terrain.footholds(shape.sole, spots + Z * setting.floor[middles], yaw, shape.side)
         laid, missing, steep = holds.frames @ Affine(yawed(yaw), spots).inverted(), holds.missing, holds.steep
         onto = [take(laid, slice(at, at + 1)) for at in range(len(phases))]
+        detour = _between_footholds(ankle, spans, flat(holds.frames.origin - spots))
 
     kept, places, turns, down = [], [], np.zeros((3, clip.count)), np.zeros(clip.count, bool)
     for phase, span, own, lay in zip(phases, spans, level, onto, strict=True):
@@ -104,7 +109,14 @@ def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contac
                 places.append(anchor + 0 * place if is_over else place)
     lands = np.array([span.start for span in spans])
     lie = from_vector(smooth(bridged(turns, down), 0.1 * setting.fps))
-    return Placed(kept, places, lie, lands[missing].tolist(), lands[steep].tolist())
+    return Placed(kept, places, lie, detour, lands[missing].tolist(), lands[steep].tolist())
+
+
+def _between_footholds(ankle: Array, spans: list[slice], shifts: Array) -> Array:
+    """(3, F): from each phase's shift (3, K) to the next as the foot covers the way, so that it passes no foothold."""
+    covered = np.r_[0, (norm(flat(np.diff(ankle))) + 1e-9).cumsum()]
+    ends = covered[[at for span in spans for at in (span.start, span.stop - 1)]]
+    return np.array([np.interp(covered, ends, own) for own in shifts.repeat(2, 1)])
 
 
 def place_rest(clip: Clip, contact: Contact, to_floor: Affine, setting: Setting) -> Array:

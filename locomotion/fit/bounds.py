@@ -21,7 +21,7 @@ class Bound:
 
     gap: Array
     gradient: Gradient
-    strength: float
+    strength: Array | float
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ...maths.vectors import Array, cross, dot, norm, unit
 from .bounds import Bound
 from .model import Gradient, Layout, Pose, Row, Unknown
 from .problem import TOE, TRUNK, Problem
+from .sounding import Height
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Weights:
 _JOINT_TIME = 0.14  # a knee that is nearly straight snaps, if its bend may change any faster
 _EXACT = 1e4  # times the stiffness of a single sample
 _LEAST_LEVER = 0.015  # a straight knee can still bend
+_AT_A_STEP = 30.0  # times the strength: a foot inside a riser shows more than a hurried lift
 _AXES = np.eye(3)[:, :, None]
 
 
@@ -52,6 +54,9 @@ class Objective:
         times = dict.fromkeys((Unknown.TRUNK_SHIFT, Unknown.TILT), weights.trunk_time) | {Unknown.END_SHIFT: own_time}
         time = layout.by_kind(dict.fromkeys(Unknown, max(own_time, _JOINT_TIME)) | times)
         self.smoothness = Smoothness.of(problem.frames / problem.fps, mass * time**2, mass * time**4)
+        self.detours = np.zeros((layout.count, len(problem.frames)))  # which cost nothing, however quick
+        for index, limb in enumerate(problem.limbs):
+            self.detours[layout.rows[index, Unknown.END_SHIFT]] = limb.detour
         self.stiffness = float(np.median(self.smoothness.bands[0], 0).max()) + 1
         self.strength = 20 + 0.002 * self.stiffness  # the greatest force of a term that may yield
 
@@ -69,7 +74,7 @@ class Objective:
                 tilt = dot(pose.of(TRUNK, Unknown.TILT) - self.level[3:], axis)
                 yield Row(tilt, self.weights.tilt, {(TRUNK, Unknown.TILT): axis})
             for index, (limb, posed) in enumerate(zip(problem.limbs, pose.limbs, strict=True)):
-                change = posed.end - posed.root - limb.joints[:, -1] + limb.joints[:, 0]
+                change = posed.end - posed.root - limb.joints[:, -1] + limb.joints[:, 0] - limb.detour
                 yield Row(dot(change, axis), self.weights.pose, _apart(pose, index, axis))
 
     def holding(self, pose: Pose, firmness: float) -> Iterator[Row]:
@@ -115,13 +120,14 @@ class Objective:
                     gradient = {(index, Unknown.BEND): widen(sign * alone[:, None], len(gap))}
                     yield Bound(gap, gradient, self.strength)
 
-    def on_the_ground(self, pose: Pose, places: list[Array], heights: list[Array]) -> Iterator[tuple[Row, Bound]]:
-        """For probes now at `places`, with those `heights` (F,) above the ground; NaN where there is none near."""
-        for probe, place, height in zip(self.problem.probes, places, heights, strict=True):
+    def on_the_ground(self, pose: Pose, places: list[Array], heights: list[Height]) -> Iterator[tuple[Row, Bound]]:
+        """For probes now at `places`, with those `heights`."""
+        for probe, place, (height, at_step) in zip(self.problem.probes, places, heights, strict=True):
             off, gradient = np.nan_to_num(height - probe.height), pose.gradient(probe.spot, place, self.problem.up)
             # Ground that is far from where it was felt is another step, not the one that was touched.
             touch = self.weights.touch * probe.touch * ~np.isnan(height) / (1 + (off / 0.05) ** 4)
-            yield Row(off, touch, gradient), Bound(height - probe.least, gradient, self.strength)
+            strength = self.strength * np.where(at_step, _AT_A_STEP, 1)
+            yield Row(off, touch, gradient), Bound(height - probe.least, gradient, strength)
 
     def _yielding(self, error: Array, firmness: float, strength: float) -> Array:
         """A weight that pulls with a bounded force, so that what cannot be met does not wreck the rest."""

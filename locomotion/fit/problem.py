@@ -19,6 +19,7 @@ class Limb:
 
     `hinges` are the H joints that bend, by `bends` (H, F) about `axes` (3, H, F), within `ranges` (2, H, F).
     `end_turns` if it has a foot or hand. `toe` (3, 2, F) is the joint of its toe and the axis that lifts that.
+    Its end is led aside by `detour` (3, F), as to footholds that are not where the reference steps.
     """
 
     joints: Array
@@ -28,6 +29,7 @@ class Limb:
     ranges: Array
     end_turns: bool = False
     toe: Array | None = None
+    detour: Array | float = 0.0
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,12 @@ def _in_leg_lengths(problem: Problem) -> Problem:
 
     toe_units = np.array([[problem.size], [1]])
     limbs = [
-        replace(limb, joints=limb.joints / problem.size, toe=None if limb.toe is None else limb.toe / toe_units)
+        replace(
+            limb,
+            joints=limb.joints / problem.size,
+            toe=None if limb.toe is None else limb.toe / toe_units,
+            detour=limb.detour / problem.size,
+        )
         for limb in problem.limbs
     ]
     holds = [scaled(hold, places=hold.places) for hold in problem.holds]
@@ -93,8 +98,8 @@ def _in_windows(problem: Problem, surface: Surface, scale: float, weights: Weigh
     layout, count, margin = Layout.of(problem), len(problem.frames), int(REACH * problem.fps)
     if not problem.fixed:
         start[: _trunk_rows(layout)] = ground_level(problem)
-    for (_, kind), rows in layout.rows.items():
-        start[rows] = start[:3] if kind == Unknown.END_SHIFT else start[rows]
+    for index, limb in enumerate(problem.limbs):
+        start[layout.rows[index, Unknown.END_SHIFT]] = start[:3] + limb.detour
     longest = max(min(_WINDOW * problem.fps, _MOST_CELLS / layout.count**2), 4 * margin)
     edges = np.linspace(0, count, max(round(count / longest), 1) + 1).astype(int).tolist()
     values = start.copy()
@@ -183,7 +188,9 @@ def _step(objective: Objective, rows: list[Row], values: Array, calm: float) -> 
     table = np.ascontiguousarray(table.transpose(2, 0, 1))
     normal = table.transpose(0, 2, 1) @ table
     blocks = normal[:, :-1, :-1] + np.diag(objective.nearness + calm)
-    slope = normal[:, :-1, -1] + objective.nearness * values.T + objective.smoothness.times(values.T)
+    slope = (
+        normal[:, :-1, -1] + objective.nearness * values.T + objective.smoothness.times((values - objective.detours).T)
+    )
     if objective.problem.fixed:
         fixed = np.arange(_trunk_rows(layout))
         blocks[:, fixed, fixed] += 1e30
