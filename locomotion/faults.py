@@ -12,7 +12,7 @@ from ..maths.batches import take
 from ..maths.signals import peak, rate, smooth, spans
 from ..maths.vectors import Array, Z, flat, norm
 from ..skeleton.clip import Clip
-from .contacts.contact import Contact, track_of
+from .contacts.contact import Contact, in_turn, track_of
 from .loops import lap_between
 from .terrain import Terrain
 
@@ -27,8 +27,8 @@ _LONGEST_HANG = 0.35  # seconds
 class Fault:
     """A world length, and the frame on which it is worst. `leg` names a leg, or else a bone.
 
-    SLIDE and FLOAT are a contact's; FLOAT is also a body's that hangs in the air. PENETRATION is a stretch of frames
-    with skin under the ground. A POP is a joint's change of speed in a frame, and an OPEN_LOOP the gap at its seam.
+    SLIDE is a contact's. FLOAT is a support phase's, or a body's that hangs in the air. PENETRATION is a stretch of
+    frames with skin in the ground. A POP is a joint's change of speed in a frame; an OPEN_LOOP is the seam's gap.
     """
 
     kind: str
@@ -47,16 +47,18 @@ def slides(name: str, clip: Clip, contacts: list[Contact], belt: Affine | None) 
 
 
 def floats(name: str, clip: Clip, contacts: list[Contact], terrain: Terrain, floor: Array) -> Iterator[Fault]:
-    """Contacts that never reach the ground. The amount is NaN where there is none near."""
-    if contacts := [contact for contact in contacts if not contact.slides]:
-        tracks = [track_of(clip, contact) for contact in contacts]
-        at = np.array([contact.start + track[2].argmin() for contact, track in zip(contacts, tracks, strict=True)])
-        lowest = np.array([track[:, track[2].argmin()] for track in tracks]).T
-        for gap, frame in zip(
-            lowest[2] - terrain.height(lowest, floor[at], clip.frames[at]), clip.frames[at], strict=True
-        ):
-            if not gap <= _TRACE * terrain.size:
-                yield Fault("FLOAT", name, float(gap), round(frame))
+    """Support phases in which no contact reaches the ground. The amount is NaN where there is none near."""
+    if not (phases := in_turn([contact for contact in contacts if not contact.slides])):
+        return
+    contacts = [contact for phase in phases for contact in phase]
+    tracks = [track_of(clip, contact) for contact in contacts]
+    at = np.array([contact.start + track[2].argmin() for contact, track in zip(contacts, tracks, strict=True)])
+    lowest = np.array([track[:, track[2].argmin()] for track in tracks]).T
+    gaps = lowest[2] - terrain.height(lowest, floor[at], clip.frames[at])
+    for own in np.split(np.arange(len(contacts)), np.cumsum([len(phase) for phase in phases])[:-1]):
+        least = own[np.nan_to_num(gaps[own], nan=np.inf).argmin()]
+        if not gaps[least] <= _TRACE * terrain.size:
+            yield Fault("FLOAT", name, float(gaps[least]), round(clip.frames[at[least]]))
 
 
 class Clearance:

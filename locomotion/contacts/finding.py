@@ -7,22 +7,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...maths.batches import take
 from ...maths.signals import smooth, spans
 from ...maths.vectors import Array, Z, apply, flat, inverse, norm, unit
-from ...skeleton.anatomy.names import is_end_marker
 from ...skeleton.clip import Clip
-from ..creature import Creature, Leg
+from ..creature import Creature
 from ..parts import ORIGIN, Parts, sole_points
 from .bare_soles import as_it_stands, trusted, upright
 from .contact import Contact, Marker, track_of
+from .lowest_points import as_they_land, as_they_lie
 from .support import STILL, Support, Tracks, find_support, tidy, under_a_low_body, usual_cycle
 from .trimming import trimmed
 
 HeightAt = Callable[[Array], Array]  # the height of the ground under points (3, ..., F)
 _CYCLE = (0.22, 3.2)  # seconds that a stride may take, for a leg of 0.9 m
 _LOW = 0.55  # of the height at which the hips stand
-_ON_THE_FLOOR, _BESIDE = 0.08, 0.025  # of a leg
+_ON_THE_FLOOR = 0.08  # of a leg
 
 
 @dataclass(frozen=True)
@@ -107,15 +106,20 @@ def find_contacts(
         held = list(zip(soles[index], _heel_then_ball(down), strict=True))[int(leg.pointed) :]
         own = [Contact(*marker, start, stop - 1) for marker, flags in held for start, stop in spans(flags)]
         own = [upright(clip, one) if one.bone == leg.bones.toe and not leg.skinned else one for one in own]
-        own = [_on_its_side(clip, one, leg, parts, size) for one in own]
-        own = [replace(one, point=one.point.astype(np.float32).astype(float)) for one in own]  # as they are stored
-        contacts.append(sorted(own, key=lambda contact: contact.start))
-    contacts.append(resting)
+        contacts.append(sorted(as_they_lie(clip, own, leg, parts, size), key=lambda contact: contact.start))
     travel = norm(flat(np.ptp(smooth(hips, clip.count / 4), axis=1, keepdims=True)))[0] / size
     is_on_the_spot = np.median(norm(support.belt)) * np.ptp(clip.frames) / fps > 4 * travel
-    belt = _belt_on_the_spot(clip, contacts[:-1], fps, timing.loops) if is_on_the_spot else 0 * hips
-    contacts[:-1] = trimmed(creature, clip, contacts[:-1], belt, fps)
-    return Found(contacts, floor, belt, hips, fps, soles, feet[2])
+    belt = _belt_on_the_spot(clip, contacts, fps, timing.loops) if is_on_the_spot else 0 * hips
+    contacts = [
+        [_as_stored(contact) for contact in as_they_land(clip, own, leg, parts, size)]
+        for leg, own in zip(creature.legs, trimmed(creature, clip, contacts, belt, fps), strict=True)
+    ]
+    return Found([*contacts, resting], floor, belt, hips, fps, soles, feet[2])
+
+
+def _as_stored(contact: Contact) -> Contact:
+    """So that planting again, with the stored contacts, gives the same keys."""
+    return replace(contact, point=contact.point.astype(np.float32).astype(float))
 
 
 def _is_borne(creature: Creature, clip: Clip, support: Support, origin: float, rests: bool) -> bool:
@@ -139,19 +143,6 @@ def _is_borne(creature: Creature, clip: Clip, support: Support, origin: float, r
         return bool(standing > 0.3 or off < 3 * _ON_THE_FLOOR)
     steps = np.median(support.pace) > 0.3 and down.any(1).all()
     return bool(standing > 0.7 or (off < _ON_THE_FLOOR and (standing > 0.3 or rests or steps)))
-
-
-def _on_its_side(clip: Clip, contact: Contact, leg: Leg, parts: Parts, size: float) -> Contact:
-    """A foot that lies on its side or its instep rests on its lowest point, not on its sole."""
-    at = np.linspace(contact.start, contact.end, 5).astype(int)
-    own, lowest, depth = take(clip.track(contact.bone), at).carry(contact.point)[2], contact, _BESIDE * size
-    for bone in [] if leg.pointed else [leg.foot, *leg.toes]:
-        points, world = parts.outline.get(bone, ORIGIN[:, :0]), take(clip.track(bone), at)
-        if points.size and not (is_end_marker(clip.skeleton, bone) and not leg.skinned):
-            depths = (own - world.origin[2] - points.T @ world.linear[2]).min(1)
-            if depths.max() > depth:
-                lowest, depth = replace(contact, bone=bone, point=points[:, [depths.argmax()]]), depths.max()
-    return lowest
 
 
 def _heel_then_ball(down: Array) -> tuple[Array, Array]:

@@ -53,8 +53,8 @@ class Setting:
 class Placed:
     """One foot. Each of its `contacts` holds at its `places` (3, frames), one at a time.
 
-    `lie` (3, 3, F) turns the foot onto the ground, and `detour` (3, F) leads it from foothold to foothold. It lands on none on the samples `missing`, and on too steep or
-    rough a ground on `steep`.
+    `lie` (3, 3, F) turns the foot onto the ground, and `detour` (3, F) leads it from foothold to foothold. It lands on
+    none on the samples `missing`, and on too steep or rough a ground on `steep`.
     """
 
     contacts: list[Contact]

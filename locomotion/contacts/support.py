@@ -16,6 +16,7 @@ from .belt import find_belt
 STILL = 0.16  # what a foot that is down may seem to move, however slow the body
 _LONGEST_FLIGHT = 0.7  # seconds
 _UNEVEN = 0.16  # how much higher than another a keyed foot may stand, or a guessed paw
+_RAISED = 0.03
 _KEYED = 0.12  # of the body's pace: low feet that stray by more were keyed by eye
 
 
@@ -95,7 +96,7 @@ def find_support(feet: Tracks, lowest: Array, hips: Array, loops: bool, is_guess
             tidy(row, fps)
         for start, stop in spans(leg.any(0)):
             bearing = np.where(leg[:, start:stop], own[:, start:stop], np.inf).min(0)
-            if np.median(bearing) > bottom + 0.06 and _hangs(own.min(0), (start, stop), fps):
+            if np.median(bearing) > bottom + _RAISED and _hangs(own.min(0), (start, stop), fps):
                 leg[:, start:stop] = False
             else:
                 floor[start:stop] = np.minimum(floor[start:stop], smooth(bearing, 0.3 * fps))
@@ -135,11 +136,11 @@ def _add_stops(down: Array, stops: Array, fps: float) -> None:
 
 
 def _hangs(heights: Array, phase: tuple[int, int], fps: float) -> bool:
-    """Whether a foot comes up to its height, and leaves it downwards, as in a jump. Feet land from above."""
+    """Whether a foot comes up to its height, and leaves it downwards, as in a jump or a slow step."""
     (start, stop), reach = phase, int(0.4 * fps) + 1
     level = np.median(heights[start:stop])
     sides = [side for side in (heights[max(start - reach, 0) : start], heights[stop : stop + reach]) if len(side)]
-    return bool(sides) and all(side.max() < level + 0.02 and side.min() < level - 0.06 for side in sides)
+    return bool(sides) and all(side.max() < level + 0.02 and side.min() < level - _RAISED for side in sides)
 
 
 def _extend(down: Array, hovers: Array) -> None:

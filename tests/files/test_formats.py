@@ -46,7 +46,9 @@ def test_each_format_plays_what_was_planted(kind, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"in.blend", "hill.glb", f"out.{kind}"}
 
     checked = report("check", tmp_path / f"out.{kind}", "--ground", hill, "--max-slide", "1%")
-    assert checked["footing"]["contacts"] >= 0.7 * made["footing"]["contacts"]
+    assert len(checked["footing"]["footfalls"]) == len(made["footing"]["footfalls"])
+    for worst in ("worst_slide", "worst_float"):
+        assert checked["footing"][worst] == pytest.approx(made["footing"][worst], abs=0.005 * LEG)
 
 
 @pytest.mark.parametrize("kind", FORMATS[1:])

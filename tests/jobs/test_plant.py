@@ -271,14 +271,20 @@ def test_a_wrong_frame_rate_and_missing_or_steep_ground_are_said(scene):
 
 
 @pytest.mark.parametrize("job", [api.plant, api.check_feet])
-def test_no_action_no_legs_and_no_contacts_are_refused(job):
-    rig = biped()
-    refused(rig, "plays no action", job)
-    animate(rig, "location", range(1, 41), [(0, 0, frame) for frame in range(40)])
-    refused(rig, "ever stands still", job)
+def test_no_action_and_no_legs_are_refused(job):
+    refused(biped(), "plays no action", job)
     rig = polyline(BENT)
     animate(rig, "location", (1, 9), [(0, 0, 0), (0, 0, 1)])
     refused(rig, "no legs", job)
+
+
+def test_a_flight_is_left_alone_and_has_no_feet_to_check():
+    rig = biped()
+    animate(rig, "location", range(1, 41), [(0, 0, frame) for frame in range(40)])
+    before = keys(rig)
+    assert "ever stands still" in api.plant(rig).warnings[0]
+    assert keys(rig) == before and len(bpy.data.actions) == 1
+    refused(rig, "ever stands still", api.check_feet)
 
 
 def test_giving_up_changes_nothing():
