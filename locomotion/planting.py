@@ -28,7 +28,7 @@ from .parts import ORIGIN, Parts, sole_points
 _TOUCHING = 0.03
 _IN_PLAY = 0.25  # an arm, a knee or a trunk that never comes this near the floor is left out of the fit
 _TRACE = 0.0015
-_SOFT_SOLE = 0.007  # how far a sole's edge may press into the ground beside the point that is held
+_SOFT_SOLE = 0.004  # how far a sole's edge may press into the ground beside the point that is held
 _GUESSED = 0.05  # and how wrong the sole of a bare foot may be
 
 

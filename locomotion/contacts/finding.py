@@ -142,7 +142,7 @@ def _is_borne(creature: Creature, clip: Clip, support: Support, origin: float, r
     if support.belt.any():
         return bool(standing > 0.3 or off < 3 * _ON_THE_FLOOR)
     steps = np.median(support.pace) > 0.3 and down.any(1).all()
-    return bool(standing > 0.7 or (off < _ON_THE_FLOOR and (standing > 0.3 or rests or steps)))
+    return bool(standing > (0.3 if steps else 0.7) or (off < _ON_THE_FLOOR and (standing > 0.3 or rests or steps)))
 
 
 def _heel_then_ball(down: Array) -> tuple[Array, Array]:

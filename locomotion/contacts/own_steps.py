@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ...maths.affine import IDENTITY, Affine
 from ...maths.batches import widen
-from ...maths.signals import trough
 from ...maths.vectors import Array, Z, norm
 from ...skeleton.clip import Clip
 from ..surface import Hits, Plane, Surface
@@ -16,26 +16,27 @@ from .contact import Contact, in_turn, track_of
 
 _STEP = 0.1  # of a leg: a change of level that is no drift
 _AT_ZERO = 0.12
-_TREAD = 0.45  # how far a step reaches round the foot that stands on it
+_TREAD = 0.6  # how far a step reaches round the foot that stands on it
 
 
 @dataclass(frozen=True)
 class OwnSteps:
-    """A `Surface`, seen from above. On each of `frames` (F,), it is as high as the nearest of `feet` (3, L, F).
+    """A `Surface`, seen from above. On each of `frames` (F,), it is as high as the nearest of `treads` (3, L, F).
 
-    A foot that is not down is NaN. Away from the feet it is `lowest` (F,).
+    Each leg has one under its foot; in a swing, at the lower of the levels that it leaves and lands on. No riser is
+    known, so away from the feet, and where two are about as near, the ground is the lowest of them.
     """
 
     frames: Array
-    feet: Array
-    lowest: Array
+    treads: Array
     reach: float
 
     def cast(self, origins: Array, directions: Array, frames: Array) -> Hits:
         count = origins.shape[1]
         at = widen(np.minimum(np.searchsorted(self.frames, frames - 0.01), len(self.frames) - 1), count)
-        apart = np.nan_to_num(norm(self.feet[:2, :, at] - origins[:2, None]), nan=np.inf)
-        height = np.where(apart.min(0) < self.reach, self.feet[2, apart.argmin(0), at], self.lowest[at])
+        levels = self.treads[2][:, at]
+        apart = norm(self.treads[:2, :, at] - origins[:2, None]) * np.where(levels > levels.min(0), 2, 1)
+        height = np.where(apart.min(0) < self.reach, levels[apart.argmin(0), np.arange(count)], levels.min(0))
         return Hits((height - origins[2]) / directions[2], widen(Z, count), np.zeros(count, int))
 
     def carriage(self, carrier: int, frames: Array) -> Affine:
@@ -57,13 +58,23 @@ def own_ground(clip: Clip, contacts: list[list[Contact]], floor: Array, size: fl
     base *= abs(base) > _AT_ZERO * size
     if not len(steps) or not np.ptp(steps):
         return Plane.level(base)
-    feet = np.full((3, len(contacts), clip.count), np.nan)
-    for (leg, phase), track, step in zip(phases, tracks, steps - steps.min() + base, strict=True):
-        feet[:, leg, phase[0].start : phase[-1].end + 1] = track[0], track[1], np.full(track.shape[1], step)
-    lowest, frames = np.fmin.reduce(feet[2]), np.arange(clip.count)
-    known = np.flatnonzero(~np.isnan(lowest))
-    sides = np.clip([np.searchsorted(known, frames, "right") - 1, np.searchsorted(known, frames)], 0, len(known) - 1)
-    return OwnSteps(clip.frames, feet, trough(lowest[known[sides]].min(0), 0.1 * fps), _TREAD * size)
+    treads = []
+    for leg in {leg for leg, _ in phases}:
+        own = [(phase, step) for (of, phase), step in zip(phases, steps - steps.min() + base, strict=True) if of == leg]
+        treads.append(_treads(clip, own))
+    return OwnSteps(clip.frames, np.stack(treads, 1), _TREAD * size)
+
+
+def _treads(clip: Clip, phases: list[tuple[list[Contact], float]]) -> Array:
+    """(3, F), for one leg's support phases and their levels."""
+    longest = max((contact for phase, _ in phases for contact in phase), key=lambda own: own.end - own.start)
+    treads = clip.track(longest.bone).carry(longest.point).copy()
+    treads[2] = phases[0][1]
+    for (before, left), (phase, level) in pairwise(phases):
+        treads[2, before[-1].end + 1 : phase[0].start], treads[2, phase[0].start :] = min(left, level), level
+    for contact in (contact for phase, _ in phases for contact in phase):
+        treads[:2, contact.during] = track_of(clip, contact)[:2]
+    return treads
 
 
 def _without_drift(levels: Array) -> Array:

@@ -77,12 +77,13 @@ class Sounding:
         return np.asarray(dot(origins, up) - distance / self.scale)
 
     def _edges(self, index: int, place: Array) -> Iterator[_Edge]:
-        """Found by halving. On a slope, the change of level halves too."""
+        """Found by halving, on one frame. On a slope the change of level halves too, and ground may just have moved."""
         level = self.levels[index]
         before = np.flatnonzero(np.abs(np.diff(level)) > _EDGE)
         rises = level[before + 1] > level[before]
         low, high = before + ~rises, before + rises
-        ends, levels = np.stack([place[:, low], place[:, high]]), np.array([level[low], level[high]])
+        ends = np.stack([place[:, low], place[:, high]])
+        levels = np.array([self._level(index, ends[0], high), level[high]])
         for _ in range(4):
             middle = ends.mean(0)
             found = self._level(index, middle, high)
