@@ -45,7 +45,8 @@ def check_feet(rig: Object) -> FeetReport:
             settings = settings_of(rig).walk
         laps, found = survey.laps, survey.found
         if has_ground(settings):
-            ground, found = on_ground(subject, settings, survey, flat(found.hips) + Z * found.floor, may_follow=True)
+            route = flat(found.hips) + Z * found.floor
+            ground, found = run(on_ground(subject, settings, survey, route, may_follow=True))
             survey = Survey(laps, survey.clip, found)
         else:
             ground = on_own_floor(subject, survey.clip, found, found.contacts[:-1])

@@ -32,7 +32,7 @@ from ..rig.scene import versions
 from ..rig.scene.curves import CurveReader
 from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import bearers, has_belt, store_belt, store_contacts, stored_contacts
-from ..rig.settings.references import follow_renames_in_clip, remember_bone
+from ..rig.settings.references import curves_of_renamed_bones, follow_renames_in_clip, remember_bone
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
 from .creature import check_travel, creature_of
 from .parts.footing import Footing, Stage, after_source, ground_warnings, mark_landings, measuring
@@ -86,8 +86,9 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         base = current if again and (partly or settings.use_range) else source
         # Single legs are planted under the body as it is now.
         with playing(rig, *(base if partly else source)), KeyWriter(rig, "COPY") as scratch:
-            scratch.begin()
-            follow_renames_in_clip(rig)
+            if curves_of_renamed_bones(rig):
+                scratch.begin()
+                follow_renames_in_clip(rig)
             work = _fitting(subject, scratch, current[0], [own * (not find_again) for own in stored], partly, warnings)
             fitted = yield from part(work, 0, 0.7)
             scratch.discard()
@@ -101,9 +102,9 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         kept = [
             merged(*pair, frames[share == 1], frames[share > 0]) for pair in zip(fitted.contacts, older, strict=True)
         ]
-        with playing(rig, *base), writing_planted(rig, source, fitted.tracks, share, fitted.repeat) as action:
+        with playing(rig, *base), writing_planted(rig, source, fitted.tracks, share, fitted.repeat) as writing:
+            action = yield from part(writing, 0.7, 0.8)
             fitted.tracks.clear()
-            yield 0.8
             after = yield from part(inspecting(subject, frames, kept, fitted.stage), 0.8, 1)
         mark(action, "PLANT", *source)
         if settings.mark_footfalls:

@@ -11,7 +11,7 @@ from ..maths.affine import IDENTITY, Affine
 from ..maths.batches import take, widen
 from ..maths.signals import bridged, smooth, spans
 from ..maths.vectors import Array, Z
-from ..progress import Work
+from ..progress import Work, part
 from ..skeleton.anatomy.names import is_end_marker
 from ..skeleton.clip import Clip
 from ..solvers.limits import Limit
@@ -62,8 +62,11 @@ def plant_clip(
     feet = {index: own for index, own in contacts.items() if index != TRUNK}
     steady = {i: steadying(creature, creature.legs[i], clip, own, setting.fps) for i, own in feet.items()}
     steadied = _with_toes(clip, {creature.legs[index].bones.toe: turn for index, turn in steady.items()})
-    placed = {index: place_foot(creature, index, steadied, own, setting) for index, own in feet.items()}
-    yield 0.05
+    placed: dict[int, Placed] = {}
+    for index in feet:
+        yield 0.1 * len(placed) / len(feet)
+        placed[index] = place_foot(creature, index, steadied, feet[index], setting)
+    yield 0.1
     above = {
         rest: setting.heights(clip.track(rest.bone).origin, clip.frames) - setting.own_floor for rest in parts.rests
     }
@@ -80,6 +83,7 @@ def plant_clip(
     held = [(spots[c.bone], c, place_rest(clip, c, to_floor, setting)) for c in rests if c.bone in spots]
     probes = [_resting(spots[rest.bone], above[rest], creature.build.size) for rest in low if rest.bone in spots]
     for index, foot in placed.items():
+        yield 0.1
         held += _on_spots(laid[index], foot)
         probes += _of_foot(creature, parts, index, laid[index], foot, steadied, setting)
     for index in arms:
@@ -93,7 +97,7 @@ def plant_clip(
 
     margin = int(REACH * setting.fps)
     window = slice(max(kept.start - margin, 0), kept.stop + margin)
-    pose = yield from fit(take(problem, window), setting.terrain.surface)
+    pose = yield from part(fit(take(problem, window), setting.terrain.surface), 0.1, 1)
     inner, fitted = slice(kept.start - window.start, kept.stop - window.start), []
 
     def cut(move: Affine, samples: slice, count: int) -> Affine:

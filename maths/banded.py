@@ -44,6 +44,14 @@ class Smoothness:
             product[:-lag] += self.bands[lag, lag:] * values[lag:]
         return product
 
+    def only(self, samples: Array) -> Smoothness:
+        """For those samples, which are in order, while all others are held."""
+        bands = self.bands[:, samples]
+        for lag in (1, 2):
+            apart = samples - np.r_[np.full(lag, -3), samples][:-lag]
+            bands[lag] = np.where(apart[:, None] <= 2, self.bands[np.minimum(apart, 2), samples], 0)
+        return Smoothness(bands)
+
     def solve(self, blocks: Array, right: Array) -> Array:
         """(F, N): the x for which this matrix, plus `blocks` (F, N, N) along its diagonal, gives `right` (F, N).
 

@@ -13,6 +13,8 @@ from ..maths.vectors import Array
 from .bone import Basis
 from .skeleton import Skeleton
 
+_BONE_FRAMES_KEPT = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:
@@ -38,7 +40,7 @@ class Clip:
 
     @cached_property
     def _worlds(self) -> dict[str, Affine]:
-        return {"": self.armature}
+        return {}
 
     def pose(self, bone: str) -> Affine:
         """In the armature, as Blender evaluates it: with scale and shear."""
@@ -51,9 +53,13 @@ class Clip:
         return poses[bone]
 
     def world(self, bone: str) -> Affine:
-        if bone not in self._worlds:
-            self._worlds[bone] = self.armature @ self.pose(bone)
-        return self._worlds[bone]
+        if not bone:
+            return self.armature
+        worlds = self._worlds
+        worlds[bone] = worlds.pop(bone) if bone in worlds else self.armature @ self.pose(bone)
+        if len(worlds) > max(_BONE_FRAMES_KEPT // self.count, 4):
+            del worlds[next(iter(worlds))]  # the one that was asked for longest ago
+        return worlds[bone]
 
     def track(self, bone: str) -> Affine:
         """In the world, on every frame even if it holds still."""

@@ -91,7 +91,8 @@ def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, no
     survey, ground = Survey(laps, replace(clip, armature=carry @ clip.armature), found), None
     if has_ground(settings) or cycle:
         stays = not cycle and not found.belt.any() and belt is None
-        ground, found = on_ground(subject, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
+        work = on_ground(subject, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
+        ground, found = yield from part(work, 0.7, 1)
         survey = replace(survey, found=found)
     if abs(found.fps / fps - 1) > 0.01:
         pace = "slow" if found.fps > fps else "fast"

@@ -81,18 +81,20 @@ def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool
     if may_loop:
         laps = Laps.of(joints_of(creature, clip), frames, subject.size, REACH * timing.fps)
     clip = laps.unrolled(clip)
-    return Survey(laps, clip, find_contacts(creature, subject.parts, clip, replace(timing, loops=bool(laps.extra))))
+    work = find_contacts(creature, subject.parts, clip, replace(timing, loops=bool(laps.extra)))
+    return Survey(laps, clip, (yield from part(work, 0.6, 1)))
 
 
 def on_ground(
     subject: Subject, settings: OnGround, survey: Survey, route: Array, may_follow: bool
-) -> tuple[Setting, Found]:
+) -> Work[tuple[Setting, Found]]:
     """The ground along `route` (3, F), whose height says which floor is meant.
 
     If the clip goes up and down with that ground already, its contacts are found again, against it.
     """
     found, frames, size = survey.found, survey.clip.frames, subject.size
     terrain = read_terrain(subject.scene, subject.rig, settings, route, size, survey.laps.frames)
+    yield 0
     floor = terrain.profile(route)
     if floor is None:
         raise SurefootError(
@@ -110,7 +112,7 @@ def on_ground(
         return np.where(np.isnan(heights), floor, heights)
 
     timing = replace(subject.timing, loops=bool(survey.laps.extra))
-    found = find_contacts(subject.creature, subject.parts, survey.clip, timing, ground)
+    found = yield from find_contacts(subject.creature, subject.parts, survey.clip, timing, ground)
     return replace(setting, own_floor=found.floor, follows=True, seeks=False), found
 
 

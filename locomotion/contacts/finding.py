@@ -9,6 +9,7 @@ import numpy as np
 
 from ...maths.signals import smooth, spans
 from ...maths.vectors import Array, Z, apply, flat, inverse, norm, unit
+from ...progress import Work, part
 from ...skeleton.clip import Clip
 from ..creature import Creature
 from ..parts import ORIGIN, Parts, sole_points
@@ -16,7 +17,7 @@ from .bare_soles import as_it_stands, trusted, upright
 from .contact import Contact, Marker, track_of
 from .lowest_points import as_they_land, as_they_lie
 from .support import STILL, Support, Tracks, find_support, tidy, under_a_low_body, usual_cycle
-from .trimming import trimmed
+from .trimming import trimming
 
 HeightAt = Callable[[Array], Array]  # the height of the ground under points (3, ..., F)
 _CYCLE = (0.22, 3.2)  # seconds that a stride may take, for a leg of 0.9 m
@@ -59,7 +60,7 @@ def joints_of(creature: Creature, clip: Clip) -> Array:
 
 def find_contacts(
     creature: Creature, parts: Parts, clip: Clip, timing: Timing, ground: HeightAt | None = None
-) -> Found:
+) -> Work[Found]:
     """With a `ground`, the clip is taken to go up and down with that."""
     size, fps = creature.build.size, timing.fps
     soles = [sole_points(creature, index)[:2] for index in range(len(creature.legs))]
@@ -82,7 +83,9 @@ def find_contacts(
         lowest = (rests[2] - thickness / 3).min(0) / size
         return find_support(Tracks(feet / size, times), lowest, velocity, timing.loops, is_bare)
 
+    yield 0.1
     support = support_at(fps)
+    yield 0.4
     seconds = usual_cycle(support.down) / fps / np.sqrt(timing.life_size / 0.9)
     if seconds and np.median(support.pace) * seconds > 0.3 and not _CYCLE[0] < seconds < _CYCLE[1]:
         fps *= seconds / 1.15
@@ -97,6 +100,7 @@ def find_contacts(
         nothing: list[list[Contact]] = [[] for _ in range(len(soles) + 1)]
         return Found(nothing, support.floor * size, 0 * hips, hips, fps, soles, feet[2])
 
+    yield 0.5
     contacts, floor = [], support.floor * size
     for index, (leg, down) in enumerate(zip(creature.legs, support.down, strict=True)):
         sole = soles[index]
@@ -110,9 +114,10 @@ def find_contacts(
     travel = norm(flat(np.ptp(smooth(hips, clip.count / 4), axis=1, keepdims=True)))[0] / size
     is_on_the_spot = np.median(norm(support.belt)) * np.ptp(clip.frames) / fps > 4 * travel
     belt = _belt_on_the_spot(clip, contacts, fps, timing.loops) if is_on_the_spot else 0 * hips
+    contacts = yield from part(trimming(creature, clip, contacts, belt, fps), 0.6, 1)
     contacts = [
         [_as_stored(contact) for contact in as_they_land(clip, own, leg, parts, size)]
-        for leg, own in zip(creature.legs, trimmed(creature, clip, contacts, belt, fps), strict=True)
+        for leg, own in zip(creature.legs, contacts, strict=True)
     ]
     return Found([*contacts, resting], floor, belt, hips, fps, soles, feet[2])
 

@@ -10,6 +10,7 @@ from ...maths.affine import IDENTITY, Affine
 from ...maths.batches import take
 from ...maths.signals import rate
 from ...maths.vectors import Array, apply, flat, norm, unit
+from ...progress import Work
 from ...skeleton.clip import Clip
 from ..creature import Creature
 from ..travel import drift_of
@@ -24,9 +25,9 @@ _SKIDS = 0.75  # of the belt's speed
 _RUNNING = 1.8  # leg lengths a second
 
 
-def trimmed(
+def trimming(
     creature: Creature, clip: Clip, contacts: list[list[Contact]], belt: Array, fps: float
-) -> list[list[Contact]]:
+) -> Work[list[list[Contact]]]:
     """For each leg's contacts, on a floor with the velocity `belt` (3, F). A walk keeps a foot down at all times."""
     size, drift = creature.build.size, drift_of(belt, clip.frames, 0) if belt.any() else None
     to_floor = (drift or IDENTITY).inverted().widened(clip.count)
@@ -36,6 +37,7 @@ def trimmed(
     for phase in (phase for own in phases for phase in own):
         bearers[span_of(phase)] += 1
     for index, own in enumerate(phases):
+        yield index / len(phases)
         reach = Reach.of(creature, index, clip, drift)
         kept.append([])
         for phase in own:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...maths.batches import take
-from ...maths.signals import sample, trough
+from ...maths.signals import peak, sample, trough
 from ...maths.vectors import Array, smoothstep
 from ...progress import Work, part
 from ..surface import Surface
@@ -29,6 +29,8 @@ _DRAFT_RATE = 24  # samples a second, in the first steps on a clip that has twic
 Schedule = tuple[tuple[float, float], ...]
 _FROM_AFAR = ((3.0, 3e-3), (1e2, 1e-3), (1e4, 2e-4), (np.inf, 5e-5), (np.inf, 1e-5))
 _CALM_FROM, _MOST_STEPS, _LONGEST_TURN = 10, 16, 0.5
+_NEARBY = 0.5  # seconds: late steps change only what is this near something that is still not met
+_AT_ONCE = 512  # samples, so that the work stays in the cache
 _SETTLED, _CLEAR = 1.5e-4, 0.05  # of a leg
 _SHIFTS = (Unknown.TRUNK_SHIFT, Unknown.END_SHIFT)
 Kept = TypeVar("Kept", Hold, Probe)
@@ -149,8 +151,10 @@ def _descend(
         places = [pose.place(probe.spot) for probe in problem.probes]
         grounded = list(objective.on_the_ground(pose, places, sounding.heights(places)))
         gaps = [bound.gap for _, bound in grounded]
-        if turn == _MOST_STEPS or (turn >= len(schedule) and _is_met(pose, gaps, tolerance)):
+        unmet = _misses(pose, gaps) >= tolerance if turn >= len(schedule) else np.ones(values.shape[1], bool)
+        if turn == _MOST_STEPS or not unmet.any():
             break
+        free = np.flatnonzero(peak(unmet, _NEARBY * problem.fps))
         # What is still not met after many steps cannot be. From then on the pose only settles.
         calm = 10.0 ** (turn - _CALM_FROM) if turn >= _CALM_FROM else 0.0
         bounds = [*(bound for _, bound in grounded), *objective.within_ranges(pose)]
@@ -158,7 +162,8 @@ def _descend(
         pressing = [own.row(bound, softness, objective.stiffness) for own, bound in zip(pressures, bounds, strict=True)]
         reaching = list(objective.reaching(pose, firmness))
         rows = [*objective.keeping_close(pose), *objective.holding(pose, firmness), *(row for row, _ in grounded)]
-        step = _step(objective, [*rows, *pressing, *reaching, *objective.straining(pose, tensions)], values, calm)
+        rows += [*pressing, *reaching, *objective.straining(pose, tensions)]
+        step = _step(objective, rows, values, calm, free)
         tensions = [np.maximum(-row.after(step, layout) * row.weight, 0) for row in reaching]
         pressures = [
             own.after(bound, row, step, layout) for own, bound, row in zip(pressures, bounds, pressing, strict=True)
@@ -168,30 +173,37 @@ def _descend(
     return _Guess(values, pressures, tensions)
 
 
-def _is_met(pose: Pose, gaps: list[Array], tolerance: float) -> bool:
-    """Whether the limbs reach, their ends are held, and nothing is in the ground."""
+def _misses(pose: Pose, gaps: list[Array]) -> Array:
+    """(F,): by how much a limb does not reach, an end is not held, or something is in the ground."""
     misses = [np.abs(limb.slack) for limb in pose.limbs] + [np.nan_to_num(-gap) / 30 for gap in gaps]
-    misses += [np.abs(pose.place(h.spot) - h.places) * h.active for h in pose.problem.holds if h.spot.is_on_end]
-    return bool(max(miss.max() for miss in misses) < tolerance)
+    on_ends = [hold for hold in pose.problem.holds if hold.spot.is_on_end]
+    misses += [np.abs(pose.place(hold.spot) - hold.places).max(0) * hold.active for hold in on_ends]
+    return np.asarray(np.max(misses, 0))
 
 
-def _step(objective: Objective, rows: list[Row], values: Array, calm: float) -> Array:
-    """(N, F): the change that minimises these rows, the terms on the unknowns, and `calm` times its own square."""
-    layout, count = objective.layout, values.shape[1]
-    rows = [row for row in rows if np.any(row.weight)]
-    table = np.zeros((len(rows), layout.count + 1, count))
-    for own, row in zip(table, rows, strict=True):
-        root = np.sqrt(row.weight)
-        own[-1] = row.error * root
-        for key, gradient in row.gradient.items():
-            own[layout.rows[key]] = gradient * root
-    table = np.ascontiguousarray(table.transpose(2, 0, 1))
-    normal = table.transpose(0, 2, 1) @ table
+def _step(objective: Objective, rows: list[Row], values: Array, calm: float, free: Array) -> Array:
+    """(N, F): the change that minimises these rows, the terms on the unknowns, and `calm` times its own square.
+
+    Only the samples `free` change.
+    """
+    layout, (width, count) = objective.layout, values.shape
+    rows, normal = [row for row in rows if np.any(row.weight)], np.empty((len(free), width + 1, width + 1))
+    roots = [np.broadcast_to(np.sqrt(row.weight), count) for row in rows]
+    for first in range(0, len(free), _AT_ONCE):
+        at = free[first : first + _AT_ONCE]
+        table = np.zeros((len(rows), width + 1, len(at)))
+        for own, row, root in zip(table, rows, roots, strict=True):
+            own[-1] = row.error[at]
+            for key, gradient in row.gradient.items():
+                own[layout.rows[key]] = gradient[:, at]
+            own *= root[at]
+        table = np.ascontiguousarray(table.transpose(2, 0, 1))
+        normal[first : first + _AT_ONCE] = table.transpose(0, 2, 1) @ table
     blocks = normal[:, :-1, :-1] + np.diag(objective.nearness + calm)
-    slope = (
-        normal[:, :-1, -1] + objective.nearness * values.T + objective.smoothness.times((values - objective.detours).T)
-    )
+    pull = objective.nearness * values.T + objective.smoothness.times((values - objective.detours).T)
     if objective.problem.fixed:
         fixed = np.arange(_trunk_rows(layout))
         blocks[:, fixed, fixed] += 1e30
-    return objective.smoothness.solve(blocks, -slope).T
+    step = np.zeros_like(values)
+    step[:, free] = objective.smoothness.only(free).solve(blocks, -normal[:, :-1, -1] - pull[free]).T
+    return step

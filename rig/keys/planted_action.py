@@ -11,6 +11,7 @@ from bpy.types import Action, Object
 
 from ...errors import Code, SurefootError
 from ...maths.vectors import Array, smoothstep
+from ...progress import Work
 from ..scene import versions
 from ..scene.curves import CurveReader
 from ..settings.access import settings_of
@@ -39,37 +40,46 @@ def eased_range(rig: Object, frames: Array) -> Array:
 @contextmanager
 def writing_planted(
     rig: Object, source: tuple[Action, int], tracks: list[Track], share: Array, repeat: Repeat | None
-) -> Iterator[Action]:
-    """Into a copy of the active action, which becomes the active one. If the block raises, there is no such copy."""
-    settings, frames, (first, last) = settings_of(rig).plant, tracks[0].frames, clip_range(rig)
+) -> Iterator[Work[Action]]:
+    """Gives the work of writing into a copy of the active action, which becomes the active one.
+
+    If the block raises, there is no such copy.
+    """
+    settings, changed = settings_of(rig).plant, {track.place.path(track.property_name) for track in tracks}
     with KeyWriter(rig, "COPY", f"{source[0].name} Planted", recorded=False) as writer:
         action = writer.action
-        follow_renames_in_clip(rig)
-        span = (
-            -np.inf if repeat or frames[0] - first < 1 else frames[0],
-            np.inf if repeat or last - frames[-1] < 1 else frames[-1],
-        )
-        if share.min() < 1:
-            old = CurveReader(frames)
-            tracks = [faded(track, old.basis(track.place), share) for track in tracks]
-            if not repeats(versions.active_curves(rig)):  # else keys in the range would become part of the cycle
-                inside = np.flatnonzero(share > 0)
-                window = slice(max(inside[0] - 1, 0), inside[-1] + 2)
-                tracks = [replace(track, frames=frames[window], values=track.values[:, window]) for track in tracks]
-                span = (frames[window][0], frames[window][-1])
-        elif repeat:
-            repeat_other_curves(rig, repeat.cycle, frames, repeat.rate)
-        for track in tracks:
-            writer.check(track.place, track.property_name)
-            writer.write(track, span)
-        action.use_frame_range &= not repeat  # the cycle's range is not the path's
-        changed = {track.place.path(track.property_name) for track in tracks}
-        yield action
+        yield _writing(writer, tracks, share, repeat)
         if settings.as_layer and share.min() == 1 and not repeat:
             _keep_only(rig, changed)
     settings_of(action).records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)
+
+
+def _writing(writer: KeyWriter, tracks: list[Track], share: Array, repeat: Repeat | None) -> Work[Action]:
+    rig, frames = writer.ob, tracks[0].frames
+    follow_renames_in_clip(rig)
+    first, last = clip_range(rig)
+    span = (
+        -np.inf if repeat or frames[0] - first < 1 else frames[0],
+        np.inf if repeat or last - frames[-1] < 1 else frames[-1],
+    )
+    if share.min() < 1:
+        old = CurveReader(frames)
+        tracks = [faded(track, old.basis(track.place), share) for track in tracks]
+        if not repeats(versions.active_curves(rig)):  # else keys in the range would become part of the cycle
+            inside = np.flatnonzero(share > 0)
+            window = slice(max(inside[0] - 1, 0), inside[-1] + 2)
+            tracks = [replace(track, frames=frames[window], values=track.values[:, window]) for track in tracks]
+            span = (frames[window][0], frames[window][-1])
+    elif repeat:
+        repeat_other_curves(rig, repeat.cycle, frames, repeat.rate)
+    for order, track in enumerate(tracks):
+        yield order / len(tracks)
+        writer.check(track.place, track.property_name)
+        writer.write_for_good(track, span)
+    writer.action.use_frame_range &= not repeat  # the cycle's range is not the path's
+    return writer.action
 
 
 def _keep_only(rig: Object, paths: set[str]) -> None:

@@ -135,6 +135,12 @@ class KeyWriter:
             ]
         self._replace(entry, span, fresh, track)
 
+    def write_for_good(self, track: Track, span: tuple[float, float]) -> None:
+        """Into a new action, and for the last time, so that the keys as found need not be kept in memory."""
+        self.write(track, span)
+        entry = self._open(track.place, track.property_name)
+        entry.before = entry.originals = []
+
     def restore(self, place: Place, name: str, span: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Take earlier bakes out of this span for good, unless the property was written since."""
         if self._into != "EMPTY" and place.path(name) in records.stored_records(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from types import TracebackType
 from typing import Any
@@ -17,6 +18,8 @@ from .curves import CurveReader
 from .dependencies import Dependencies, has_frame_handlers
 from .evaluation import go_to, steppable
 from .motion import Motion, Value, Wanted
+
+_LONG = 10_000  # frames: so many take a while even from curves
 
 
 class _Recorder:
@@ -95,11 +98,14 @@ class Sampler:
     def read(self, frames: Array) -> Work[Motion]:
         """Yields the share done now and then, so that a caller can show progress or give up."""
         reader = CurveReader(frames)
-        with np.errstate(all="ignore"):  # callers name whatever is not finite
-            for place in self.wanted.matrices - self.stepped.matrices:
-                reader.matrix(place)
-            for place in self.wanted.bases - self.stepped.bases:
-                reader.basis(place)
+        plain: list[tuple[Callable[[Place], object], Place]] = []
+        plain += [(reader.matrix, place) for place in self.wanted.matrices - self.stepped.matrices]
+        plain += [(reader.basis, place) for place in self.wanted.bases - self.stepped.bases]
+        for order, (read, place) in enumerate(plain):
+            with np.errstate(all="ignore"):  # callers name whatever is not finite
+                read(place)
+            if len(frames) > _LONG:
+                yield 0 if self.steps else order / len(plain)
         for ob, path in self.wanted.values - self.stepped.values:
             reader.motion.values[ob, path] = reader.property(ob, path, [ob.path_resolve(path)])[0]
         if self.steps:

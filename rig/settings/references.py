@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 import bpy
-from bpy.types import Object, PoseBone
+from bpy.types import FCurve, Object, PoseBone
 
 from ..scene import versions
 from ..scene.channels import Place
@@ -92,13 +92,18 @@ def follow_renames(armature: Object) -> None:
 
 def follow_renames_in_clip(rig: Object) -> None:
     """Blender renames curves only in actions that play. Catch the active action up, which must be a copy."""
-    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
-    for curve in versions.active_curves(rig) if names else ():
+    for curve, name in curves_of_renamed_bones(rig):
         bone, rest = split_path(curve.data_path)
-        if bone in names and bone not in rig.pose.bones:
-            curve.data_path = Place(rig, names[bone]).path(rest)
-            if curve.group and curve.group.name == bone:
-                curve.group.name = names[bone]
+        curve.data_path = Place(rig, name).path(rest)
+        if curve.group and curve.group.name == bone:
+            curve.group.name = name
+
+
+def curves_of_renamed_bones(rig: Object) -> list[tuple[FCurve, str]]:
+    """Those of the active action, each with the name that its bone has now."""
+    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
+    curves = [(curve, split_path(curve.data_path)[0]) for curve in (versions.active_curves(rig) if names else ())]
+    return [(curve, names[bone]) for curve, bone in curves if bone in names and bone not in rig.pose.bones]
 
 
 def _renamed(value: Any, renamed: dict[str, str]) -> Any:

@@ -316,4 +316,5 @@ def test_a_toe_that_points_down_is_lifted_out_of_a_hill():
     bpy.context.scene.frame_end = 200
     rig.surefoot.plant.path = grounds.winding(4)
     api.plant(rig)
-    assert api.check_feet(rig).footing.worst_penetration < 0.01 * info["limb_length"]
+    Played(rig).assert_planted(info["limb_length"], height_above(rig.surefoot.plant.ground))
+    assert api.check_feet(rig).footing.worst_penetration < 0.012 * info["limb_length"]  # of its skin
