@@ -111,7 +111,8 @@ def find_contacts(
         own = [Contact(*marker, start, stop - 1) for marker, flags in held for start, stop in spans(flags)]
         own = [upright(clip, one) if one.bone == leg.bones.toe and not leg.skinned else one for one in own]
         contacts.append(sorted(as_they_lie(clip, own, leg, parts, size), key=lambda contact: contact.start))
-    travel = norm(flat(np.ptp(smooth(hips, clip.count / 4), axis=1, keepdims=True)))[0] / size
+    way = hips[:, :: clip.count // 2000 + 1]
+    travel = norm(flat(np.ptp(smooth(way, way.shape[1] / 4), axis=1, keepdims=True)))[0] / size
     is_on_the_spot = np.median(norm(support.belt)) * np.ptp(clip.frames) / fps > 4 * travel
     belt = _belt_on_the_spot(clip, contacts, fps, timing.loops) if is_on_the_spot else 0 * hips
     contacts = yield from part(trimming(creature, clip, contacts, belt, fps), 0.6, 1)

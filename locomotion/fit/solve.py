@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...maths.batches import take
-from ...maths.signals import peak, sample, trough
+from ...maths.signals import peak, sample, spans, trough
 from ...maths.vectors import Array, smoothstep
 from ...progress import Work, part
 from ..surface import Surface
@@ -29,7 +29,7 @@ _DRAFT_RATE = 24  # samples a second, in the first steps on a clip that has twic
 Schedule = tuple[tuple[float, float], ...]
 _FROM_AFAR = ((3.0, 3e-3), (1e2, 1e-3), (1e4, 2e-4), (np.inf, 5e-5), (np.inf, 1e-5))
 _CALM_FROM, _MOST_STEPS, _LONGEST_TURN = 10, 16, 0.5
-_NEARBY = 0.5  # seconds: late steps change only what is this near something that is still not met
+_NEARBY = 0.35  # seconds: late steps change only what is this near something that is still not met
 _AT_ONCE = 512  # samples, so that the work stays in the cache
 _SETTLED, _CLEAR = 1.5e-4, 0.05  # of a leg
 _SHIFTS = (Unknown.TRUNK_SHIFT, Unknown.END_SHIFT)
@@ -121,7 +121,7 @@ def _from_a_draft(
     objective = Objective(problem, layout, weights, start[: _trunk_rows(layout)])
     if stride < 2 or len(frames) < 100 * stride:
         return (yield from _descend(objective, Sounding(problem, *ground), _Guess(start), _FROM_AFAR, _SETTLED)).values
-    picked = np.unique(np.append(np.arange(0, len(frames), stride), len(frames) - 1))
+    picked = _draft_samples(problem, stride)
     draft = take(problem, picked)
     rough = Objective(draft, layout, weights, objective.level[:, picked])
     work = _descend(rough, Sounding(draft, *ground), _Guess(start[:, picked]), _FROM_AFAR[:-1], 10 * _SETTLED)
@@ -135,6 +135,15 @@ def _from_a_draft(
     guess = _Guess(values, pressures, [sample(tension, at) for tension in found.tensions])
     work = _descend(objective, Sounding(problem, *ground, clear), guess, _FROM_AFAR[-1:], _SETTLED)
     return (yield from part(work, 0.5, 1)).values
+
+
+def _draft_samples(problem: Problem, stride: int) -> Array:
+    """About every `stride`th one, and those on which a hold begins or ends: a leg is stretched furthest there."""
+    count = len(problem.frames)
+    edges = [at for hold in problem.holds for start, stop in spans(hold.active) for at in (start, stop - 1)]
+    picked = np.arange(0, count, stride)
+    picked[np.array(edges, int) // stride] = edges
+    return np.unique(np.r_[0, picked, count - 1])
 
 
 def _trunk_rows(layout: Layout) -> int:
@@ -175,7 +184,7 @@ def _descend(
 
 def _misses(pose: Pose, gaps: list[Array]) -> Array:
     """(F,): by how much a limb does not reach, an end is not held, or something is in the ground."""
-    misses = [np.abs(limb.slack) for limb in pose.limbs] + [np.nan_to_num(-gap) / 30 for gap in gaps]
+    misses = [np.abs(limb.slack) for limb in pose.limbs] + [np.nan_to_num(-gap) / 15 for gap in gaps]
     on_ends = [hold for hold in pose.problem.holds if hold.spot.is_on_end]
     misses += [np.abs(pose.place(hold.spot) - hold.places).max(0) * hold.active for hold in on_ends]
     return np.asarray(np.max(misses, 0))
