@@ -1,17 +1,19 @@
 """Smoothing and envelopes along the last axis. Widths are in frames."""
 
+from typing import Literal
+
 import numpy as np
 
 from .vectors import Array
 
 
-def smooth(values: Array, radius: float) -> Array:
-    """A bell-shaped average that reaches `radius` frames to each side. The ends hold their values."""
+def smooth(values: Array, radius: float, ends: Literal["edge", "reflect"] = "edge") -> Array:
+    """A bell-shaped average that reaches `radius` frames to each side. The ends hold their values, or are mirrored."""
     reach = int(np.ceil(radius - 1e-9)) - 1
     if reach < 1:
         return values.astype(float)
     bell = 1 + np.cos(np.pi * np.arange(-reach, reach + 1) / radius)
-    rows = np.pad(values.reshape(-1, values.shape[-1]).astype(float), ((0, 0), (reach, reach)), "edge")
+    rows = np.pad(values.reshape(-1, values.shape[-1]).astype(float), ((0, 0), (reach, reach)), ends)
     return np.array([np.convolve(row, bell / bell.sum(), "valid") for row in rows]).reshape(values.shape)
 
 

@@ -90,7 +90,7 @@ def find_contacts(
     if seconds and np.median(support.pace) * seconds > 0.3 and not _CYCLE[0] < seconds < _CYCLE[1]:
         fps *= seconds / 1.15
         support = support_at(fps)
-    flesh = thickness / 3 * (not is_bare)
+    flesh = np.array([_flesh(clip, parts, rest.bone) for rest in parts.rests])
     lowest = np.minimum(feet[2].min((0, 1)), (rests[2] - flesh).min(0)) / size
     stands = (hips[2] - under.mean((0, 1))) / size - support.floor > _LOW * creature.build.hips[2].mean() / size
     support = replace(support, floor=under_a_low_body(support.floor, stands, lowest))
@@ -121,6 +121,11 @@ def find_contacts(
         for leg, own in zip(creature.legs, contacts, strict=True)
     ]
     return Found([*contacts, resting], floor, belt, hips, fps, soles, feet[2])
+
+
+def _flesh(clip: Clip, parts: Parts, bone: str) -> Array:
+    """(F,): how far its skin reaches below its joint."""
+    return np.asarray(-(parts.outline.get(bone, ORIGIN).T @ clip.track(bone).linear[2]).min(0))
 
 
 def _as_stored(contact: Contact) -> Contact:

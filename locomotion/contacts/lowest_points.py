@@ -14,13 +14,14 @@ from ..creature import Leg
 from ..parts import Parts
 from .contact import Contact, in_turn, track_of
 
-_LOWER, _LEVEL = 0.025, 0.005  # of a leg
+# Of a leg.
+_LOWER, _LOWER_SKIN, _LEVEL = 0.025, 0.01, 0.005
 
 
 def as_they_lie(clip: Clip, contacts: list[Contact], leg: Leg, parts: Parts, size: float) -> list[Contact]:
     """A foot that lies on its side or its instep rests on its lowest point, not on its sole."""
-    outline = _outline(clip, leg, parts)
-    return [_lowest(clip, own, outline, np.linspace(own.start, own.end, 5).astype(int), size) for own in contacts]
+    outline, least = _outline(clip, leg, parts), size * (_LOWER_SKIN if leg.skinned else _LOWER)
+    return [_lowest(clip, own, outline, np.linspace(own.start, own.end, 5).astype(int), least) for own in contacts]
 
 
 def as_they_land(clip: Clip, contacts: list[Contact], leg: Leg, parts: Parts, size: float) -> list[Contact]:
@@ -34,9 +35,9 @@ def _outline(clip: Clip, leg: Leg, parts: Parts) -> dict[str, Array]:
     return {bone: parts.outline[bone] for bone in bones if bone in parts.outline and not leg.pointed}
 
 
-def _lowest(clip: Clip, contact: Contact, outline: dict[str, Array], at: Array, size: float) -> Contact:
-    """On the point that is furthest below its own on all the samples `at`, if one is plainly so."""
-    own, lowest, depth = take(clip.track(contact.bone), at).carry(contact.point)[2], contact, _LOWER * size
+def _lowest(clip: Clip, contact: Contact, outline: dict[str, Array], at: Array, least: float) -> Contact:
+    """On the point that is furthest below its own on all the samples `at`, if by more than `least`."""
+    own, lowest, depth = take(clip.track(contact.bone), at).carry(contact.point)[2], contact, least
     for bone, points in outline.items():
         world = take(clip.track(bone), at)
         depths = (own - world.origin[2] - points.T @ world.linear[2]).min(1)
@@ -47,7 +48,7 @@ def _lowest(clip: Clip, contact: Contact, outline: dict[str, Array], at: Array, 
 
 def _landing(clip: Clip, contact: Contact, outline: dict[str, Array], size: float) -> list[Contact]:
     """The contact that begins a support phase, after one on the point that lands before it."""
-    first = _lowest(clip, contact, outline, np.array([contact.start]), size)
+    first = _lowest(clip, contact, outline, np.array([contact.start]), _LOWER * size)
     level = np.flatnonzero(track_of(clip, contact)[2] - track_of(clip, first)[2] < _LEVEL * size)
     if first is contact or not len(level):
         return [contact]

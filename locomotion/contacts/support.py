@@ -42,8 +42,9 @@ class Tracks:
         radius = self.fps * (0.04 + 0.12 * float(smoothstep(np.array(_jitter(points) * self.fps), 0.01, 0.2)))
         ahead, behind = np.minimum(np.arange(len(times)) + 1, len(times) - 1), np.maximum(np.arange(len(times)) - 1, 0)
         points = despiked(points, 0.02)
-        self.steady = smooth(points, radius)
-        self.velocity = smooth((points[..., ahead] - points[..., behind]) / (times[ahead] - times[behind]), radius)
+        velocity = (points[..., ahead] - points[..., behind]) / (times[ahead] - times[behind])
+        # Held ends would take all the noise of one sample.
+        self.steady, self.velocity = smooth(points, radius, "reflect"), smooth(velocity, radius, "reflect")
 
     def speed(self, belt: Array) -> Array:
         """Over the `belt` (3, F)."""
