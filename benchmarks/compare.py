@@ -177,15 +177,6 @@ def feet(_: argparse.Namespace) -> None:
         settings.ground, settings.path, settings.speed = grounds.rough(184), grounds.winding(), 0.234
         return timed(lambda: api.walk(rig))
 
-    def planting() -> float:
-        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        bpy.context.scene.render.fps, rig = 120, creatures.biped()
-        rig.surefoot.walk.path, rig.surefoot.walk.travel = grounds.path([(0, 0, 0), (0, -77, 0)]), "HIPS"
-        api.walk(rig)
-        rig.surefoot.plant.ground = grounds.rough(184)
-        rig.surefoot.plant.ground.scale = (8, 8, 3)
-        return timed(lambda: api.plant(rig))
-
     def finding() -> float:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         rig = creatures.biped()
@@ -208,7 +199,6 @@ def feet(_: argparse.Namespace) -> None:
     for name, job in (
         ("Find Legs, a bare person of 200 bones", finding),
         ("Walk, eight legs, 1,000 frames", walking),
-        ("Plant Feet, a biped, a minute at 120 fps", planting),
     ):
         print(f"| {name} | {min(job() for _ in range(3)):.2f} s |")
 
