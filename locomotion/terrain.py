@@ -15,6 +15,7 @@ from .surface import Surface
 
 _HEADROOM = 0.65  # of a leg's length: what is higher than this above the floor is an overhang, not a step
 _DEEPEST = 0.75  # and what is lower than this is a hole
+_CRAMPED = 0.2  # how far a foot would move, to have room beside a riser
 STEEPEST = np.radians(45)
 _SHIFTS = [(0.0, 0.0)] + [(x * sign, 0.0) for x in (0.04, 0.08, 0.12, 0.17, 0.22, 0.28, 0.35, 0.44) for sign in (-1, 1)]
 _SHIFTS += [(x, y) for x in (0.0, -0.15, 0.15) for y in (0.12, 0.24)]
@@ -70,10 +71,13 @@ class Terrain:
                 found.append((along[stop], height))
         return np.interp(along, *np.array(found).T) if found else None
 
-    def footholds(self, sole: Sole, spots: Array, yaw: Array, side: float, fixed: Array | None = None) -> Footholds:
+    def footholds(
+        self, sole: Sole, spots: Array, yaw: Array, side: float, fixed: Array | None = None, berth: float = 0.0
+    ) -> Footholds:
         """Where a foot lies flat near each of `spots` (3, K), whose heights are the floor there.
 
         It moves along its heading, or out to its `side`, to get off edges and holes; `fixed` (K,) ones stay.
+        It would rather have no riser within `berth` of its heel or its tip.
         """
         count, heading = len(yaw), yawed(yaw)
         best, costs = np.zeros((5, count)), np.full(count, np.inf)
@@ -82,6 +86,8 @@ class Terrain:
             moved = spots[:, pending] + apply(heading[..., pending], np.array([[x], [y * side], [0]]) * self.size)
             plane, flaw = self._fit(sole, moved, heading[..., pending])
             cost = 12 * flaw + np.hypot(x, 2 * y)
+            if berth:
+                cost += _CRAMPED * self._is_cramped(sole, moved, heading[..., pending], plane, berth)
             better = cost < costs[pending]
             chosen = pending[better]
             best[:2, chosen], best[2:5, chosen] = moved[:2, better], plane[:, better]
@@ -122,6 +128,12 @@ class Terrain:
         )  # better the heel over an edge than the ball
         plane = np.where(rough < 0.03, [level, ahead, left], [heights[0] if sole.pointed else top, 0 * top, 0 * top])
         return plane, np.where(np.isnan(flaw), np.inf, flaw)
+
+    def _is_cramped(self, sole: Sole, spots: Array, heading: Array, plane: Array, berth: float) -> Array:
+        """(K,), for a foot on the `plane` that `_fit` gives."""
+        x = np.array([[sole.heel[0] - berth], [sole.tip[0] + berth]])
+        heights = self.height(spots[:, None] + heading[:, :1] * x, spots[2])
+        return np.asarray((heights - plane[0] - plane[1] * x > 0.06 * self.size).any(0))
 
     def clearance(self, points: Array, floor: Array, swinging: Array, margin: Array | float = 0.0) -> Array:
         """(F,): how far to lift a foot so that its `points` (3, K, F) pass over the ground, between frames too."""

@@ -19,6 +19,7 @@ from .contact import Contact, in_turn, track_of
 from .laying import Reach, lay_out, span_of
 
 _OVERHANG = 0.04  # of a leg: a point this far above the ground, when its foot lies flat, is over an edge
+_BERTH = 0.13  # of a leg: the room in which a clip's own swing can rise over a step
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contac
         moves = [own.shifts[:, at - span.start] for own, at, span in zip(level, flattest, spans, strict=True)]
         spots, yaw = flat(ankle[:, flattest] + np.array(moves).T), (_heading(creature, index, clip) + steady)[flattest]
         shape = creature.build.legs[index]
-        holds = setting.terrain.footholds(shape.sole, spots + Z * setting.floor[middles], yaw, shape.side)
+        near = spots + Z * setting.floor[middles]
+        holds = setting.terrain.footholds(shape.sole, near, yaw, shape.side, berth=_BERTH * size)
         laid, missing, steep = holds.frames @ Affine(yawed(yaw), spots).inverted(), holds.missing, holds.steep
         onto = [take(laid, slice(at, at + 1)) for at in range(len(phases))]
         detour = _between_footholds(ankle, spans, flat(holds.frames.origin - spots))

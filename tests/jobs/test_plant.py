@@ -25,6 +25,7 @@ def test_a_flat_clip_is_planted_on_ground_and_its_source_is_kept(tmp_path, make,
     Played(rig).assert_planted(SIZES[make], height_above(rig.surefoot.plant.ground))
     assert (down_on(rig, action_frames(rig)) == down).mean() > 0.88
     assert report.before.worst_penetration > 0.1 > 0.02 > report.footing.worst_penetration
+    assert not report.footing.of_kind("POP")
     assert all(keys(rig)[path] == before[path] for path in before if "head" in path[0] or "chest" in path[0])
     name = rig.name
     reopen(tmp_path)
