@@ -64,6 +64,7 @@ class Code(StrEnum):
     ROOT_ADDED = auto()
     SINKS = auto()
     FLOATS = auto()
+    SKATES = auto()
     FRAME_RATE = auto()
     FOOTPRINTS_RESET = auto()
     BAD_GROUND = auto()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bpy.types import Object, Scene
 
-from ..errors import Code, SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..locomotion.contacts.contact import Contact, Marker
 from ..locomotion.parts import ORIGIN, sole_points
 from ..rig.creature.reading import read_parts
@@ -19,7 +19,7 @@ from .report import Report
 
 
 def add_contact(
-    rig: Object, *, leg: int | None = None, frame_start: int | None = None, frame_end: int | None = None
+    rig: Object, *, leg: int | str | None = None, frame_start: int | None = None, frame_end: int | None = None
 ) -> Report:
     """Hold the ball of a leg's foot, the active leg's by default, from the current frame for a few frames."""
     preflight(rig, uses_frames=True)
@@ -45,7 +45,7 @@ def add_body_contact(
         return _add(scene, rig, settings_of(rig).body, (bone, ORIGIN), frame_start, frame_end)
 
 
-def remove_contact(rig: Object, *, leg: int | None = None, contact: int | None = None) -> Report:
+def remove_contact(rig: Object, *, leg: int | str | None = None, contact: int | None = None) -> Report:
     """Remove a contact, by default the active one of the active leg."""
     preflight(rig)
     settings = settings_of(rig).legs[leg_index(rig, leg)]
@@ -67,7 +67,10 @@ def _add(scene: Scene, rig: Object, bearer: Bearer, marker: Marker, start: int |
             Code.BAD_RANGE,
         )
     store_contacts(bearer, action, [Contact(*marker, start, end, edited=True)])
-    return Report(f"Added a contact on frames {start}-{end}", action=action.name)
+    first, last = action.frame_range[:]
+    outside = Notice(f"'{action.name}' is on frames {first:g}-{last:g}, so that contact holds nothing", Code.BAD_RANGE)
+    warnings = (outside,) if end < first or start > last else ()
+    return Report(f"Added a contact on frames {start}-{end}", warnings=warnings, action=action.name)
 
 
 def _remove(bearer: Bearer, owner: str, contact: int | None) -> Report:

@@ -55,15 +55,18 @@ def add_leg(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
 def remove_leg(rig: Object, *, leg: int | str | None = None) -> Report:
     """Remove a leg by index or name, the active one by default, with its contacts."""
     preflight(rig)
-    name = remove_item(settings_of(rig), "legs", "active_leg", leg if isinstance(leg, str) else leg_index(rig, leg))
+    name = remove_item(settings_of(rig), "legs", "active_leg", leg_index(rig, leg))
     return Report(f"Removed leg '{name}'")
 
 
-def leg_index(rig: Object, leg: int | None) -> int:
-    index = settings_of(rig).active_leg if leg is None else leg
-    if not 0 <= index < len(settings_of(rig).legs):
+def leg_index(rig: Object, leg: int | str | None) -> int:
+    """Of a leg that is given by its index or its name; by default the active one."""
+    legs, wanted = settings_of(rig).legs, settings_of(rig).active_leg if leg is None else leg
+    index = legs.find(wanted) if isinstance(wanted, str) else wanted
+    if not 0 <= index < len(legs):
+        which = f"'{wanted}'" if isinstance(wanted, str) else f"number {index}"
         raise SurefootError(
-            f"'{rig.name}' has no leg number {index}. Use Find Legs, and pick one in the list.", Code.NOT_FOUND
+            f"'{rig.name}' has no leg {which}. Use Find Legs, and pick one in the list.", Code.NOT_FOUND
         )
     return index
 

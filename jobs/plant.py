@@ -13,11 +13,13 @@ from ..errors import Code, Notice
 from ..locomotion.contacts.contact import Contact
 from ..locomotion.contacts.footholds import Setting
 from ..locomotion.contacts.merging import merged, with_edits
+from ..locomotion.faults import Stage
 from ..locomotion.fit.problem import TRUNK
+from ..locomotion.loops import CLOSED
 from ..locomotion.planting import plant_clip
 from ..maths.affine import Affine
 from ..maths.batches import take
-from ..maths.vectors import Array
+from ..maths.vectors import Array, norm
 from ..progress import Work, part, run
 from ..rig.controls.generators import check_legs_follow_controls
 from ..rig.creature.reading import read_creature
@@ -35,7 +37,7 @@ from ..rig.settings.contacts import bearers, has_belt, store_belt, store_contact
 from ..rig.settings.references import curves_of_renamed_bones, follow_renames_in_clip, remember_bone
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
 from .creature import check_travel, creature_of
-from .parts.footing import Footing, Stage, after_source, ground_warnings, mark_landings, measuring
+from .parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
 from .parts.inspecting import in_own_lap, inspecting, own_lap
 from .parts.placing import Layout, laying_out
 from .parts.plant_keys import posing
@@ -178,11 +180,19 @@ def _fitting(
         share,
         layout.cycle.repeat if layout.cycle else None,
         [None if own is None else laps.on_frames(own) for own in held],
-        after_source(stage, subject, own_lap(layout.survey), laps.samples < len(laps.frames)),
+        after_source(stage, subject, own_lap(layout.survey), _can_loop(layout, stage)),
         before,
         unreached,
         known,
     )
+
+
+def _can_loop(layout: Layout, stage: Stage) -> bool:
+    """A loop that travels over uneven ground does not end where it could begin again."""
+    laps, near = layout.survey.laps, CLOSED * stage.terrain.size
+    hips = layout.survey.found.hips[:, laps.own]
+    comes_back = norm(hips[:, -1:] - hips[:, :1])[0] < near
+    return laps.samples < len(laps.frames) and bool(comes_back or np.ptp(stage.floor) < near)
 
 
 def _stage(layout: Layout, setting: Setting) -> Stage:

@@ -13,6 +13,7 @@ from ..locomotion.build import standing
 from ..locomotion.contacts.contact import Contact, contacts_within
 from ..locomotion.course import Course
 from ..locomotion.creature import Creature
+from ..locomotion.faults import Stage
 from ..locomotion.followers import follow_ends
 from ..locomotion.gait.manner import Amounts
 from ..locomotion.gait.plan import Style, Walk, plan_walk
@@ -30,7 +31,7 @@ from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import store_contacts, stored_contacts
 from .creature import check_travel, creature_of
-from .parts.footing import Footing, Stage, ground_warnings, mark_landings
+from .parts.footing import Footing, ground_warnings, mark_landings
 from .parts.inspecting import inspecting
 from .parts.itinerary import Itinerary, read_itinerary, read_pace
 from .parts.survey import Subject

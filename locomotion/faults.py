@@ -12,29 +12,46 @@ from ..maths.batches import take
 from ..maths.signals import peak, rate, smooth, spans
 from ..maths.vectors import Array, Z, flat, norm
 from ..skeleton.clip import Clip
-from .contacts.contact import Contact, in_turn, track_of
+from .contacts.contact import Contact, Marker, in_turn, track_of
 from .loops import lap_between
 from .terrain import Terrain
 
 # Of a leg.
-_TRACE = 2e-3
+_TRACE, _FLAT = 2e-3, 0.01
 _SKIN_TOUCHES, _JOINT_TOUCHES = 0.03, 0.1
 _POP = 0.4  # a sudden change of speed, a second, that the eye catches
-_LONGEST_HANG = 0.35  # seconds
+_LONGEST_HANG, _LONGEST_SKIM = 0.35, 0.15  # seconds
 
 
 @dataclass(frozen=True)
 class Fault:
     """A world length, and the frame on which it is worst. `leg` names a leg, or else a bone.
 
-    SLIDE is a contact's. FLOAT is a support phase's, or a body's that hangs in the air. PENETRATION is a stretch of
-    frames with skin in the ground. A POP is a joint's change of speed in a frame; an OPEN_LOOP is the seam's gap.
+    SLIDE is a contact's, and SKATE a foot's that has none. FLOAT is a support phase's, or a body's that hangs in the
+    air. PENETRATION is a stretch of frames with skin in the ground. A POP is a joint's change of speed in a frame, and
+    an OPEN_LOOP the gap at the seam.
     """
 
     kind: str
     leg: str
     amount: float
     frame: int
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What a clip is measured on. `floor` (F,) is about the ground's height, and `belt` the floor's own motion.
+
+    `carry` moves the clip there first. `jolts` are its source's, and so is the `seam` of one that should loop.
+    """
+
+    terrain: Terrain
+    floor: Array
+    fps: float
+    belt: Affine | None = None
+    carry: Affine | None = None
+    seam: float | None = None
+    jolts: Array | None = None
 
 
 def slides(name: str, clip: Clip, contacts: list[Contact], belt: Affine | None) -> Iterator[Fault]:
@@ -46,7 +63,24 @@ def slides(name: str, clip: Clip, contacts: list[Contact], belt: Affine | None) 
         yield Fault("SLIDE", name, float(slide.max()), round(clip.frames[contact.start + slide.argmax()]))
 
 
-def floats(name: str, clip: Clip, contacts: list[Contact], terrain: Terrain, floor: Array) -> Iterator[Fault]:
+def skates(name: str, clip: Clip, sole: list[Marker], contacts: list[Contact], stage: Stage) -> Iterator[Fault]:
+    """Where no contact holds a foot, and its whole `sole` goes along the ground."""
+    terrain, belt, free = stage.terrain, stage.belt, np.ones(clip.count, bool)
+    for contact in contacts:
+        free[contact.during] = False
+    tracks = np.stack([clip.track(bone).carry(point) for bone, point in sole], 1)
+    for track in tracks.swapaxes(0, 1):
+        at = np.flatnonzero(free)
+        ground = terrain.height(track[:, at], stage.floor[at], clip.frames[at])
+        free[at] = np.abs(track[2, at] - ground) < _FLAT * terrain.size
+    tracks = tracks if belt is None else np.stack([belt.inverted().carry(own) for own in tracks.swapaxes(0, 1)], 1)
+    for start, stop in spans(free):
+        gone = norm(flat(tracks[..., start:stop] - tracks[..., start : start + 1])).min(0)
+        if stop - start > _LONGEST_SKIM * stage.fps and gone.max() > _SKIN_TOUCHES * terrain.size:
+            yield Fault("SKATE", name, float(gone.max()), round(clip.frames[(start + stop) // 2]))
+
+
+def floats(name: str, clip: Clip, contacts: list[Contact], stage: Stage) -> Iterator[Fault]:
     """Support phases in which no contact reaches the ground. The amount is NaN where there is none near."""
     if not (phases := in_turn([contact for contact in contacts if not contact.slides])):
         return
@@ -54,10 +88,10 @@ def floats(name: str, clip: Clip, contacts: list[Contact], terrain: Terrain, flo
     tracks = [track_of(clip, contact) for contact in contacts]
     at = np.array([contact.start + track[2].argmin() for contact, track in zip(contacts, tracks, strict=True)])
     lowest = np.array([track[:, track[2].argmin()] for track in tracks]).T
-    gaps = lowest[2] - terrain.height(lowest, floor[at], clip.frames[at])
+    gaps = lowest[2] - stage.terrain.height(lowest, stage.floor[at], clip.frames[at])
     for own in np.split(np.arange(len(contacts)), np.cumsum([len(phase) for phase in phases])[:-1]):
         least = own[np.nan_to_num(gaps[own], nan=np.inf).argmin()]
-        if not gaps[least] <= _TRACE * terrain.size:
+        if not gaps[least] <= _TRACE * stage.terrain.size:
             yield Fault("FLOAT", name, float(gaps[least]), round(clip.frames[at[least]]))
 
 

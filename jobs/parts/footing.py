@@ -10,9 +10,8 @@ from bpy.types import Action, Scene
 
 from ...errors import Code, Notice
 from ...locomotion.contacts.contact import Contact, in_turn
-from ...locomotion.faults import Clearance, Fault, floats, jolts, pops, seam, slides
+from ...locomotion.faults import Clearance, Fault, Stage, floats, jolts, pops, seam, skates, slides
 from ...locomotion.parts import sole_points
-from ...locomotion.terrain import Terrain
 from ...maths.affine import IDENTITY, Affine
 from ...maths.vectors import Array
 from ...progress import Work, part
@@ -73,6 +72,7 @@ class Footing:
 
         worst = {"slide": self.worst_slide, "penetration": self.worst_penetration, "floating": self.worst_float}
         texts = [f"{name} {amount(length)}" for name, length in worst.items()]
+        texts += [f"skating {amount(fault.amount)}" for fault in self.of_kind("SKATE")[:1]]
         texts += [count_text(len(found), "pop") for found in [self.of_kind("POP")] if found]
         return ", ".join(texts + [f"loop open by {amount(fault.amount)}" for fault in self.of_kind("OPEN_LOOP")])
 
@@ -81,6 +81,7 @@ class Footing:
         kinds = (
             ("PENETRATION", _PLAIN, "goes {} into the ground", Code.SINKS),
             ("FLOAT", _PLAIN, "stays {} above the ground", Code.FLOATS),
+            ("SKATE", _PLAIN, "skates {} on the ground, with no contact to hold it", Code.SKATES),
             ("POP", 0, "pops by {}", Code.POSE_JUMPS),
             ("OPEN_LOOP", 0, "ends {} from the pose that it starts in, so the loop is open", Code.OPEN_LOOP),
         )
@@ -91,22 +92,6 @@ class Footing:
                 more = f", and there are {len(seen) - 1} more such places" * (len(seen) > 2)
                 notices.append(Notice(f"'{seen[0].leg}' {what} (frame {seen[0].frame}){more}", code))
         return notices
-
-
-@dataclass(frozen=True)
-class Stage:
-    """What a clip is measured on. `floor` (F,) is about the ground's height, and `belt` the floor's own motion.
-
-    `carry` moves the clip there first. `jolts` are its source's, and so is the `seam` of one that should loop.
-    """
-
-    terrain: Terrain
-    floor: Array
-    fps: float
-    belt: Affine | None = None
-    carry: Affine | None = None
-    seam: float | None = None
-    jolts: Array | None = None
 
 
 def limb_joints(subject: Subject, clip: Clip) -> dict[str, Array]:
@@ -123,8 +108,10 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
     """`clip` is what the rig plays now, with its `parts.bones`. `contacts` are each leg's, and then the body's."""
     creature, size, frames = subject.creature, subject.size, clip.frames
     faults, footfalls = list[Fault](), list[Footfall]()
-    for leg, own in zip(creature.legs, contacts, strict=False):
-        faults += [*slides(leg.name, clip, own, stage.belt), *floats(leg.name, clip, own, stage.terrain, stage.floor)]
+    for index, (leg, own) in enumerate(zip(creature.legs, contacts, strict=False)):
+        sole = sole_points(creature, index)[not leg.skinned : 2]
+        faults += skates(leg.name, clip, sole, own, stage)
+        faults += [*slides(leg.name, clip, own, stage.belt), *floats(leg.name, clip, own, stage)]
         ends = [(frames[phase[0].start], frames[phase[-1].end]) for phase in in_turn(own)]
         footfalls += [
             Footfall(leg.name, int(np.ceil(start - 0.02)), int(np.floor(end + 0.02)), bool(start > frames[0]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...locomotion.contacts.contact import Contact, contacts_within
 from ...locomotion.contacts.stillness import even_belt, other_contacts
+from ...locomotion.faults import Stage
 from ...locomotion.loops import Laps
 from ...locomotion.travel import drift_of
 from ...maths.affine import Affine
@@ -15,7 +16,7 @@ from ...maths.batches import take
 from ...maths.vectors import Array
 from ...progress import Work, part
 from ...skeleton.clip import Clip
-from .footing import Footing, Stage, measuring
+from .footing import Footing, measuring
 from .survey import Subject, Survey, surveying
 
 

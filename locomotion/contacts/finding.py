@@ -151,7 +151,7 @@ def _is_borne(creature: Creature, clip: Clip, support: Support, origin: float, r
         stands.append((own & is_upright).sum() > 0.2 * own.sum())
     off, standing = min(np.abs(support.floor - level).min() for level in (0, origin / size)), np.mean(stands)
     if support.belt.any():
-        return bool(standing > 0.3 or off < 3 * _ON_THE_FLOOR)
+        return bool((standing > 0.3 and not support.lurches) or off < 3 * _ON_THE_FLOOR)
     steps = np.median(support.pace) > 0.3 and down.any(1).all()
     return bool(standing > (0.3 if steps else 0.7) or (off < _ON_THE_FLOOR and (standing > 0.3 or rests or steps)))
 

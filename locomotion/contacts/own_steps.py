@@ -54,8 +54,8 @@ def own_ground(clip: Clip, contacts: list[list[Contact]], floor: Array, size: fl
         [own[np.abs(own - np.median(track[2])).argmin()] for own, track in zip(floors, tracks, strict=True)]
     )
     steps = _without_drift(levels / size) * size
-    base = float(np.median(levels[steps == steps.min()] if len(steps) else floor))
-    base *= abs(base) > _AT_ZERO * size
+    lowest = levels[steps == steps.min()] if len(steps) else floor
+    base = float(np.median(lowest) * (np.abs(lowest).min() > _AT_ZERO * size))
     if not len(steps) or not np.ptp(steps):
         return Plane.level(base)
     treads = []

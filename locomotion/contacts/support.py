@@ -16,7 +16,7 @@ from .belt import find_belt
 STILL = 0.16  # what a foot that is down may seem to move, however slow the body
 _LONGEST_FLIGHT = 0.7  # seconds
 _UNEVEN = 0.16  # how much higher than another a keyed foot may stand, or a guessed paw
-_RAISED = 0.03
+_RAISED, _UNLIFTED, _WANDERS = 0.03, 0.004, 0.25
 _KEYED = 0.12  # of the body's pace: low feet that stray by more were keyed by eye
 
 
@@ -25,13 +25,14 @@ class Support:
     """down (L, K, F): whether each marker bears weight. floor (F,): the height of the lowest foot that does.
 
     belt (3, F): the velocity of the floor, as the feet show it; zero unless they step in a cycle.
-    pace (F,): the body's speed on the belt.
+    pace (F,): the body's speed on the belt. `lurches`: the feet go with the belt only roughly, as if keyed by eye.
     """
 
     down: Array
     floor: Array
     belt: Array
     pace: Array
+    lurches: bool
 
 
 class Tracks:
@@ -106,7 +107,9 @@ def find_support(feet: Tracks, lowest: Array, hips: Array, loops: bool, is_guess
         _extend(down, (heights - under < 0.12) & (gain < 0.5 * pace))
         for row in down.reshape(-1, down.shape[-1]):
             tidy(row, fps)
-    return Support(down, floor, belt, pace)
+    for leg, own in zip(down, feet.steady.swapaxes(0, 1) if not belt.any() else (), strict=False):
+        _add_wandering(leg, own)
+    return Support(down, floor, belt, pace, is_keyed)
 
 
 def under_a_low_body(floor: Array, stands: Array, lowest: Array) -> Array:
@@ -134,6 +137,15 @@ def _add_stops(down: Array, stops: Array, fps: float) -> None:
     for leg, own in zip(down, stops, strict=True):
         for start, stop in spans(own):
             leg[-1, start:stop] |= stop - start > 0.08 * fps and not leg[:, start:stop].any()
+
+
+def _add_wandering(down: Array, markers: Array) -> None:
+    """A foot that slides about its place, and never lifts, is `down` (K, F) all along. `markers` are (3, K, F)."""
+    bears = np.asarray(down.any(0))
+    lifts = (markers[2] - bridged(markers[2], bears) > _UNLIFTED).any(0) if bears.any() else ~bears
+    for start, stop in spans(~lifts):
+        if bears[start:stop].any() and norm(np.ptp(markers[:2, :, start:stop], axis=-1)).max() < _WANDERS:
+            down[:, start:stop] |= ~bears[start:stop]
 
 
 def _hangs(heights: Array, phase: tuple[int, int], fps: float) -> bool:

@@ -21,7 +21,7 @@ from .sounding import Height
 
 @dataclass(frozen=True)
 class Weights:
-    """The first seven are the costs of leaving the reference. The times are those over which a correction is spread."""
+    """The first eight are the costs of leaving the reference. The times are those over which a correction is spread."""
 
     place: float = 20.0  # the trunk's place along the ground
     height: float = 3.0  # and its height and tilt, from those that the ground asks for
@@ -29,6 +29,7 @@ class Weights:
     pose: float = 1.0  # a limb's end, from its root
     bend: float = 0.1
     roll: float = 0.1  # a foot's turn, as when its heel lifts
+    heading: float = 3.0  # and its turn about the way up
     touch: float = 10.0  # the height of what is on or near the ground
     trunk_time: float = 0.2
     limb_time: float = 0.7  # times the clip's own
@@ -67,6 +68,8 @@ class Objective:
         yield Row(
             dot(shift - self.level[:3], problem.up), self.weights.height, {(TRUNK, Unknown.TRUNK_SHIFT): problem.up}
         )
+        for key in [(index, Unknown.END_TURN) for index, limb in enumerate(problem.limbs) if limb.end_turns]:
+            yield Row(dot(pose.of(*key), problem.up), self.weights.heading, {key: problem.up})
         for axis in (widen(axis, count) for axis in _AXES):
             along = axis - problem.up * dot(axis, problem.up)
             yield Row(dot(shift, along), self.weights.place, {(TRUNK, Unknown.TRUNK_SHIFT): along})

@@ -17,6 +17,7 @@ from ..scene.curves import CurveReader
 from ..settings.access import settings_of
 from ..settings.references import follow_renames_in_clip
 from .active_clip import Repeat, clip_range, repeat_other_curves, repeats
+from .results import made_by, remember_unplanted
 from .tracks import Track, faded
 from .writer import KeyWriter
 
@@ -29,7 +30,8 @@ def eased_range(rig: Object, frames: Array) -> Array:
     start, end = settings.frame_start, settings.frame_end
     if min(end, frames[-1]) - max(start, frames[0]) < 2:
         raise SurefootError(
-            f"The range {start}-{end} misses the clip of '{rig.name}', on {frames[0]:g}-{frames[-1]:g}. Widen it.",
+            f"The range {start}-{end} has under three frames of the clip of '{rig.name}', which is on "
+            f"{frames[0]:g}-{frames[-1]:g}. {'Swap its ends' if end < start else 'Widen it'}.",
             Code.BAD_RANGE,
         )
     ease = min(settings.blend_frames, (min(end, frames[-1]) - max(start, frames[0])) // 2)
@@ -46,6 +48,8 @@ def writing_planted(
     If the block raises, there is no such copy.
     """
     settings, changed = settings_of(rig).plant, {track.place.path(track.property_name) for track in tracks}
+    if made_by(versions.active_action(rig)) != "PLANT":
+        remember_unplanted(tracks)
     with KeyWriter(rig, "COPY", f"{source[0].name} Planted", recorded=False) as writer:
         action = writer.action
         yield _writing(writer, tracks, share, repeat)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -10,9 +11,11 @@ from bpy.types import Action, Object
 
 from ..scene import versions
 from ..scene.channels import transform_properties
+from ..scene.dependencies import split_path
 from ..scene.versions import active_action
 from ..settings.access import settings_of
 from . import records
+from .tracks import Track
 from .writer import check_writable
 
 
@@ -36,15 +39,30 @@ def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
     settings_of(action).made_by, settings_of(action).source, settings_of(action).source_slot = job, source, slot
 
 
+def remember_unplanted(tracks: Iterable[Track]) -> None:
+    """Note the present values of the properties that a plant is about to key, for `rewind_travel`."""
+    for track in tracks:
+        owner, name = track.place.owner, track.property_name
+        if name in transform_properties(owner):
+            known = json.loads(settings_of(owner).unplanted or "{}")
+            settings_of(owner).unplanted = json.dumps(known | {name: getattr(owner, name)[:]})
+
+
 def rewind_travel(rig: Object) -> None:
-    """Put the object where it was before a walk or plant, or an action that does not key it would play from midway."""
+    """Put back what a walk or plant has moved, or an action that does not key it would play from midway."""
     action = active_action(rig)
     stored = records.stored_records(action, versions.slot_handle(rig), "WALK")
     for curve in versions.active_curves(rig) if made_by(action) else ():
-        path, index = curve.data_path, curve.array_index
-        if path in transform_properties(rig) and len(curve.keyframe_points):
-            was = records.load(stored[path]).still[index] if path in stored else curve.keyframe_points[0].co.y
-            getattr(rig, path)[index] = was
+        (bone, name), index = split_path(curve.data_path), curve.array_index
+        owner = rig.pose.bones.get(bone) if bone else rig
+        if owner is None or name not in transform_properties(owner) or not len(curve.keyframe_points):
+            continue
+        unplanted = json.loads(settings_of(owner).unplanted or "{}") if made_by(action) == "PLANT" else {}
+        if name in unplanted:
+            getattr(owner, name)[index] = unplanted[name][index]
+        elif not bone:
+            was = records.load(stored[name]).still[index] if name in stored else curve.keyframe_points[0].co.y
+            getattr(rig, name)[index] = was
 
 
 @contextmanager

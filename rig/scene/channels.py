@@ -93,25 +93,30 @@ def rotation_values(mode: str, quaternions: Array, near: Array) -> Array:
 class PoseSnapshot:
     """The transform properties of an object and all its bones, to put back after a job that is given up."""
 
-    _WIDTHS = (
-        ("location", 3),
-        ("rotation_quaternion", 4),
-        ("rotation_euler", 3),
-        ("rotation_axis_angle", 4),
-        ("scale", 3),
+    _AT_REST = (
+        ("location", (0, 0, 0)),
+        ("rotation_quaternion", (1, 0, 0, 0)),
+        ("rotation_euler", (0, 0, 0)),
+        ("rotation_axis_angle", (0, 0, 1, 0)),
+        ("scale", (1, 1, 1)),
     )
 
     def __init__(self, ob: Object) -> None:
-        self.ob = ob
-        self.own = {name: tuple(getattr(ob, name)) for name, _ in self._WIDTHS}
+        self.ob, self.names = ob, ob.pose.bones.keys() if ob.pose else []
+        self.own = {name: tuple(getattr(ob, name)) for name, _ in self._AT_REST}
         self.bones = {}
-        for name, width in self._WIDTHS if ob.pose else ():
-            self.bones[name] = np.empty(width * len(ob.pose.bones), np.float32)
-            ob.pose.bones.foreach_get(name, self.bones[name])
+        for name, at_rest in self._AT_REST if ob.pose else ():
+            self.bones[name] = np.empty((len(self.names), len(at_rest)), np.float32)
+            ob.pose.bones.foreach_get(name, self.bones[name].ravel())
 
     def restore(self) -> None:
+        """A bone that was added since goes to rest."""
         for name, value in self.own.items():
             setattr(self.ob, name, value)
-        for name, values in self.bones.items():
-            self.ob.pose.bones.foreach_set(name, values)
+        for name, at_rest in self._AT_REST if self.bones else ():
+            values = self.bones[name]
+            if len(values) != len(self.ob.pose.bones):
+                known = dict(zip(self.names, values, strict=True))
+                values = np.array([known.get(bone.name, at_rest) for bone in self.ob.pose.bones], np.float32)
+            self.ob.pose.bones.foreach_set(name, values.ravel())
         self.ob.update_tag(refresh={"OBJECT", "DATA"} if self.bones else {"OBJECT"})

@@ -42,6 +42,11 @@ def read_terrain(scene: Scene, rig: Object, settings: OnGround, route: Array, si
         height = float(route[2, 0])  # a route drawn a little above the floor still means the floor
         return Terrain(Plane.level(0.0 if -0.5 * size < height < 1.5 * size else height), size)
     objects, layer = ground_objects(rig, settings), layer_of(scene)
+    if not objects and settings.ground:
+        raise SurefootError(
+            f"The ground '{settings.ground.name}' is a part of '{rig.name}'. Pick the mesh that it walks on.",
+            Code.BAD_GROUND,
+        )
     _check_still(scene, objects, route, frames, size)
     layer.update()
     points, triangles = world_triangles(layer.depsgraph, objects)

@@ -74,6 +74,9 @@ class BoneSettings(PropertyGroup):
     pin_weight: float = weight("Weight", "How hard this pin holds when pins cannot all be kept")
 
     known_as: str = text("Known As", "The name that settings refer to this bone by", options={"HIDDEN"})
+    unplanted: str = text(
+        "Unplanted", "As JSON: the values that the last plant's keys took over from", options={"HIDDEN"}
+    )
     former_names: str = text("Former Names", "As JSON: what the bone was called before", options={"HIDDEN"})
     is_blended: bool = switch("Blended", "The pose is a blend or stretch of the one below", options={"HIDDEN"})
     posed_from: Floats = vector("Posed From", "Rotation and scale before the last solve", [0] * 7, options={"HIDDEN"})

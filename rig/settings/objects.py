@@ -14,7 +14,7 @@ from .creature import BodySettings, Finding, LegSettings
 from .format import format_version_property
 from .locomotion import PlantSettings, WalkSettings
 from .posing import PoseSettings
-from .properties import Items, collection, pointer, stored, switch, whole
+from .properties import Items, collection, pointer, stored, switch, text, whole
 from .references import touch_reference
 
 
@@ -35,6 +35,9 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     body: BodySettings = pointer("Body", "The creature's other parts", BodySettings)
     walk: WalkSettings = pointer("Walk", "How the creature walks", WalkSettings)
     plant: PlantSettings = pointer("Plant", "How a clip's feet are planted", PlantSettings)
+    unplanted: str = text(
+        "Unplanted", "As JSON: the values that the last plant's keys took over from", options={"HIDDEN"}
+    )
     is_scenery: bool = switch(
         "Scenery", "The command line brought this object in as a ground or path", options={"HIDDEN"}
     )

@@ -51,6 +51,16 @@ def test_each_format_plays_what_was_planted(kind, tmp_path):
         assert checked["footing"][worst] == pytest.approx(made["footing"][worst], abs=0.005 * LEG)
 
 
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_root_bone_that_was_added_is_written_with_the_travel(kind, tmp_path):
+    rig = walking_biped()
+    edit(rig, lambda bones: bones.remove(bones["root"]))
+    wanted = joints(rig)["head"]
+    report("plant", save(tmp_path / "in.blend", rig), "--travel", "root", "-o", tmp_path / f"out.{kind}")
+    shown = joints(load(tmp_path / f"out.{kind}"))
+    assert dist(shown["head"], wanted).max() < 0.03 * LEG and dist(*shown["root"][[0, -1]]) > 2.9
+
+
 @pytest.mark.parametrize("kind", FORMATS[1:])
 @pytest.mark.every_blender
 def test_each_format_is_read(kind, tmp_path):

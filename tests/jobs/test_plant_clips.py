@@ -247,10 +247,16 @@ def test_a_clip_that_climbs_comes_back_all_but_unchanged():
         assert np.ptp(before[:, 1, 2]) > 0.5 and dist(joints(rig), before)[:, 1].max() < 0.05 * LEG
 
 
-def test_a_drifting_floor_is_levelled():
+@pytest.mark.parametrize("waves", [0.5, 1])
+def test_a_drifting_floor_is_levelled(waves):
     rig, down = clip(length=8)
     frames = action_frames(rig)
-    animate(rig, "location", frames, [(0, 0, 0.15 * np.sin(np.pi * frame / frames[-1]) ** 2) for frame in frames])
+    animate(
+        rig,
+        "location",
+        frames,
+        [(0, 0, 0.15 / waves * np.sin(waves * np.pi * frame / frames[-1]) ** 2) for frame in frames],
+    )
     api.plant(rig)
     Played(rig).assert_planted(LEG)
     assert (down_on(rig, frames) == down).mean() > 0.85
@@ -266,3 +272,43 @@ def test_check_feet_sees_a_body_that_hangs_and_skin_in_the_ground():
     tail = rig.pose.bones["tail1"]
     tail.scale = (4, 4, 4)
     assert api.check_feet(rig).footing.of_kind("PENETRATION")[0].leg == "tail3"
+
+
+def crouched(rig, bend=25):
+    bones = rig.pose.bones
+    for side in (".L", ".R"):
+        for name, share in (("thigh", -1), ("shin", 2), ("foot", -1)):
+            turn(bones[name + side], "X", share * bend)
+    return -0.85 * (1 - np.cos(np.radians(bend)))
+
+
+def test_feet_that_ride_the_hips_of_an_idle_are_held_and_keep_their_heading():
+    rig = biped()
+    keyed(rig, range(1, 74), lambda f: shift(rig.pose.bones["hips"], (0.06 * np.sin(f / 4), 0, crouched(rig))))
+    assert not api.plant(rig).warnings
+    played = Played(rig)
+    assert np.ptp(played.track("toe.L"), axis=0).max() < 1e-3 and np.ptp(played.track("foot.L"), axis=0).max() < 0.012
+
+
+def test_a_foot_that_skates_is_reported_until_it_is_meant_to_slide():
+    rig = biped()
+    keyed(rig, range(1, 61), lambda f: shift(rig.pose.bones["hips"], (np.clip(f - 20, 0, 10) / 20, 0, crouched(rig))))
+    report = api.plant(rig)
+    assert [warning.code for warning in report.warnings] == ["skates"]
+    assert report.footing.of_kind("SKATE")[0].amount == pytest.approx(0.5, abs=0.1)
+    for leg in rig.surefoot.legs:
+        api.add_contact(rig, leg=leg.name, frame_start=18, frame_end=32)
+        leg.contacts[-1].slides = True
+    assert not api.plant(rig).warnings
+    assert "holds nothing" in api.add_contact(rig, frame_start=500).warnings[0]
+    refused(rig, "has no leg 'tail'", api.add_contact, leg="tail")
+
+
+def test_a_travelling_loop_is_not_called_open_for_ending_higher_up_a_hill():
+    rig, _ = clip(length=0, cycle="ROOT_MOTION")
+    rig.surefoot.plant.ground = grounds.landscape(
+        lambda x, y: 0.3 * np.maximum(-y - 0.5, 0), np.array([-3.0, 3]), np.linspace(-4, 2, 61)
+    )
+    assert not api.plant(rig).footing.of_kind("OPEN_LOOP")
+    rig.surefoot.plant.ground = rig.children[0]
+    refused(rig, "is a part of 'Biped'", api.plant)

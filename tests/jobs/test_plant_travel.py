@@ -10,6 +10,7 @@ from kit import degrees_apart, dist, edit, go, where
 from surefoot import api
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped
+from surefoot.rig.scene import versions
 
 LEG = SIZES[biped]
 
@@ -102,3 +103,15 @@ def test_footfalls_are_reported_and_marked_once(job):
     landings = sorted((own.frame_start, own.leg) for own in report.footing.footfalls if own.lands)
     assert sorted((marker.frame, marker.name) for marker in bpy.data.actions[report.action].pose_markers) == landings
     assert len(landings) > 5 and all(a[1] != b[1] for a, b in zip(landings, landings[1:]))
+
+
+@pytest.mark.parametrize("carrier", ["ROOT", "OBJECT"])
+def test_planting_again_starts_where_the_source_does_wherever_the_playhead_is(carrier):
+    rig, _ = clip(length=3)
+    for curve in [curve for curve in versions.active_curves(rig) if '"root"' in curve.data_path]:
+        versions.active_channels(rig).fcurves.remove(curve)
+    before = Played(rig).track("hips")
+    for travel in (carrier, carrier, "KEEP"):
+        rig.surefoot.plant.travel = travel
+        api.plant(rig)
+        assert dist(Played(rig).track("hips"), before).max() < 0.03 * LEG  # which leaves the playhead at the end
