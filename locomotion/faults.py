@@ -69,10 +69,9 @@ def skates(name: str, clip: Clip, sole: list[Marker], contacts: list[Contact], s
     for contact in contacts:
         free[contact.during] = False
     tracks = np.stack([clip.track(bone).carry(point) for bone, point in sole], 1)
-    for track in tracks.swapaxes(0, 1):
-        at = np.flatnonzero(free)
-        ground = terrain.height(track[:, at], stage.floor[at], clip.frames[at])
-        free[at] = np.abs(track[2, at] - ground) < _FLAT * terrain.size
+    at = np.flatnonzero(free)
+    heights = (tracks[2][:, at] - terrain.height(tracks[..., at], stage.floor[at], clip.frames[at])) / terrain.size
+    free[at] = (heights.min(0) < _FLAT) & (np.ptp(heights, axis=0) < 2 * _FLAT)
     tracks = tracks if belt is None else np.stack([belt.inverted().carry(own) for own in tracks.swapaxes(0, 1)], 1)
     for start, stop in spans(free):
         gone = norm(flat(tracks[..., start:stop] - tracks[..., start : start + 1])).min(0)

@@ -109,7 +109,7 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
     creature, size, frames = subject.creature, subject.size, clip.frames
     faults, footfalls = list[Fault](), list[Footfall]()
     for index, (leg, own) in enumerate(zip(creature.legs, contacts, strict=False)):
-        sole = sole_points(creature, index)[not leg.skinned : 2]
+        sole = sole_points(creature, index)[:2]
         faults += skates(leg.name, clip, sole, own, stage)
         faults += [*slides(leg.name, clip, own, stage.belt), *floats(leg.name, clip, own, stage)]
         ends = [(frames[phase[0].start], frames[phase[-1].end]) for phase in in_turn(own)]

@@ -151,9 +151,10 @@ def _add_wandering(down: Array, markers: Array) -> None:
 def _hangs(heights: Array, phase: tuple[int, int], fps: float) -> bool:
     """Whether a foot comes up to its height, and leaves it downwards, as in a jump or a slow step."""
     (start, stop), reach = phase, int(0.4 * fps) + 1
-    level = np.median(heights[start:stop])
+    # A foot that stays for long is more likely on a rise in the ground.
+    level, drop = np.median(heights[start:stop]), _RAISED if stop - start < reach else _UNEVEN
     sides = [side for side in (heights[max(start - reach, 0) : start], heights[stop : stop + reach]) if len(side)]
-    return bool(sides) and all(side.max() < level + 0.02 and side.min() < level - _RAISED for side in sides)
+    return bool(sides) and all(side.max() < level + 0.02 and side.min() < level - drop for side in sides)
 
 
 def _extend(down: Array, hovers: Array) -> None:

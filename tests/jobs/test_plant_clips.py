@@ -284,7 +284,7 @@ def crouched(rig, bend=25):
 
 def test_feet_that_ride_the_hips_of_an_idle_are_held_and_keep_their_heading():
     rig = biped()
-    keyed(rig, range(1, 74), lambda f: shift(rig.pose.bones["hips"], (0.06 * np.sin(f / 4), 0, crouched(rig))))
+    keyed(rig, range(1, 74), lambda f: shift(rig.pose.bones["hips"], (0.06 * np.sin(f * np.pi / 12), 0, crouched(rig))))
     assert not api.plant(rig).warnings
     played = Played(rig)
     assert np.ptp(played.track("toe.L"), axis=0).max() < 1e-3 and np.ptp(played.track("foot.L"), axis=0).max() < 0.012
