@@ -20,6 +20,7 @@ from .terrain import Terrain
 _TRACE, _FLAT = 2e-3, 0.01
 _SKIN_TOUCHES, _JOINT_TOUCHES = 0.03, 0.1
 _POP = 0.4  # a sudden change of speed, a second, that the eye catches
+_ARCH = 0.1  # the least height of a step, as a share of its length
 _LONGEST_HANG, _LONGEST_SKIM = 0.35, 0.15  # seconds
 
 
@@ -69,13 +70,16 @@ def skates(name: str, clip: Clip, sole: list[Marker], contacts: list[Contact], s
     for contact in contacts:
         free[contact.during] = False
     tracks = np.stack([clip.track(bone).carry(point) for bone, point in sole], 1)
-    at = np.flatnonzero(free)
+    at, lift = np.flatnonzero(free), np.zeros(clip.count)
     heights = (tracks[2][:, at] - terrain.height(tracks[..., at], stage.floor[at], clip.frames[at])) / terrain.size
     free[at] = (heights.min(0) < _FLAT) & (np.ptp(heights, axis=0) < 2 * _FLAT)
+    lift[at] = np.maximum(heights.min(0), 0)
     tracks = tracks if belt is None else np.stack([belt.inverted().carry(own) for own in tracks.swapaxes(0, 1)], 1)
     for start, stop in spans(free):
         gone = norm(flat(tracks[..., start:stop] - tracks[..., start : start + 1])).min(0)
-        if stop - start > _LONGEST_SKIM * stage.fps and gone.max() > _SKIN_TOUCHES * terrain.size:
+        # A short step stays as low, but it arches.
+        least = max(_SKIN_TOUCHES, np.ptp(lift[start:stop]) / _ARCH) * terrain.size
+        if stop - start > _LONGEST_SKIM * stage.fps and gone.max() > least:
             yield Fault("SKATE", name, float(gone.max()), round(clip.frames[(start + stop) // 2]))
 
 
