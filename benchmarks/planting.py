@@ -20,6 +20,7 @@ from surefoot.examples import creatures, grounds
 from surefoot.examples.building import make_active
 
 _FPS, _METRES_A_MINUTE = 120, 77
+_LONGEST_BAKE_MINUTES = 1  # Bake Action takes some 2 GB a minute
 
 
 def save_clip(path: str, minutes: float) -> None:
@@ -66,8 +67,11 @@ def table(lengths: list[float]) -> None:
         for minutes in lengths:
             save_clip(path, minutes)
             seconds, silence, memory = min(measured("plant", path) for _ in range(3))
-            time_ratio, memory_ratio = np.divide(measured("bake_action", path), (seconds, memory))
-            cells = f"{seconds:.1f} s | {time_ratio:.1f}x | {memory:.0f} MB | {memory_ratio:.1f}x | {silence:.2f} s"
+            time_ratio = memory_ratio = "not run"
+            if minutes <= _LONGEST_BAKE_MINUTES:
+                ratios = np.divide(measured("bake_action", path), (seconds, memory))
+                time_ratio, memory_ratio = (f"{ratio:.1f}x" for ratio in ratios)
+            cells = f"{seconds:.1f} s | {time_ratio} | {memory:.0f} MB | {memory_ratio} | {silence:.2f} s"
             rows.append(f"| {minutes:g} min | {cells} |")
     print("\n".join(rows))
 
