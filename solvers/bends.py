@@ -97,13 +97,18 @@ def _joint_links(tree: Tree, goal: Goal, links: int) -> tuple[Array, Array]:
 
 def _held_joints(chain: Chain, solver: Solver, guess_twist: bool) -> tuple[bool, ...]:
     limits, joints = chain.tree.limits, len(chain.tree.parents)
-    links = joints - (chain.goal.orientation is not None)
     lengths = norm(chain.links[..., 0])
     free = [limit.is_free for limit in limits]
     held = [limit.fixed for limit in limits]
-    for joint in range(links):
-        doubled = lengths[joint] < 1e-5 * lengths.sum() and (joint == joints - 1 or free[joint + 1])
-        held[joint] |= free[joint] and (doubled or (joint > 0 and joint in chain.hints.twist_joints))
+    # A fixed joint is part of the link before it, so the last joint that can turn meets an orientation goal.
+    turning = [joint for joint in range(joints) if not held[joint]]
+    links = turning[-1] if turning and chain.goal.orientation is not None else joints
+    for joint in turning:
+        # A free joint at the same place can do all that this one can, and at the tip there is nothing to move.
+        next_free = next((later for later in range(joint + 1, joints) if free[later]), joints)
+        doubled = lengths[joint:next_free].sum() < 1e-5 * lengths.sum()
+        twists = free[joint] and joint > 0 and joint in chain.hints.twist_joints
+        held[joint] |= joint < links and (doubled or twists)
     inner = [joint for joint in range(links) if not held[joint]][1:]
     forced = solver == Solver.TWO_BONE
     if len(inner) > 1 and (forced or (guess_twist and links <= _LONGEST_LIMB and not chain.pulls)):
@@ -119,7 +124,7 @@ def _only_knee(chain: Chain, held: list[bool], forced: bool) -> int | None:
     tree, (goal,) = without(chain.tree, [chain.goal], held)
     incoming, outgoing = _joint_links(tree, goal, len(tree.parents) - (goal.orientation is not None))
     bends, lengths = angle_between(incoming, outgoing)[:, 0], norm(incoming)[:, 0]
-    off_middle = np.abs(lengths.cumsum() / (lengths.sum() + norm(outgoing)[-1, 0]) - 0.5)
+    off_middle = np.abs(lengths.cumsum() / max(lengths.sum() + norm(outgoing)[-1, 0], 1e-30) - 0.5)
     knee = int(bends.argmax() if bends.max() > _SLIGHT else off_middle.argmin())
     if bends.max() > _SLIGHT:
         sure = np.sort(bends)[-2] < min(_SLIGHT, bends[knee] / 5) and off_middle[knee] < 0.2

@@ -54,7 +54,8 @@ class Problem:
 
     @cached_property
     def reach(self) -> Array:
-        total: Array = norm(self.links).sum(0)
+        """Never 0, even where all joints coincide, as lengths are divided by it."""
+        total: Array = np.maximum(norm(self.links).sum(0), 1e-30)
         return total
 
     @cached_property

@@ -77,10 +77,7 @@ def excess(limit, rotation):
     return max(abs((twist - middle + np.pi) % (2 * np.pi) - np.pi) - half, outside)
 
 
-@given(chains(), st.sampled_from(Solver), st.booleans(), st.booleans())
-def test_any_chain_stays_finite_rigid_and_within_its_limits(chain, solver, use_finish, in_order):
-    options = Options(solver, iterations=8, use_finish=use_finish)
-    rotations = solve_chain(chain, options, ends=RunEnds() if in_order else None).rotations
+def assert_finite_rigid_and_within_limits(chain, rotations):
     assert np.isfinite(rotations).all()
     assert np.allclose(multiply(transpose(rotations), rotations), identity(*rotations.shape[2:]), atol=1e-6)
     assert np.allclose(
@@ -90,7 +87,39 @@ def test_any_chain_stays_finite_rigid_and_within_its_limits(chain, solver, use_f
         if limit.fixed:
             assert np.array_equal(rotations[:, :, joint], chain.tree.rotations[:, :, joint])
         elif not limit.is_free:
-            assert max(excess(limit, rotations[:, :, joint, item]) for item in range(3)) < 2e-3
+            assert max(excess(limit, rotation) for rotation in rotations[:, :, joint].transpose(2, 0, 1)) < 2e-3
+
+
+@given(chains(), st.sampled_from(Solver), st.booleans(), st.booleans())
+def test_any_chain_stays_finite_rigid_and_within_its_limits(chain, solver, use_finish, in_order):
+    options = Options(solver, iterations=8, use_finish=use_finish)
+    rotations = solve_chain(chain, options, ends=RunEnds() if in_order else None).rotations
+    assert_finite_rigid_and_within_limits(chain, rotations)
+
+
+CONE, HINGE = cone((-40, 40)), hinge((1, 0, 0), -90, 90)
+
+
+@pytest.mark.parametrize("solver", Solver)
+@pytest.mark.parametrize("oriented", [False, True])
+@pytest.mark.parametrize(
+    ("joints", "lengths"),
+    [
+        ([HINGE, FREE], [0, 1]),
+        ([CONE, CONE], [0, 1]),
+        ([FREE, HINGE, FREE], [0, 0, 1]),
+        ([CONE, CONE, FREE], [0, 0, 1]),
+        ([FREE, FIXED, FREE], [0, 0, 1]),
+        ([FREE, FREE, FREE, FREE, FIXED], [0, 0.01, 0.01, 0, 1]),
+    ],
+)
+def test_joints_that_lie_at_one_place_reach_a_goal_together(joints, lengths, oriented, solver):
+    tree, point = line(joints, 1, lengths)
+    turn = about(X, np.array([0.3]))
+    chain = Chain(tree, Goal(len(joints) - 1, point, apply(turn, Y * sum(lengths)), turn if oriented else None))
+    solution = solve_chain(chain, Options(solver))
+    assert_finite_rigid_and_within_limits(chain, solution.rotations)
+    assert gaps(chain, solution).max() < 1e-3
 
 
 @given(chains(), st.sampled_from(Solver), st.sampled_from([2.0**-12, 2.0**14]))
