@@ -6,23 +6,24 @@ from .errors import Code, Notice, SurefootError
 from .jobs.bake import BakeOptions, bake
 from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
-from .jobs.check_feet import FeetReport, check_feet
-from .jobs.contacts import add_body_contact, add_contact, remove_body_contact, remove_contact
 from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
 from .jobs.drag import DragReport, drag
-from .jobs.drive import drive
 from .jobs.examples import EXAMPLES, add_example
+from .jobs.feet.check_feet import FeetReport, check_feet
+from .jobs.feet.contacts import add_body_contact, add_contact, remove_body_contact, remove_contact
+from .jobs.feet.drive import drive
+from .jobs.feet.plant import PlantReport, plant
+from .jobs.feet.walk import WalkReport, use_preset, walk
+from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
 from .jobs.holds import add_hold, remove_hold
 from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
 from .jobs.pins import clear_pins, pin, toggle_pin
-from .jobs.plant import PlantReport, plant
 from .jobs.report import ChainReport, Report
 from .jobs.revert_bake import revert_bake
 from .jobs.roles import set_role
 from .jobs.solve import solve, solve_and_key
-from .jobs.walk import WalkReport, walk
 from .locomotion.faults import Fault
 
 __all__ = [
@@ -35,12 +36,14 @@ __all__ = [
     "FeetReport",
     "Footfall",
     "Footing",
+    "GameCycle",
     "HoldReport",
     "Notice",
     "PlantReport",
     "Report",
     "SurefootError",
     "WalkReport",
+    "WalkSetReport",
     "add_body_contact",
     "add_chain",
     "add_contact",
@@ -76,5 +79,7 @@ __all__ = [
     "solve",
     "solve_and_key",
     "toggle_pin",
+    "use_preset",
     "walk",
+    "walk_set",
 ]

@@ -1,5 +1,6 @@
 """Adds Surefoot to Blender, and takes it out again."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -13,6 +14,7 @@ from .rig.settings import objects
 
 _CLASSES = (*objects.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
 _ATTACHED = (objects, drag_tool, live, overlay)
+_FOLDER = str(Path(__file__).parent)  # Blender looks in its presets/
 _commands: list[object] = []
 
 
@@ -21,6 +23,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for module in _ATTACHED:
         module.attach()
+    bpy.utils.register_preset_path(_FOLDER)
     add_command: Any = bpy.utils.register_cli_command
     _commands.append(add_command("surefoot", cli.in_blender))
     objects.ObjectSettings.api = api  # the module's name differs between an extension and a pip install
@@ -28,6 +31,7 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
+    bpy.utils.unregister_preset_path(_FOLDER)
     for module in reversed(_ATTACHED):
         module.detach()
     for cls in reversed(_CLASSES):

@@ -14,7 +14,7 @@ import surefoot
 from surefoot import api
 from surefoot.examples.building import BoneSpec, armature, link
 from surefoot.jobs.drag import Drag
-from surefoot.jobs.drive import Drive
+from surefoot.jobs.feet.drive import Drive
 from surefoot.rig.overlays.sketch import sketch_rig
 
 UPDATES = 200

@@ -15,8 +15,10 @@ EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot")
 SOLVERS = ("auto", "ccd", "fabrik", "two-bone", "dls")
 PLANT_TRAVELS = ("auto", "keep", "in-place", "root", "hips", "object")
 GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
+PRESETS = ("natural", "stroll", "brisk", "tired", "sneak", "march")
 
 _AT_ODDS = {
+    "game_set": ("path", "leader", "distance", "ground", "name"),
     "holds": ("chain", "reach", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
     "cycle": ("ground",),
     "leader": ("speed",),
@@ -47,7 +49,9 @@ def _check_at_odds(options: Namespace, defaults: Namespace) -> None:
     given = {name for name, value in vars(options).items() if value != getattr(defaults, name)}
     for name, idle in _AT_ODDS.items():
         for other in given.intersection(idle) if name in given else ():
-            raise SurefootError(f"--{other} has no effect with --{name}. Leave one of them out.", Code.BAD_OPTION)
+            raise SurefootError(
+                f"--{other} has no effect with --{name.replace('_', '-')}. Leave one of them out.", Code.BAD_OPTION
+            )
 
 
 def build_parser(program: str = "surefoot") -> ArgumentParser:
@@ -195,6 +199,12 @@ def _walk(command: ArgumentParser) -> None:
     way("--cycle", help="make one looping cycle", **_choice(("in-place", "root-motion")))
     _prop_clips(add, "the leader")
     _ground(add)
+    add(
+        "--game-set",
+        action="store_true",
+        help="make cycles to idle, walk, run, back, strafe and turn; default: in place",
+    )
+    add("--preset", **_choice(PRESETS), help="a way to walk; --gait, --speed and --set change it")
     add("--gait", **_choice(GAITS), help="default: chosen by speed")
     add("--speed", type=values.positive, help="in scene units a second; default: natural for the body")
     add("--travel", help="what is keyed to carry the creature along", **_choice(("object", "root", "hips")))

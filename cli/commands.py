@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from .. import api
 from ..errors import Code, Notice, SurefootError
-from ..files.clips import FileClip, animated, unplayed_pose
+from ..files.clips import FileClip, Part, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
 from ..files.takes import Result, outlasting
@@ -20,7 +20,7 @@ from ..rig.keys.active_clip import repeats
 from ..rig.keys.results import made_by
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.ground import ground_objects
-from ..rig.scene.versions import active_action, active_curves
+from ..rig.scene.versions import active_action, active_curves, first_slot
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import unique_name
 from . import settings, values
@@ -84,7 +84,7 @@ class Job:
         if self.document.format != "blend" and not self.options.leader:
             self.document.scene.frame_start = self.document.scene.frame_end = 1
         settings.set_up_walk(self.document, self.rig, self.options)
-        return api.walk(self.rig, progress=progress)
+        return (api.walk_set if self.options.game_set else api.walk)(self.rig, progress=progress)
 
     def _plant(self, progress: Progress) -> api.Report:
         self.source, scene = self._clip_on_its_feet(), self.document.scene
@@ -163,6 +163,10 @@ class Job:
         name = options.name or (self.source.name if self.source else "")
         others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
         name = name or unique_name(action.name, [clip.name for clip in others])
+        for cycle in self.report.cycles[1:] if isinstance(self.report, api.WalkSetReport) else ():
+            own = bpy.data.actions[cycle.action]
+            taken = [name, *(clip.name for clip in others)]
+            others.append(FileClip(unique_name(own.name, taken), {self.rig: Part(own, first_slot(own))}))
         scenery = {ob for ob in bpy.data.objects if settings_of(ob).is_scenery}
         scenery |= set(getattr(settings_of(self.rig).walk.footprint_collection, "objects", ()))
         helpers = scenery - (self.ground() if options.keep_ground else set())

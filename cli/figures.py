@@ -27,6 +27,8 @@ def figures_of(report: api.Report) -> dict[str, Any]:
             figures[name] = (
                 sizes | worst | {"faults": faults[:_MOST_FAULTS], "footfalls": list(map(asdict, value.footfalls))}
             )
+        elif name == "cycles":
+            figures[name] = list(map(asdict, value))
         elif name not in ("summary", "warnings", "action", "chains"):
             figures[name] = value
     return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})

@@ -116,6 +116,8 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     if options.path or options.leader or options.distance or options.cycle:
         settings.path, settings.leader, settings.cycle = None, None, identifier(options.cycle or "none")
     settings.use_timing &= not options.speed
+    if options.preset:
+        api.use_preset(rig, identifier(options.preset))
     given = [(name, str(getattr(options, name))) for name in ("gait", "speed", "travel") if getattr(options, name)]
     apply_settings(settings, given + options.set)
     set_ground(document, settings, options.ground)
@@ -124,7 +126,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     elif options.leader:
         settings.leader = scenery.named_object(document, options.leader, "--leader")
         document.set_going(rig, [settings.leader], options.prop_clips, takes_range=True)
-    elif not (settings.path or settings.leader or settings.cycle != "NONE"):
+    elif not (settings.path or settings.leader or settings.cycle != "NONE" or options.game_set):
         preflight(rig)
         with creature_of(rig) as (_, creature, doubts):
             distance = options.distance or _STRAIGHT_ON * creature.build.size

@@ -12,9 +12,9 @@ from ..examples import creatures, grounds, robot
 from ..rig.scene.checks import check_time
 from ..rig.settings.access import settings_of
 from .bake import bake
-from .plant import plant
+from .feet.plant import plant
+from .feet.walk import walk
 from .report import Report
-from .walk import walk
 
 _WALKERS: dict[str, Callable[[], Object]] = {
     "CRAWLER": creatures.crawler,

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths.vectors import Array, norm
+from ..maths.vectors import Array, X, norm
 
 _STRAIGHTEST = 0.998  # of a leg's length; any closer and the knee snaps
+_WITH_ANKLE, _GATHERED = 1.08, 0.7
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class LegShape:
     """In creature space: the hip (3,), and `home` (3,), the origin of its footprint when it stands.
 
     `length` is along its joints to the ankle, `span` the straight way there as it was found; `links` counts them.
+    `thigh` is the share of its length that lies above its middle joint.
     """
 
     hip: Array
@@ -44,6 +46,7 @@ class LegShape:
     length: float
     span: float
     links: int
+    thigh: float = 0.5
 
     @property
     def reach(self) -> float:
@@ -67,12 +70,27 @@ class Build:
         return float(np.mean([leg.length + np.linalg.norm(leg.sole.ankle) for leg in self.legs]))
 
     @cached_property
+    def stature(self) -> float:
+        """How high the hips stand, by which gaits are scaled. For splayed legs it is their length."""
+        if self.is_plantigrade:  # an ankle's height is the least sure of its measures, and adds nothing to a stride
+            # A short thigh takes a shorter stride, or the hip would have to swing further.
+            lengths = [leg.length * (2 * np.clip(leg.thigh, 0.4, 0.5)) ** 0.75 for leg in self.legs]
+            return _WITH_ANKLE * float(np.mean(lengths))
+        heights = self.hips[2] + self.rise
+        return self.size if self.is_splayed else max(min(heights.mean(), 1.1 * heights.min()), 0.5 * self.size)
+
+    @cached_property
     def homes(self) -> Array:
         return np.stack([leg.home for leg in self.legs], 1)
 
     @cached_property
     def hips(self) -> Array:
         return np.stack([leg.hip for leg in self.legs], 1)
+
+    @cached_property
+    def strides_from(self) -> Array:
+        """(3, L): the middle of each foot's stride. Four legs may stand spread, but they walk under their hips."""
+        return np.asarray(self.homes - X * (self.homes - self.hips) * _GATHERED * (len(self.pairs) > 1))
 
     @property
     def is_biped(self) -> bool:
@@ -88,6 +106,13 @@ class Build:
         return self.is_biped and all(leg.span > 0.9 * leg.length and not leg.sole.pointed for leg in self.legs)
 
     @cached_property
+    def pairs(self) -> list[Array]:
+        """The legs that carry the hips and, on four upright legs, those that carry the shoulders."""
+        if self.is_splayed or self.is_biped or not self.rows.any():
+            return [np.arange(len(self.legs))]
+        return [np.flatnonzero(self.rows == 0), np.flatnonzero(self.rows > 0)]
+
+    @cached_property
     def rows(self) -> Array:
         """Each leg's place on its side, counted from the back."""
         sides, ahead = np.array([leg.side for leg in self.legs]), self.homes[0] + self.hips[0]
@@ -97,7 +122,7 @@ class Build:
     def longest_support(self) -> float:
         """How far a foot may travel under the body while it is down."""
         if not self.is_splayed:
-            return self.size * (0.88 if self.is_plantigrade else 0.8)
+            return self.stature * (1.15 if self.is_plantigrade else 1.0)
         pairs = [(a, b) for a in self.legs for b in self.legs if a is not b and a.side == b.side]
         room = min((np.linalg.norm(a.home - b.home) for a, b in pairs), default=np.inf)
         return float(np.clip(0.85 * room, 0.22 * self.size, 0.45 * self.size))

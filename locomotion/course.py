@@ -12,6 +12,9 @@ from ..maths.rotations import yawed
 from ..maths.signals import rate, sample, smooth, smooth_ends
 from ..maths.vectors import Array, flat, norm, smoothstep, unapply
 
+_FASTEST_TURN = 0.6  # radians in √(leg / g): the ACCAD walker takes a right angle at about that
+_GRIP, _BRAKING = 0.45, 0.25  # of gravity: the most that a body is pushed sideways, and slowed
+
 
 @dataclass(frozen=True)
 class Course:
@@ -50,23 +53,40 @@ class Route:
         self._along = np.concatenate([[0], norm(flat(np.diff(even))).cumsum()])
         heading = rate(even)
         self._rows = np.concatenate([even, smooth(np.unwrap(np.arctan2(heading[1], heading[0])), radius)[None]])
-        self.length = float(self._along[-1])
+        self.length, self._rounding, self._radius = float(self._along[-1]), rounding, radius
+
+    def slowed(self, speed: float, gravity: float) -> tuple[Array, Array]:
+        """Distances (N,) along it, and how far `speed` would have gone by the time that a careful walker is there."""
+        steps = np.maximum(np.diff(self._along), 1e-9 * self._rounding)
+        bend = np.maximum(np.abs(np.diff(self._rows[3])) / steps, 1e-9 / self._rounding)
+        fastest_turn = _FASTEST_TURN * np.sqrt(gravity / (2 * self._rounding))
+        squares = np.minimum(np.minimum(speed, fastest_turn / bend) ** 2, _GRIP * gravity / bend)
+        room = 2 * _BRAKING * gravity * self._along[1:]
+        squares = np.minimum.accumulate(squares - room) + room
+        squares = np.minimum.accumulate((squares + room)[::-1])[::-1] - room
+        slowness = smooth(speed / np.sqrt(np.maximum(squares, (0.02 * speed) ** 2)), self._radius)
+        return self._along, np.concatenate([[0], (steps * slowness).cumsum()])
 
     def at(self, distance: Array) -> Course:
         rows = np.array([np.interp(distance, self._along, row) for row in self._rows])
         return Course(rows[:3], rows[3])
 
 
-def along_route(route: Route, speed: float, ramp: float, frames: int = 0) -> Course:
-    """From standing to standing, `ramp` frames each to get going and to stop. With `frames`, it takes just those."""
+def along_route(route: Route, speed: float, ramp: float, gravity: float, frames: int = 0) -> Course:
+    """From standing to standing, `ramp` frames each to get going and to stop. With `frames`, it takes just those.
+
+    It slows for corners, by what a body can do under `gravity`, in world units a frame².
+    """
+    places, ways = route.slowed(speed, gravity)
+    far = float(ways[-1])
     if frames:
         ramp = min(ramp, frames / 2.5)
     else:
-        ramp = min(ramp, max(route.length / speed, np.sqrt(ramp * route.length / speed)))
-        frames = max(int(np.ceil(max(route.length / speed, ramp) + ramp)), 2)
+        ramp = min(ramp, max(far / speed, np.sqrt(ramp * far / speed)))
+        frames = max(int(np.ceil(max(far / speed, ramp) + ramp - 1e-9)), 2)
     time = np.arange(frames) + 0.5
-    distance = np.concatenate([[0], (smoothstep(time, 0, ramp) * smoothstep(frames - time, 0, ramp)).cumsum()])
-    return route.at(distance * (route.length / distance[-1]))
+    gone = np.concatenate([[0], (smoothstep(time, 0, ramp) * smoothstep(frames - time, 0, ramp)).cumsum()])
+    return route.at(np.interp(gone * (far / gone[-1]), ways, places))
 
 
 def after_leader(position: Array, yaw: Array, lag: float) -> Course:

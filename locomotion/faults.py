@@ -152,12 +152,12 @@ def jolts(joints: Mapping[str, Array], frames: Array) -> Array:
     return np.pad(norm(np.diff(velocity)), ((0, 0), (1, 1)))
 
 
-def pops(joints: Mapping[str, Array], frames: Array, fps: float, size: float, source: Array | None) -> Iterator[Fault]:
-    """Jolts that stand far above all around them or, given the worst (F,) of its `source`, above those."""
-    own = jolts(joints, frames)
+def pops(joints: Mapping[str, Array], frames: Array, stage: Stage) -> Iterator[Fault]:
+    """Jolts that stand far above all around them or, given those of its source, above those."""
+    own, fps, size, source = jolts(joints, frames), stage.fps, stage.terrain.size, stage.jolts
     worst, reach = own.max(0), max(int(0.25 * fps), 2)
     if source is None:
-        beside = np.pad(peak(worst, reach + 1), reach + 3)
+        beside = np.pad(peak(worst, reach + 1), reach + 3, "constant" if stage.seam is None else "wrap")
         usual = 3 * np.maximum(beside[: len(worst)], beside[-len(worst) :])
     else:
         usual = 2 * peak(source, 2 * reach)

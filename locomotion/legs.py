@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..maths.affine import Affine
-from ..maths.rotations import about, nearest_rotation
+from ..maths.rotations import nearest_rotation
 from ..maths.signals import cover
 from ..maths.vectors import Array, Z, multiply, norm
 from ..skeleton.ik.limb_clip import LimbClip
 from ..skeleton.ik.limb_ik import LimbIK, Target
 from ..skeleton.poser import Poser
-from ..solvers.chain import Hints, Options
+from ..solvers.chain import Options
 from ..solvers.continuity import RunEnds
 from .creature import Creature, Leg
 
@@ -33,8 +33,6 @@ class FootGoal:
     planted: Array
     free: Array
     control_move: Affine | None = None
-    pole_side: Array | None = None
-    hints: Hints | None = None
 
     @property
     def ankle(self) -> Array:
@@ -53,7 +51,7 @@ def lower_body(poser: Poser, creature: Creature, drop: Array) -> None:
         poser.put({creature.body.bone: Affine(body.linear, body.origin - Z * drop)}, rotate=False)
 
 
-def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float, within: float = 1.2e-5) -> Array:
+def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float, within: float) -> Array:
     """Key each leg to `within` that share of a leg of its goal. Returns (L, F): how far each ankle still is from it."""
     placed = {
         goal.leg.control: (goal.control_move or goal.move) @ goal.start[goal.leg.control]
@@ -96,19 +94,8 @@ def _solve(poser: Poser, creature: Creature, goal: FootGoal, within: float) -> A
     leg = goal.leg
     limb = LimbClip(poser.part(leg.chain), tuple(map(poser.limit, leg.chain)), leg.point)
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
-    hip = limb.space.inverted().origin
-    pole = None if goal.pole_side is None else hip + goal.pole_side * creature.build.size
-    ik = LimbIK(Options(tolerance=within * creature.build.size), goal.hints or poser.hints(leg.chain))
-    posed = ik.solve(limb, Target(goal.ankle, rotation, pole=pole), RunEnds()).limb
+    ik = LimbIK(Options(tolerance=within * creature.build.size), poser.hints(leg.chain))
+    posed = ik.solve(limb, Target(goal.ankle, rotation), RunEnds()).limb
     for joint, bone in enumerate(leg.chain):
         poser.set(bone, rotation=posed.rotations[:, :, joint])
     return posed.tip.origin
-
-
-def bend_toes(poser: Poser, creature: Creature, leg: Leg, bend: Array) -> None:
-    """Bend the toes up by `bend` (F,) or, with a heel control, raise the heel over them."""
-    bones = leg.bones
-    bone = bones.heel_control or (bones.toe_control if leg.control else bones.toe)
-    if bone:
-        turn = about(np.eye(3)[:, 1:2], bend if bones.heel_control else -bend)
-        poser.turn(bone, (leg.to_print @ creature.stance.world(bone)).linear, turn)

@@ -181,4 +181,7 @@ def _measure_leg(
         skinned=bool(cloud.shape[1]),
         to_print=Affine(upright.linear, upright.origin - origin[:, None]),
     )
-    return measured, LegShape(hip[:, 0], origin, sole, length, span, links)
+    shares = np.array([_length(stance, chain[:at], np.zeros((3, 1))) / length for at in range(2, len(chain) + 1)])
+    return measured, LegShape(
+        hip[:, 0], origin, sole, length, span, links, float(shares[np.abs(shares - 0.5).argmin()])
+    )

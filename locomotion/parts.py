@@ -48,6 +48,7 @@ class Parts:
     hinges: list[dict[int, Array]]
     rests: list[Rest]
     outline: dict[str, Array]
+    roles: dict[str, Role]
 
     @property
     def bones(self) -> list[str]:
@@ -70,7 +71,7 @@ def find_parts(creature: Creature, anatomy: Anatomy, skin: Mapping[str, Array]) 
     outline = {bone: points[:, np.unique((_DIRECTIONS.T @ points).argmax(1))] for bone, points in skin.items()}
     bare = [bone for bone, role in anatomy.roles.items() if role not in _NO_BODY and not skin]
     bare += [bone for leg in creature.legs for bone in leg.all_bones[1:] if not leg.skinned]
-    return Parts(limbs, hinges, rests, dict.fromkeys(bare, ORIGIN) | outline)
+    return Parts(limbs, hinges, rests, dict.fromkeys(bare, ORIGIN) | outline, anatomy.roles)
 
 
 def sole_points(creature: Creature, index: int) -> list[Marker]:

@@ -104,6 +104,7 @@ def plant_clip(
         return take(move.widened(count), samples)
 
     count = len(pose.problem.frames)
+    trunk = cut(pose.trunk, inner, count)
     for (index, own), posed in zip(laid.items(), pose.limbs, strict=True):
         moves = {link: cut(move, inner, count) for link, move in posed.moves.items()}
         moves[END], moves[TOE] = (
@@ -112,10 +113,10 @@ def plant_clip(
         )
         on_end = placed[index].contacts if index in placed else [c for c in rests if c.bone == own.leg.foot]
         on_end = [contact.shifted(-kept.start) for contact in contacts_within(on_end, kept.start, kept.stop - 1)]
-        fitted.append(FittedLimb(own.leg, own.limb.hinges, moves, on_end))
+        fitted.append(FittedLimb(own.leg, own.limb.hinges, moves, on_end, trunk.linear))
     missing, steep = ([at for foot in placed.values() for at in getattr(foot, name)] for name in ("missing", "steep"))
     holding = contacts | {index: foot.contacts for index, foot in placed.items()}
-    return Planted(cut(pose.trunk, inner, count), fitted, holding, missing, steep)
+    return Planted(trunk, fitted, holding, missing, steep)
 
 
 def _spot(clip: Clip, laid: dict[int, LaidLimb], limb: int, bone: str) -> Spot:

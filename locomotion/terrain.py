@@ -25,7 +25,7 @@ _SHIFTS += [(x, y) for x in (0.0, -0.15, 0.15) for y in (0.12, 0.24)]
 class Footholds:
     """Footprint frames (a batch of K), and where there was no ground (K,) or it was too steep or rough (K,).
 
-    `borne` (2, K): whether the heel, and the ball, rest on the ground; a foot may overhang a narrow step.
+    `borne` (3, K): whether the heel, the ball and the tip rest on the ground; a foot may overhang a narrow step.
     """
 
     frames: Affine
@@ -102,7 +102,7 @@ class Terrain:
         missing = np.isinf(flaws)
         steep = ~missing & ((up[2] < np.cos(STEEPEST)) | (flaws > 0.1))
         frames = Affine(from_columns(ahead, cross(up, ahead), up), best[:3])
-        ends = np.stack([frames.carry(point[:, None]) for point in (sole.heel, sole.ball * (1, 1, 0))], 1)
+        ends = np.stack([frames.carry(point[:, None]) for point in (sole.heel, flat(sole.ball), sole.tip)], 1)
         return Footholds(frames, np.abs(self.height(ends, best[2]) - ends[2]) < 0.008 * self.size, missing, steep)
 
     def _fit(self, sole: Sole, spots: Array, heading: Array) -> tuple[Array, Array]:

@@ -115,3 +115,25 @@ def denoised(values: Array, radius: float, loops: bool) -> Array:
         rows = np.c_[ends[0][:, :margin], rows, ends[1][:, :margin][:, ::-1]]
     once = smooth(rows, radius)
     return np.asarray(once + smooth(rows - once, radius))[:, margin:-margin]
+
+
+def convolved(values: Array, kernel: Array, ahead: int = 0) -> Array:
+    """Each frame becomes the sum of those before it, weighted by `kernel` (K,) from the frame `ahead` backwards."""
+    rows = np.pad(values.reshape(-1, values.shape[-1]), ((0, 0), (len(kernel) - 1 - ahead, ahead)), "edge")
+    return np.array([np.convolve(row, kernel, "valid") for row in rows]).reshape(values.shape)
+
+
+def spring_lag(push: Array, frequency: float, damping: float, loop: int = 0) -> Array:
+    """How far a mass on a damped spring is from what it hangs from, whose acceleration is `push`.
+
+    `frequency` is in radians a frame. The mass starts at rest, or the middle `loop` frames have always repeated.
+    """
+    count, ringing = push.shape[-1], frequency * np.sqrt(1 - damping**2)
+    reach = int(np.ceil(9 / (damping * frequency)))
+    time = np.arange((reach if loop else min(reach, count)) + 1)
+    if loop:
+        first = (count - loop) // 2
+        push = push[..., first + (np.arange(1 - len(time), count) - first) % loop]
+    else:
+        push = np.pad(push, [(0, 0)] * (push.ndim - 1) + [(len(time) - 1, 0)])
+    return -convolved(push, np.exp(-damping * frequency * time) * np.sin(ringing * time) / ringing)[..., -count:]

@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from .. import api
 from ..errors import Code
-from ..jobs.drive import Drive
+from ..jobs.feet.drive import Drive
 from ..rig.settings.focus import focused_rig
 from .interactive import Interactive
 

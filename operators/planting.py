@@ -4,7 +4,7 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 
 from .. import api
-from ..jobs.plant import planting
+from ..jobs.feet.plant import planting
 from ..progress import Work
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of

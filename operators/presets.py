@@ -3,11 +3,9 @@
 from bl_operators.presets import AddPresetBase
 from bpy.types import Operator
 
+from ..rig.settings.presets import MANNER, OF_THE_RIG
+
 PRESET_FOLDER = "surefoot/walk"
-_SAVED = (
-    *("gait", "duty", "speed", "life_size", "stride", "cadence", "step_height", "foot_roll", "straight_legs"),
-    *("bob", "sway", "twist", "lower_arms", "arm_swing", "steady_head", "tail", "lean"),
-)
 
 
 class SUREFOOT_OT_walk_preset(AddPresetBase, Operator):
@@ -19,4 +17,4 @@ class SUREFOOT_OT_walk_preset(AddPresetBase, Operator):
     preset_menu = "SUREFOOT_PT_walk_presets"
     preset_subdir = PRESET_FOLDER
     # Whole paths: before Blender 5, `preset_defines` fails in builds on Python 3.13.
-    preset_values = [f"bpy.context.object.surefoot.walk.{name}" for name in _SAVED]
+    preset_values = [f"bpy.context.object.surefoot.walk.{name}" for name in (*MANNER, *OF_THE_RIG)]

@@ -1,11 +1,32 @@
 """The Walk panel."""
 
 from bl_ui.utils import PresetPanel
-from bpy.types import Context, Object, Panel
+from bpy.types import Context, Object, Panel, UILayout
 
+from ..jobs.report import length_text
 from ..operators.presets import PRESET_FOLDER
 from ..rig.settings.access import settings_of
+from ..rig.settings.locomotion import WalkSettings
 from .base import Closed, RigPanel, fields, paragraph
+
+
+def _automatic(layout: UILayout, context: Context, settings: WalkSettings, name: str, scaled_by: str = "") -> None:
+    """A setting that is automatic at 0. It then shows what the last walk used, and the setting that scales that."""
+    column, used = layout.column(align=True), getattr(settings, f"last_{name}")
+    column.prop(settings, name)
+    if getattr(settings, name):
+        return
+    if scaled_by:
+        column.prop(settings, scaled_by)
+    if used:
+        texts = {
+            "speed": f"{length_text(context.scene, used)}/s",
+            "cadence": f"{used:.2f} a second",
+            "life_size": f"{used:.2g} m",
+        }
+        row = column.row()
+        row.alignment, row.active = "RIGHT", False
+        row.label(text=f"Last used: {texts.get(name) or length_text(context.scene, used)}", translate=False)
 
 
 class SUREFOOT_PT_walk_presets(PresetPanel, Panel):
@@ -25,17 +46,18 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
-        going = layout.column()
-        going.active = settings.cycle == "NONE"
-        going.row().prop(settings, "path")
-        going.prop(settings, "leader")
+        follows = settings.cycle == "NONE"
+        fields(layout, settings, "path").active = follows
+        layout.prop(settings, "leader")
         if settings.leader:
-            going.prop(settings, "leader_axis", text="Faces")
-        fields(going, settings, "ground", "ground_collection")
-        fields(layout, settings, "cycle", "gait", "speed")
-        button = layout.row()
-        button.scale_y = 1.2
-        button.operator("surefoot.walk")
+            layout.prop(settings, "leader_axis", text="Faces")
+        fields(layout, settings, "ground", "ground_collection").active = follows
+        fields(layout, settings, "cycle", "gait")
+        _automatic(layout, context, settings, "speed", "hurry")
+        buttons = layout.row(align=True)
+        buttons.scale_y = 1.2
+        buttons.operator("surefoot.walk")
+        buttons.operator("surefoot.walk_set")
         if settings.last_result:
             paragraph(layout, context, settings.last_result, "INFO")
         if settings_of(rig).body.doubts:
@@ -51,7 +73,9 @@ class SUREFOOT_PT_walk_steps(WalkPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
-        fields(layout, settings, "stride", "cadence", "step_height", "life_size")
+        _automatic(layout, context, settings, "stride", "step_length")
+        for name in ("cadence", "step_height", "life_size"):
+            _automatic(layout, context, settings, name)
         if settings.gait == "CUSTOM":
             layout.prop(settings, "duty")
             phases = layout.column(align=True)
@@ -64,10 +88,11 @@ class SUREFOOT_PT_walk_manner(WalkPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         for names in (
-            ("foot_roll", "straight_legs"),
-            ("bob", "sway", "twist", "lean"),
-            ("lower_arms", "arm_swing"),
-            ("steady_head", "tail"),
+            ("foot_roll", "step_lift", "straight_legs"),
+            ("bob", "sway", "twist", "lean", "stoop"),
+            ("lower_arms", "arm_swing", "elbow_bend", "relax_hands"),
+            ("steady_head", "idle"),
+            ("tail", "fold_wings", "follow_through"),
         ):
             fields(self.layout, settings_of(rig).walk, *names, align=True)
 

@@ -22,12 +22,12 @@ LAYERS = [
     *("rig", "examples", "jobs", "api", "files", "cli", "operators", "panels"),
 ]
 ENTRY_POINTS = ["__init__", "__main__", "registration"]
-NOT_SHIPPED = ("tests", "tools", "benchmarks", "build", "dist")
+NOT_MODULES = ("tests", "tools", "benchmarks", "build", "dist", "presets")  # presets are run by Blender, not imported
 SOURCES = [
     path
     for top in sorted(ROOT.glob("[!.]*"))
     for path in ([top] if top.suffix == ".py" else sorted(top.rglob("*.py")))
-    if top.name not in NOT_SHIPPED
+    if top.name not in NOT_MODULES
 ]
 
 

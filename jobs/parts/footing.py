@@ -129,7 +129,7 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
     gravity = 9.81 * size / subject.timing.life_size
     faults += [*clearance.penetrations(), *clearance.hovering(creature.body.bone, stage.fps, gravity)]
     joints = limb_joints(subject, clip)
-    faults += pops(joints, frames, stage.fps, size, stage.jolts)
+    faults += pops(joints, frames, stage)
     if stage.seam is not None and (gap := seam(joints)) > stage.seam + 0.01 * size:
         faults.append(Fault("OPEN_LOOP", creature.body.bone, gap, round(frames[-1])))
     faults = sorted((fault for fault in faults if not np.isnan(fault.amount)), key=lambda fault: -fault.amount)

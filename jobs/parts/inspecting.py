@@ -15,6 +15,7 @@ from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.vectors import Array
 from ...progress import Work, part
+from ...rig.creature.reading import reading_bones
 from ...skeleton.clip import Clip
 from .footing import Footing, measuring
 from .survey import Subject, Survey, surveying
@@ -48,6 +49,15 @@ def all_contacts(
     )
     others = other_contacts(own_lap(survey), found, known, belt, subject.size)
     return [own + more for own, more in zip(known, others, strict=True)]
+
+
+def inspecting_walk(subject: Subject, frames: Array, contacts: list[list[Contact]], stage: Stage) -> Work[Footing]:
+    """A walk was made from its `contacts`, so none need be sought. A foot that moves between them counts as skating."""
+    bones, times = [subject.creature.body.bone, *subject.parts.bones], np.asarray(frames, float)
+    clip = yield from part(reading_bones(subject.scene, subject.rig, subject.creature.skeleton, times, bones), 0, 0.4)
+    on_samples = [[contact.shifted(-int(frames[0])) for contact in own] for own in contacts]
+    footing = yield from part(measuring(subject, clip, [*on_samples, []], stage), 0.4, 1)
+    return footing
 
 
 def inspecting(subject: Subject, frames: Array, stored: list[list[Contact]], stage: Stage) -> Work[Footing]:

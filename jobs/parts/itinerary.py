@@ -11,10 +11,13 @@ from ...errors import Code, SurefootError
 from ...locomotion.build import Build
 from ...locomotion.course import Course, Route, after_leader, along_route
 from ...locomotion.creature import Creature
-from ...locomotion.gait.gaits import Gait, Pace, gaits_for, keep_time
+from ...locomotion.fit.solve import REACH
+from ...locomotion.gait.gaits import Pace, custom_gait, gaits_for
+from ...locomotion.gait.moves import Move
 from ...maths.affine import Affine
 from ...maths.batches import widen
-from ...maths.vectors import Array, X, Y, apply, norm
+from ...maths.signals import rate
+from ...maths.vectors import Array, X, Y, apply, flat, norm
 from ...rig.scene.channels import Place
 from ...rig.scene.dependencies import Dependencies
 from ...rig.scene.evaluation import scene_fps
@@ -28,6 +31,7 @@ from ...rig.settings.locomotion import WalkSettings
 from .frames import check_legged_size
 
 _PLAUSIBLE = (0.04, 2.5)  # metres, for a leg
+_STILL = 0.01  # of the natural speed
 _AXES = {"X": X, "Y": Y, "NEG_X": -X, "NEG_Y": -Y}
 _FOLLOW_AXES = {"FORWARD_X": "X", "FORWARD_Y": "Y", "TRACK_NEGATIVE_X": "NEG_X"}
 
@@ -37,7 +41,7 @@ class Itinerary:
     """The creature sets off on frame `start` of `course`, which is scene frame `first`.
 
     The walk ends on the course's frame `end`, or with None once it has settled. A cycle has a `period`,
-    and is the stretch of that length before `end`.
+    and may be kept `in_place`.
     """
 
     course: Course
@@ -45,6 +49,7 @@ class Itinerary:
     first: int
     end: int | None = None
     period: int = 0
+    in_place: bool = False
 
 
 def life_size(scene: Scene, rig: Object, size: float) -> float:
@@ -56,17 +61,15 @@ def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
     settings, known = settings_of(rig).walk, gaits_for(build)
     gait = known.get(settings.gait)
     if settings.gait == "CUSTOM":
-        spring = float(np.clip((0.55 - settings.duty) / 0.2, 0, 1))
-        duties, froudes = np.array(sorted((other.duty, other.froude) for other in known.values())).T
-        froude = float(np.interp(settings.duty, duties, froudes))
-        gait = Gait([leg.phase for leg in settings_of(rig).legs], settings.duty, froude, spring)
+        gait = custom_gait(build, [leg.phase for leg in settings_of(rig).legs], settings.duty)
     elif gait is None and settings.gait != "AUTO":
         raise SurefootError(
             f"'{rig.name}' has {len(build.legs)} legs, and cannot {settings.gait.lower()}. "
             f"Pick Auto, Custom, {', '.join(name.title() for name in known)}.",
             Code.BAD_OPTION,
         )
-    return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, settings.stride, settings.cadence)
+    steps = settings.stride, settings.cadence, settings.hurry, settings.step_length
+    return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, *steps)
 
 
 def read_route(scene: Scene, path: Object, size: float) -> Route:
@@ -86,7 +89,8 @@ def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) ->
     # Every plan has about eight cycles to spare, besides the frames that are kept.
     check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
     if settings.cycle != "NONE":
-        return _cycle(scene, rig, creature, pace, speed)
+        move = _leaders_move(scene, rig, creature, pace) if settings.leader else Move(pace, speed)
+        return cycle_of(scene, rig, creature, move, settings.cycle == "IN_PLACE")
     first, frames, margin = scene.frame_start, 0, int(4 * pace.period) + 4
     if settings.use_timing:
         first, frames = settings.frame_leave, settings.frame_arrive - settings.frame_leave
@@ -106,25 +110,37 @@ def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) ->
         )
     route = read_route(scene, settings.path, pace.build.size)
     check_legged_size(rig, creature, frames or int(route.length / speed))
-    ramp = pace.period * np.clip(np.sqrt((route.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
-    return Itinerary(along_route(route, speed, ramp, frames).padded(margin, margin), margin, first)
-
-
-def _cycle(scene: Scene, rig: Object, creature: Creature, pace: Pace, speed: float) -> Itinerary:
-    """A straight walk at an even speed, of which one cycle is kept. Its period is a whole number of frames."""
-    steady = np.full(8, speed)
-    period = max(round(1 / keep_time(pace, steady, steady, 0).cycles[0]), 4)
-    check_legged_size(rig, creature, 9 * period, "Raise the Speed, or shorten the Stride")
-    home = creature.to_creature.inverted()
-    ahead = apply(home.linear, X)
-    position = home.origin * [[1], [1], [0]] + ahead * speed * (np.arange(9 * period) - 4 * period)
-    return Itinerary(
-        Course(position, np.full(9 * period, np.arctan2(ahead[1, 0], ahead[0, 0]))),
-        0,
-        scene.frame_start,
-        5 * period,
-        period,
+    ramp = (
+        1.25
+        * pace.period
+        * np.clip(np.sqrt((route.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
     )
+    return Itinerary(along_route(route, speed, ramp, pace.gravity, frames).padded(margin, margin), margin, first)
+
+
+def cycle_of(scene: Scene, rig: Object, creature: Creature, move: Move, in_place: bool) -> Itinerary:
+    """From where the creature stands. One cycle is kept, and it takes a whole number of frames."""
+    period = move.period
+    # The laps before and after it are as long as anything is felt, which makes it a loop.
+    margin = max(int(REACH * move.pace.fps) + period, 0 if move.is_idle else 3 * period)
+    check_legged_size(rig, creature, 2 * margin + period, "Raise the Speed, or shorten the Stride")
+    home, own = creature.to_creature.inverted(), move.course(np.arange(-margin, period + margin + 1.0))
+    ahead = apply(home.linear, X)
+    course = Course(flat(home.carry(own.position)), own.yaw + np.arctan2(ahead[1, 0], ahead[0, 0]))
+    return Itinerary(course, margin, scene.frame_start, margin + period, period, in_place)
+
+
+def _leaders_move(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Move:
+    """What the leader mostly does in the scene's range, at the walk's Speed if that is set."""
+    settings, frames = settings_of(rig).walk, np.arange(scene.frame_start, scene.frame_end + 2.0)
+    check_legged_size(rig, creature, len(frames))
+    course = _follow(scene, rig, settings, frames, 1e-3)
+    rows = np.array([*course.velocity[:2], rate(course.yaw) * pace.build.size])
+    busy = norm(rows) >= 0.5 * norm(rows).max()
+    usual = np.median(rows[:, busy], 1)
+    ahead, left, turn = (usual * (np.abs(usual) > _STILL * pace.natural_speed)).tolist()
+    scale = settings.speed / pace.fps / np.hypot(ahead, left) if settings.speed and (ahead or left) else 1.0
+    return Move(pace, ahead * scale, left * scale, turn / pace.build.size)
 
 
 def _follow(scene: Scene, rig: Object, settings: WalkSettings, frames: Array, lag: float) -> Course:

@@ -33,7 +33,7 @@ def posing(
         poser.put({creature.body.bone: planted.trunk @ start[creature.body.bone]}, rotate=tilts or moves_on)
         poser.put({bone: planted.trunk @ start[bone] for bone in carried_controls(creature) if bone in start})
         yield 0.2
-    gaps = yield from pose_limbs(poser, creature, start, planted.trunk, planted.limbs, setting.fps)
+    gaps = yield from pose_limbs(poser, creature, start, planted.limbs, setting.fps)
     follow_ends(poser, creature, start)
     return gaps
 

@@ -24,26 +24,39 @@ _WITHIN = 1e-4  # of a leg
 
 @dataclass(frozen=True)
 class FittedLimb:
-    """`moves` carry each link, the END and the TOE from the clip to the result. `contacts` count the clip's samples."""
+    """`moves` carry each link, the END and the TOE from the clip to the result. `contacts` count the clip's samples.
+
+    What the limb hangs from has turned by `mount` (3, 3, 1 or F). `control_move` is as a `FootGoal`'s.
+    """
 
     leg: Leg
     hinges: tuple[int, ...]
     moves: dict[int, Affine]
     contacts: list[Contact]
+    mount: Array
+    control_move: Affine | None = None
 
 
 def pose_limbs(
-    poser: Poser, creature: Creature, start: Mapping[str, Affine], trunk: Affine, limbs: list[FittedLimb], fps: float
+    poser: Poser,
+    creature: Creature,
+    start: Mapping[str, Affine],
+    limbs: list[FittedLimb],
+    fps: float,
+    within: float = _WITHIN,
 ) -> Work[Array]:
-    """`start` has the clip's bones in the world. The trunk is posed already. Returns the ends' misses: (L, F)."""
+    """`start` has the clip's bones in the world. The trunk is posed already. Returns the ends' misses: (L, F).
+
+    They are keyed to `within` that share of a leg.
+    """
     goals = []
     for limb in limbs:
         leg, moves = limb.leg, limb.moves
         for joint in () if leg.control else (0, *limb.hinges):
-            above = moves[joint - 1] if joint else trunk
-            turn = multiply(transpose(above.linear), moves[joint].linear)
+            above = moves[joint - 1].linear if joint else limb.mount
+            turn = multiply(transpose(above), moves[joint].linear)
             poser.turn(leg.chain[joint], start[leg.chain[joint]].linear, turn)
-        if toe_key(leg):
+        if toe_key(leg) and not limb.control_move:
             turn = multiply(transpose(moves[END].linear), moves[TOE].linear)
             poser.turn(toe_key(leg), start[leg.bones.toe].linear, turn)
         held = np.zeros(len(poser.frames))
@@ -51,9 +64,9 @@ def pose_limbs(
             held[contact.during] = 1
         # A loose foot stays as far from its leg as the clip has it.
         ankle = start[leg.foot].inverted().carry(start[leg.chain[-1]].carry(leg.point)) if leg.loose else leg.ankle
-        goals.append(FootGoal(replace(leg, ankle=ankle), start, moves[END], held, 1 - held))
+        goals.append(FootGoal(replace(leg, ankle=ankle), start, moves[END], held, 1 - held, limb.control_move))
     yield 0.4
-    size, gaps = creature.build.size, pose_legs(poser, creature, goals, 0.25 * fps, _WITHIN)
+    size, gaps = creature.build.size, pose_legs(poser, creature, goals, 0.25 * fps, within)
     for _ in range(3):
         yield 0.9
         # Under keyed, uneven scale a foot changes shape as it turns, which moves its contact points.
@@ -63,7 +76,7 @@ def pose_limbs(
             break
         for index in wrong:
             goals[index] = goals[index].shifted(misses[index])
-        gaps[wrong] = pose_legs(poser, creature, [goals[index] for index in wrong], 0.25 * fps, _WITHIN)
+        gaps[wrong] = pose_legs(poser, creature, [goals[index] for index in wrong], 0.25 * fps, within)
     return gaps
 
 
@@ -76,7 +89,9 @@ def _miss(poser: Poser, start: Mapping[str, Affine], limb: FittedLimb) -> Array:
     worlds = {bone: poser.world(bone).widened(count) for bone in {contact.bone for contact in limb.contacts}}
     for contact in limb.contacts:
         move = limb.moves[TOE if contact.bone in toe_bones(limb.leg, poser.skeleton) else END]
-        wanted = take(move, contact.during).carry(take(start[contact.bone], contact.during).carry(contact.point))
+        wanted = take(move, contact.during).carry(
+            take(start[contact.bone].widened(count), contact.during).carry(contact.point)
+        )
         miss[:, contact.during] = wanted - take(worlds[contact.bone], contact.during).carry(contact.point)
         known[contact.during] = True
     return bridged(miss, known)

@@ -21,12 +21,13 @@ from .sounding import Height
 
 @dataclass(frozen=True)
 class Weights:
-    """The first eight are the costs of leaving the reference. The times are those over which a correction is spread."""
+    """The first nine are the costs of leaving the reference. The times are those over which a correction is spread."""
 
     place: float = 20.0  # the trunk's place along the ground
     height: float = 3.0  # and its height and tilt, from those that the ground asks for
     tilt: float = 4.0
     pose: float = 1.0  # a limb's end, from its root
+    path: float = 0.0  # and in the world
     bend: float = 0.1
     roll: float = 0.1  # a foot's turn, as when its heel lifts
     heading: float = 3.0  # and its turn about the way up
@@ -39,6 +40,7 @@ _JOINT_TIME = 0.14  # a knee that is nearly straight snaps, if its bend may chan
 _EXACT = 1e4  # times the stiffness of a single sample
 _LEAST_LEVER = 0.015  # a straight knee can still bend
 _AT_A_STEP = 30.0  # times the strength: a foot inside a riser shows more than a hurried lift
+_NO_KICK = 100.0
 _AXES = np.eye(3)[:, :, None]
 
 
@@ -49,7 +51,7 @@ class Objective:
         self.problem, self.layout, self.weights, self.level = problem, layout, weights, level
         own = {Unknown.BEND: weights.bend, Unknown.END_TURN: weights.roll, Unknown.TOE_LIFT: weights.roll / 2}
         own |= {Unknown.TILT: weights.tilt, Unknown.SWIVEL: weights.bend}
-        self.nearness = layout.by_kind(own | dict.fromkeys((Unknown.TRUNK_SHIFT, Unknown.TILT, Unknown.END_SHIFT), 0.0))
+        self.nearness = layout.by_kind(own | {Unknown.TRUNK_SHIFT: 0, Unknown.TILT: 0, Unknown.END_SHIFT: weights.path})
         mass = layout.by_kind(own | {Unknown.TRUNK_SHIFT: len(problem.limbs) / 2, Unknown.END_SHIFT: weights.pose})
         own_time = weights.limb_time * problem.pace_time
         times = dict.fromkeys((Unknown.TRUNK_SHIFT, Unknown.TILT), weights.trunk_time) | {Unknown.END_SHIFT: own_time}
@@ -131,6 +133,21 @@ class Objective:
             touch = self.weights.touch * probe.touch * ~np.isnan(height) / (1 + (off / 0.05) ** 4)
             strength = self.strength * np.where(at_step, _AT_A_STEP, 1)
             yield Row(off, touch, gradient), Bound(height - probe.least, gradient, strength)
+
+    def over_steps(self, pose: Pose, heights: list[Height]) -> Iterator[Row]:
+        """A foot rises over a step by bending its leg. Kicking would be easier, but would take it over the next."""
+        problem = self.problem
+        for index, limb in enumerate(problem.limbs):
+            own = [
+                height.at_step
+                for probe, height in zip(problem.probes, heights, strict=True)
+                if probe.spot.limb == index
+            ]
+            if np.any(own):
+                shift, weight = pose.of(index, Unknown.END_SHIFT) - limb.detour, _NO_KICK * np.any(own, 0)
+                for axis in _AXES:
+                    along = axis - problem.up * dot(axis, problem.up)
+                    yield Row(dot(shift, along), weight, {(index, Unknown.END_SHIFT): along})
 
     def _yielding(self, error: Array, firmness: float, strength: float) -> Array:
         """A weight that pulls with a bounded force, so that what cannot be met does not wreck the rest."""

@@ -20,7 +20,7 @@ from ..contacts.contact import Contact
 from ..creature import Creature, Leg
 from .problem import END, TOE, Hold, Limb, Spot
 
-_STRAIGHTEST, _MOST_FOLDED = 0.12, 2.6  # radians: no hinge goes past these, unless the clip has it so
+STRAIGHTEST, _MOST_FOLDED = 0.12, 2.6  # radians: no hinge goes past these, unless the clip has it so
 _PLAY = 0.04
 _ROCKING = (0.25, 0.5)  # radians: a toe that turns further while it bears weight is rolling off, as it should
 _EASING = 0.1  # seconds
@@ -69,7 +69,7 @@ def read_limb(clip: Clip, leg: Leg, hinges: dict[int, Array], limit_of: Callable
         usual = apply(frame, unit(unapply(frame, seen).mean(1, keepdims=True) + 0.05 * hinges[joint]))
         axes.append(unit(0.25 * usual + seen * np.tanh(10 * dot(seen, usual))))
         bends.append(np.arctan2(dot(seen, axes[-1]), dot(links[:, order], links[:, order + 1])))
-        room = np.array([np.minimum(_STRAIGHTEST - bends[-1], -_PLAY), np.maximum(_MOST_FOLDED - bends[-1], _PLAY)])
+        room = np.array([np.minimum(STRAIGHTEST - bends[-1], -_PLAY), np.maximum(_MOST_FOLDED - bends[-1], _PLAY)])
         if not (limit := limit_of(leg.chain[joint])).is_free and not leg.control:
             room = np.array([_allowed(clip, leg.chain[joint], limit, unapply(frame, axes[-1]), side) for side in room])
         ranges.append(bends[-1] + room)

@@ -28,12 +28,23 @@ _DRAFT_RATE = 24  # samples a second, in the first steps on a clip that has twic
 # For each step, and then for all later ones: the greatest weight, and how soft the bounds are.
 Schedule = tuple[tuple[float, float], ...]
 _FROM_AFAR = ((3.0, 3e-3), (1e2, 1e-3), (1e4, 2e-4), (np.inf, 5e-5), (np.inf, 1e-5))
+_FROM_NEAR = ((1e4, 5e-5), (np.inf, 1e-5))
+_MOSTLY = 0.3  # of its samples: where a near reference misses on fewer, the rest is left as it is
 _CALM_FROM, _MOST_STEPS, _LONGEST_TURN = 10, 16, 0.5
 _NEARBY = 0.35  # seconds: late steps change only what is this near something that is still not met
 _AT_ONCE = 512  # samples, so that the work stays in the cache
 _SETTLED, _CLEAR = 1.5e-4, 0.05  # of a leg
 _SHIFTS = (Unknown.TRUNK_SHIFT, Unknown.END_SHIFT)
 Kept = TypeVar("Kept", Hold, Probe)
+
+
+class _Method(NamedTuple):
+    """The `surface` is `scale` times as large as the problem that is solved."""
+
+    surface: Surface
+    scale: float
+    weights: Weights
+    schedule: Schedule
 
 
 class _Guess(NamedTuple):
@@ -44,7 +55,9 @@ class _Guess(NamedTuple):
     tensions: Sequence[Array] = ()
 
 
-def fit(problem: Problem, surface: Surface, weights: Weights = Weights()) -> Work[Pose]:  # noqa: B008
+def fit(problem: Problem, surface: Surface, weights: Weights = Weights(), is_near: bool = False) -> Work[Pose]:  # noqa: B008
+    """A reference that `is_near` was made for its holds, so it needs no gentle first steps."""
+    method = _Method(surface, problem.size, weights, _FROM_NEAR if is_near else _FROM_AFAR)
     layout, scaled = Layout.of(problem), _in_leg_lengths(problem)
     values, count = np.zeros((layout.count, len(problem.frames))), -(-len(problem.limbs) // _MOST_LIMBS)
     for group in range(count):
@@ -52,7 +65,7 @@ def fit(problem: Problem, surface: Surface, weights: Weights = Weights()) -> Wor
         own = _only(scaled, chosen, fixed=problem.fixed or group > 0)
         rows = {(limb if limb == TRUNK else chosen[limb], kind): at for (limb, kind), at in Layout.of(own).rows.items()}
         start = np.concatenate([values[layout.rows[key]] for key in rows])
-        found = yield from part(_in_windows(own, surface, problem.size, weights, start), *np.add(group, (0, 1)) / count)
+        found = yield from part(_in_windows(own, method, start), *np.add(group, (0, 1)) / count)
         for key, at in rows.items():
             values[layout.rows[key]] = found[at]
     units = layout.by_kind({kind: problem.size if kind in _SHIFTS else 1.0 for kind in Unknown})
@@ -95,7 +108,7 @@ def _only(problem: Problem, chosen: list[int], fixed: bool) -> Problem:
     return replace(problem, limbs=limbs, holds=kept(problem.holds), probes=kept(problem.probes), fixed=fixed)
 
 
-def _in_windows(problem: Problem, surface: Surface, scale: float, weights: Weights, start: Array) -> Work[Array]:
+def _in_windows(problem: Problem, method: _Method, start: Array) -> Work[Array]:
     """The unknowns (N, F). A fixed trunk keeps its values in `start`."""
     layout, count, margin = Layout.of(problem), len(problem.frames), int(REACH * problem.fps)
     if not problem.fixed:
@@ -107,24 +120,23 @@ def _in_windows(problem: Problem, surface: Surface, scale: float, weights: Weigh
     values = start.copy()
     for first, last in zip(edges, edges[1:], strict=False):
         window = slice(max(first - margin, 0), min(last + margin, count))
-        work = _from_a_draft(take(problem, window), layout, (surface, scale), weights, start[:, window])
+        work = _from_a_draft(take(problem, window), layout, method, start[:, window])
         found = yield from part(work, first / count, last / count)
         share = smoothstep(np.arange(window.start, window.stop) - first, -margin / 5, margin / 5) if first else 1
         values[:, window] += (found - values[:, window]) * share
     return values
 
 
-def _from_a_draft(
-    problem: Problem, layout: Layout, ground: tuple[Surface, float], weights: Weights, start: Array
-) -> Work[Array]:
+def _from_a_draft(problem: Problem, layout: Layout, method: _Method, start: Array) -> Work[Array]:
+    ground, weights, schedule = (method.surface, method.scale), method.weights, method.schedule
     frames, stride = problem.frames, int(problem.fps / _DRAFT_RATE + 0.01)
     objective = Objective(problem, layout, weights, start[: _trunk_rows(layout)])
     if stride < 2 or len(frames) < 100 * stride:
-        return (yield from _descend(objective, Sounding(problem, *ground), _Guess(start), _FROM_AFAR, _SETTLED)).values
+        return (yield from _descend(objective, Sounding(problem, *ground), _Guess(start), schedule, _SETTLED)).values
     picked = _draft_samples(problem, stride)
     draft = take(problem, picked)
     rough = Objective(draft, layout, weights, objective.level[:, picked])
-    work = _descend(rough, Sounding(draft, *ground), _Guess(start[:, picked]), _FROM_AFAR[:-1], 10 * _SETTLED)
+    work = _descend(rough, Sounding(draft, *ground), _Guess(start[:, picked]), schedule[:-1], 10 * _SETTLED)
     found = yield from part(work, 0, 0.5)
     at = np.interp(frames, draft.frames, np.arange(len(picked)))
     values = sample(found.values, at)
@@ -133,7 +145,7 @@ def _from_a_draft(
     pressures = [Pressure(sample(own.room, at), sample(own.force, at)) for own in found.pressures]
     clear = [sample(trough(own.room, 2), at) > _CLEAR for own in found.pressures[: len(problem.probes)]]
     guess = _Guess(values, pressures, [sample(tension, at) for tension in found.tensions])
-    work = _descend(objective, Sounding(problem, *ground, clear), guess, _FROM_AFAR[-1:], _SETTLED)
+    work = _descend(objective, Sounding(problem, *ground, clear), guess, schedule[-1:], _SETTLED)
     return (yield from part(work, 0.5, 1)).values
 
 
@@ -158,9 +170,12 @@ def _descend(
     for turn in range(_MOST_STEPS + 1):
         pose, (firmness, softness) = Pose(problem, layout, values), schedule[min(turn, len(schedule) - 1)]
         places = [pose.place(probe.spot) for probe in problem.probes]
-        grounded = list(objective.on_the_ground(pose, places, sounding.heights(places)))
+        heights = sounding.heights(places)
+        grounded = list(objective.on_the_ground(pose, places, heights))
         gaps = [bound.gap for _, bound in grounded]
-        unmet = _misses(pose, gaps) >= tolerance if turn >= len(schedule) else np.ones(values.shape[1], bool)
+        unmet = _misses(pose, gaps) >= tolerance
+        if turn < len(schedule) and (schedule[0] != _FROM_NEAR[0] or unmet.mean() > _MOSTLY):
+            unmet[:] = True
         if turn == _MOST_STEPS or not unmet.any():
             break
         free = np.flatnonzero(peak(unmet, _NEARBY * problem.fps))
@@ -171,7 +186,7 @@ def _descend(
         pressing = [own.row(bound, softness, objective.stiffness) for own, bound in zip(pressures, bounds, strict=True)]
         reaching = list(objective.reaching(pose, firmness))
         rows = [*objective.keeping_close(pose), *objective.holding(pose, firmness), *(row for row, _ in grounded)]
-        rows += [*pressing, *reaching, *objective.straining(pose, tensions)]
+        rows += [*pressing, *reaching, *objective.straining(pose, tensions), *objective.over_steps(pose, heights)]
         step = _step(objective, rows, values, calm, free)
         tensions = [np.maximum(-row.after(step, layout) * row.weight, 0) for row in reaching]
         pressures = [

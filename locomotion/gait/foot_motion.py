@@ -1,4 +1,4 @@
-"""A walking foot's motion: it lands on its heel, lies flat, rolls off its ball, and swings to the next footprint."""
+"""A walking foot's motion: it rolls through each footprint, and swings to the next as its gait does."""
 
 from __future__ import annotations
 
@@ -7,14 +7,32 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...maths.affine import Affine
-from ...maths.rotations import about, slerp
+from ...maths.batches import take
+from ...maths.rotations import slerp
 from ...maths.signals import cover, sample
-from ...maths.vectors import Array, Y, Z, across, apply, clip, dot, flat, multiply, norm, smoothstep, unapply, unit
-from ..build import Build, LegShape, Sole
+from ...maths.vectors import Array, Z, across, apply, flat, multiply, norm, smoothstep, unapply, unit
+from ..build import Build
 from ..course import Course
 from ..terrain import Terrain
+from .curves import FLAT, Channel
 from .footsteps import Footsteps
-from .gaits import Rhythm
+from .rhythm import Rhythm
+from .rolling import Roll, sole_points
+
+_TOES_STRAIGHT = 0.45  # of a swing
+_LEAST_LIFT = 0.45  # of the captured lift, for the shortest step
+_CLEAR, _CLEAR_WHEN_FLAT, _MORE_LIFT = 0.015, 0.045, 0.14  # of the hips' height
+_EASING = 9  # the higher, the sooner a swing goes over from the speed of the roll to its own
+_NUDGE = 1e-3  # of a stage, to tell a speed by
+
+
+@dataclass(frozen=True)
+class Tread:
+    """`roll` and `lift` scale the foot's roll and its rise. `height` is the step's, or 0 to leave that to the gait."""
+
+    roll: float = 1.0
+    lift: float = 1.0
+    height: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -23,7 +41,9 @@ class FootMotion:
 
     bend: how far the toes bend up. swing: from 0 to 1 through each swing, and 0 while down.
     base: the point on the ground that the foot is on or passing over. strayed: how far that is from the plan.
-    heel_down, ball_down: the first and last frame of each time that part stands still. A pointed leg has only a heel.
+    held: whether the heel, the ball and the tip stand still. borne: whether each has ground under it.
+    slack, hock: those channels of the gait. up: away from the ground at its base.
+    rise: the sole's height over level ground.
     """
 
     pose: Affine
@@ -31,115 +51,148 @@ class FootMotion:
     swing: Array
     base: Array
     strayed: Array
-    heel_down: list[tuple[int, int]]
-    ball_down: list[tuple[int, int]]
+    held: Array
+    borne: Array
+    slack: Array
+    hock: Array
+    up: Array
+    rise: Array
+
+    @property
+    def planted(self) -> Array:
+        """(F,): from 0 in the air to 1 on the ground, and at the very ends of a swing."""
+        return np.asarray(1 - smoothstep(self.swing, 0, 0.12) * (1 - smoothstep(self.swing, 0.88, 1)))
 
 
-def move_foot(
-    build: Build,
-    leg: LegShape,
-    steps: Footsteps,
-    rhythm: Rhythm,
-    course: Course,
-    terrain: Terrain,
-    roll: float,
-    height: float,
-) -> FootMotion:
-    """`roll` scales the foot's roll; `height` is the step's height, 0 to take it from the build."""
-    time, prints, last = np.arange(len(course.yaw), dtype=float), steps.holds.frames, len(steps.lands) - 1
+class _Swings:
+    """The K swings that leave a leg's footprints. The last goes nowhere."""
+
+    def __init__(self, leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, roll: float) -> None:
+        count, self.starts = len(steps.lands), steps.holds.frames
+        self.next = np.minimum(np.arange(count) + 1, count - 1)
+        self.ends, lands = take(self.starts, self.next), steps.lands[self.next]
+        self.flight, self.travel = np.maximum(lands - steps.lifts, 1e-6), self.ends.origin - self.starts.origin
+        # A foot rolls only as far as the body passes over it: little in a first step, or a turn on the spot.
+        own, going = rhythm.on((steps.lifts + lands) / 2).fullness(norm(flat(self.travel))), rhythm.going(course)
+        self.fullness = [np.minimum(own, sample(going, frames)) for frames in (steps.lifts, lands)]
+        # The frames that each support phase would take, at the pace of its landing and of its lifting.
+        usual = rhythm.duty / rhythm.cycles
+        self.early, self.late = (
+            np.minimum(steps.lifts - steps.lands, sample(usual, at)) for at in (steps.lands, steps.lifts)
+        )
+
+        def around(frames: Array, fullness: Array, stages: tuple[float, ...]) -> list[Roll]:
+            return [Roll(leg, rhythm.on(frames), np.full(count, stage), fullness, roll) for stage in stages]
+
+        before, self.leaving, left = around(steps.lifts, self.fullness[0], (1 - _NUDGE, 1, 1 + _NUDGE))
+        nearly, self.landing, after = around(lands, self.fullness[1], (2 - _NUDGE, 2, _NUDGE))
+        self.first, self.last = self.starts.carry(self.leaving.ankle), self.ends.carry(self.landing.ankle)
+        # By how much the ankle's speed on the ground differs from the gait's in the air, a swing.
+        each = np.arange(count)
+        rolling_off = (self.first - self.starts.carry(before.ankle)) * self.flight / self.late
+        rolling_on = (self.ends.carry(after.ankle) - self.last) * self.flight / self.early[self.next]
+        self.lurches = (
+            (rolling_off - self._captured(left, each) + self.first) / _NUDGE,
+            (rolling_on - self.last + self._captured(nearly, each)) / _NUDGE,
+        )
+
+    def ankle(self, now: Roll, which: Array) -> Array:
+        """(3, F): in the swings `which` (F,). It leaves and lands at the speed that the foot's roll has."""
+        share = np.maximum(now.stage - 1, 0)
+        easing = self.lurches[0][:, which] * (1 - share) ** _EASING - self.lurches[1][:, which] * share**_EASING
+        return np.asarray(self._captured(now, which) + easing * share * (1 - share))
+
+    def _captured(self, now: Roll, which: Array) -> Array:
+        first, last, lifts = (
+            self.first[:, which],
+            self.last[:, which],
+            (self.leaving.lift[which], self.landing.lift[which]),
+        )
+        arch = (now.lift - lifts[0] - (lifts[1] - lifts[0]) * now.progress) * _share_of_lift(now)
+        return np.asarray(first + (last - first) * now.progress + Z * arch)
+
+
+def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrain: Terrain, tread: Tread) -> FootMotion:
+    swings, time = _Swings(leg, steps, rhythm, course, tread.roll), np.arange(len(course.yaw), dtype=float)
     here = np.searchsorted(steps.lands, time, "right") - 1
-    there = np.minimum(here + 1, last)
-    swinging = time > steps.lifts[here]
-    flight = np.maximum(steps.lands[there] - steps.lifts[here], 1e-6)
-    share = np.where(swinging, (time - steps.lifts[here]) / flight, 0)
+    since, until = time - steps.lands[here], steps.lifts[here] - time
+    swinging, share = until < 0, np.maximum(-until / swings.flight[here], 0)
+    # A foot that stays down for longer than a step waits where it lies flat.
+    down = np.minimum(since / swings.early[here], FLAT) + np.maximum(1 - FLAT - until / swings.late[here], 0)
+    stage = np.where(swinging, 1 + share, np.minimum(down, 1))
+    footprint, way, (leaving, landing) = take(swings.starts, here), smoothstep(share), swings.fullness
+    fullness = np.where(stage < FLAT, landing[here - 1], leaving[here] + (landing - leaving)[here] * way)
+    now = Roll(leg, rhythm, stage, fullness, tread.roll)
 
-    travel = np.pad(np.diff(prints.origin), ((0, 0), (0, 1)))  # of the step that leaves each footprint
-    spring = sample(rhythm.spring, steps.lifts)
-    onward = (
-        smoothstep(dot(travel, prints.linear[:, 0]) / build.longest_support, 0.05, 1.35) * roll * (not leg.sole.pointed)
+    turn, stands = footprint.linear.copy(), footprint @ now.pose
+    turn[..., swinging] = slerp(turn[..., swinging], swings.ends.linear[..., here[swinging]], way[swinging])
+    linear = multiply(turn, now.pose.linear)
+    ankle = swings.ankle(now, here) + _round_turn(now, steps.lifts[here], swings, here, course)
+    pose = Affine(linear, np.where(swinging, ankle - apply(linear, now.sole.ankle[:, None]), stands.origin))
+    bend = _toes(now, swings, here)
+
+    base, points = footprint.origin + swings.travel[:, here] * way, sole_points(now.sole, pose, bend)
+    rise = ((points - base[:, None]) * turn[:, 2:]).sum(0).min(0) * swinging
+    hop, stature = np.sin(np.pi * share) ** 1.5, rhythm.build.stature
+    more = (tread.height * hop - rise) * np.sqrt(hop) if tread.height else 0 * hop
+    more = more + (tread.lift - 1) * (
+        _MORE_LIFT * stature * hop * _share_of_lift(now) if tread.lift > 1 else rise + more
     )
-    # A long foot lifts its ankle as far with less of a turn.
-    fullest = min(0.92 if leg.sole.has_toe else 0.7, 0.11 * build.size / max(leg.sole.ball[0], 1e-9 * build.size))
-    push = np.minimum(onward * fullest, 1.2)
-    strike = np.roll(onward * (1 - 0.8 * spring), 1) * (0.3 if build.is_plantigrade else 0)
-    usual = np.minimum(steps.lifts - steps.lands, sample(rhythm.duty / rhythm.cycles, steps.lifts))
-    landing = 0.18 * np.minimum(steps.lifts - steps.lands, sample(rhythm.duty / rhythm.cycles, steps.lands))
-    leaving = (0.44 + 0.18 * spring) * usual
-
-    pitch = push[here] * clip((time - steps.lifts[here]) / leaving[here] + 1, 0, 1) ** 2
-    pitch -= strike[here] * clip(1 - (time - steps.lands[here]) / landing[here], 0, 1) ** 2
-    fold = np.minimum(2 * flight / leaving[here], 2.2 if build.is_plantigrade else 5) * push[here]
-    swung = push[here] + (-strike[there] - push[here]) * smoothstep(share) + fold * share * (1 - share) ** 2
-    pitch = np.where(swinging, swung, pitch)
-    bend = np.maximum(pitch, 0) * (1 - smoothstep(share, 0, 0.45)) * leg.sole.has_toe
-
-    way = smoothstep(share)
-    base = prints.origin[:, here] + travel[:, here] * way
-    homes = course.frame.carry(leg.home[:, None])
-    chord = sample(homes, steps.lifts[here]) * (1 - way) + sample(homes, steps.lands[there]) * way
-    round_turn = across(flat(sample(homes, steps.lifts[here] + flight * way) - chord), unit(flat(travel[:, here])))
-    stride_share = smoothstep(norm(travel) / build.longest_support, -0.5, 1.0)
-    usual_height = 0.04 if build.is_plantigrade else 0.13 if leg.sole.pointed else 0.075
-    top = (height or usual_height * build.size * (1 + (5.5 if build.is_biped else 1.5) * spring)) * stride_share
-    skew = 1 - (0.25 if build.is_biped else 0.1) * spring[here]
-    hop = np.sin(np.pi * share**skew) ** 1.5
-    origin = base + round_turn * swinging + Z * (top[here] * hop)
-
-    turn = prints.linear[..., here]
-    turn[..., swinging] = slerp(turn[..., swinging], prints.linear[..., there[swinging]], way[swinging])
-    pose = Affine(turn, origin) @ rolled(leg.sole, pitch)
-    lift = terrain.clearance(sole_points(leg.sole, pose, bend), base[2], swinging, 0.015 * build.size * hop)
-    off_plan = flat(prints.origin - steps.planned)
-    strayed = off_plan[:, here] * (1 - way) + off_plan[:, there] * way
-    heel_down, ball_down = _still_spans(
-        leg.sole, steps, steps.lands + landing * (strike > 0), steps.lifts - leaving * (push > 0), len(time)
+    # A person's foot skims the ground, tilting as it goes. A paw or a flat foot must rise, or it seems to skate.
+    clear = (
+        np.interp(
+            np.abs(swings.leaving.pitch[here]) * rhythm.build.is_plantigrade, (0.3, 0.9), (_CLEAR_WHEN_FLAT, _CLEAR)
+        )
+        * stature
     )
-    return FootMotion(Affine(pose.linear, pose.origin + Z * lift), bend, share, base, strayed, heel_down, ball_down)
+    clear *= np.sin(np.pi * share)
+    lift = more + terrain.clearance(points + Z[:, None] * more, base[2], swinging, clear)
+
+    off_plan = flat(swings.starts.origin - steps.planned)
+    return FootMotion(
+        pose=Affine(pose.linear, pose.origin + Z * lift),
+        bend=bend,
+        swing=share,
+        base=base,
+        strayed=off_plan[:, here] * (1 - way) + off_plan[:, swings.next[here]] * way,
+        held=now.held,
+        borne=steps.holds.borne[:, here],
+        slack=now.curve(Channel.SLACK),
+        hock=now.curve(Channel.HOCK) * rhythm.going(course),
+        up=turn[:, 2],
+        rise=np.maximum(rise + more, clear),
+    )
+
+
+def _share_of_lift(now: Roll) -> Array:
+    return _LEAST_LIFT + (1 - _LEAST_LIFT) * now.fullness
+
+
+def _toes(now: Roll, swings: _Swings, here: Array) -> Array:
+    """(F,): their bend. In the air they straighten, and bend again if the foot is to land on them."""
+    share, left_with = np.maximum(now.stage - 1, 0), (swings.leaving.pitch - swings.leaving.tiptoe)[here]
+    landing = smoothstep(share, 1 - _TOES_STRAIGHT, 1) * (swings.landing.pitch[here] > 0)
+    in_the_air = np.maximum(left_with, 0) * (1 - smoothstep(share, 0, _TOES_STRAIGHT)) + now.pitch * landing
+    return np.asarray(np.maximum(np.where(share > 0, in_the_air, now.pitch - now.tiptoe), 0) * now.sole.has_toe)
+
+
+def _round_turn(now: Roll, lifts: Array, swings: _Swings, here: Array, course: Course) -> Array:
+    """(3, F): how far the body's own curve takes a swinging foot off the straight line between its footprints."""
+    homes, flight = course.frame.carry(now.rhythm.build.homes[:, [now.leg]]), swings.flight[here]
+    way = smoothstep(now.stage - 1)
+    chord = sample(homes, lifts) * (1 - way) + sample(homes, lifts + flight) * way
+    return across(flat(sample(homes, lifts + flight * way) - chord), unit(flat(swings.travel[:, here])))
 
 
 def keep_apart(build: Build, feet: list[FootMotion], course: Course, period: float) -> list[FootMotion]:
     """Swing each foot round the other one of its pair, rather than through or across it."""
     spots, parted = [unapply(course.frame.linear, foot.pose.origin) for foot in feet], list(feet)
     for index, (leg, foot) in enumerate(zip(build.legs, feet, strict=True)):
-        for other in [
-            other
-            for other, row in enumerate(build.rows)
-            if row == build.rows[index] and build.legs[other].side != leg.side
-        ]:
+        for other in np.flatnonzero((build.rows == build.rows[index]) & (build.homes[1] * leg.side < 0)):
             ahead, aside, _ = spots[index] - spots[other]
-            gap = 0.85 * abs(leg.home[1] - build.legs[other].home[1])
+            gap = min(0.85 * abs(leg.home[1] - build.homes[1, other]), max(1.1 * leg.sole.width, 0.08 * build.size))
             near = 1 - smoothstep(np.abs(ahead), 0.35 * build.size, 0.7 * build.size)
-            need = cover((min(gap, 0.2 * build.size) - leg.side * aside) * near * (foot.swing > 0), 0.1 * period)
+            need = cover((gap - leg.side * aside) * near * (foot.swing > 0), 0.1 * period)
             push = course.frame.linear[:, 1] * (leg.side * need * smoothstep(np.sin(np.pi * foot.swing), 0, 0.7))
             parted[index] = replace(foot, pose=Affine(foot.pose.linear, foot.pose.origin + push))
     return parted
-
-
-def rolled(sole: Sole, pitch: Array) -> Affine:
-    """The foot in its footprint's frame: toes down about the ball, or toes up about the heel."""
-    turn, pivot = about(Y, pitch), np.where(pitch > 0, sole.ball[:, None], sole.heel[:, None])
-    return Affine.about(turn, pivot)
-
-
-def sole_points(sole: Sole, pose: Affine, bend: Array) -> Array:
-    """(3, K, F): the lowest points of the foot, in the world."""
-    if sole.pointed:
-        return pose.origin[:, None]
-    toes, ball = multiply(pose.linear, about(Y, -bend)), pose.carry(sole.ball[:, None])
-    ends = [ball + apply(toes, (point - sole.ball)[:, None]) for point in (sole.ball * (1, 1, 0), sole.tip)]
-    return np.stack([pose.carry(sole.heel[:, None]), *ends], 1)
-
-
-def _still_spans(
-    sole: Sole, steps: Footsteps, flat_from: Array, flat_until: Array, count: int
-) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """Those of the heel and of the ball, in whole frames."""
-
-    def borne(part: int, starts: Array, ends: Array) -> list[tuple[int, int]]:
-        starts, ends = np.ceil(np.maximum(starts, 0)).astype(int), np.floor(np.minimum(ends, count - 1)).astype(int)
-        grounded = (starts <= ends) & steps.holds.borne[part]
-        return list(zip(starts[grounded].tolist(), ends[grounded].tolist(), strict=True))
-
-    if sole.pointed:
-        return borne(0, steps.lands, steps.lifts), []
-    return borne(0, steps.lands, flat_until), borne(1, flat_from, steps.lifts)

@@ -1,57 +1,79 @@
 """Gaits: when each foot is down, and how fast the legs go round at a given speed.
 
-Speed is compared as a Froude number, v² / (g · leg length), so that creatures of any size move alike.
+Gaits are chosen by the Froude number, v² / (g · leg length), so that creatures of any size move alike.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...maths.signals import peak, smooth
-from ...maths.vectors import Array, smoothstep
+from ...maths.vectors import Array, clip
 from ..build import Build
+from .curves import GRAVITY, GaitCurves, between
+from .tables import captured, on_toes, stepping
 
-GRAVITY = 9.81
 _FEWEST_FRAMES = 8  # to a cycle; with fewer, steps cannot be told apart
 
 
 @dataclass(frozen=True)
 class Gait:
-    """`phases`: when in the cycle each leg lands. `duty`: the share it stays down. `froude`: its natural speed.
+    """At its natural speed, `froude`: when in the cycle each leg lands (`phases`), and the share that it stays down.
 
-    `spring` is 0 where the body vaults over stiff legs, and 1 where it bounces on bent ones.
+    `spring` is 0 where the body vaults over stiff legs, and 1 where it bounces on bent ones. A gait that `is_captured`
+    takes the timing of its `curves` at the speeds that those were seen at.
     """
 
+    curves: GaitCurves
     phases: Sequence[float]
     duty: float
     froude: float
     spring: float = 0.0
+    is_captured: bool = False
 
 
 def gaits_for(build: Build) -> dict[str, Gait]:
-    """The gaits that suit this many legs, slowest first."""
+    """The gaits that suit this many legs, slowest first. Their figures are the customary ones (Hildebrand 1965)."""
     rows, right = build.rows, np.array([leg.side < 0 for leg in build.legs]) * 0.5
+    is_upright = len(build.legs) == 4 and not build.is_splayed
+    amble, trot, gallop = (captured(name) if is_upright else stepping() for name in ("amble", "trot", "gallop"))
 
     def wave(duty: float, froude: float, spring: float = 0.0) -> Gait:
         """Each leg lags the one behind it by the length of a swing, and the sides by half a cycle."""
-        return Gait((rows * (1 - duty) + right) % 1, duty, froude, spring)
+        return Gait(amble, (rows * (1 - duty) + right) % 1, duty, froude, spring)
 
     if build.is_biped:
-        return {"WALK": wave(0.61, 0.19 if build.is_plantigrade else 0.12), "RUN": wave(0.34, 1.3, 1.0)}
+        on_soles = build.is_plantigrade
+        walk, run = (
+            (captured("walk"), captured("run")) if on_soles else (on_toes("walk", "amble"), on_toes("run", "trot"))
+        )
+        return {
+            "WALK": Gait(walk, right, 0.61, 0.19 if on_soles else 0.12, 0.0, on_soles),
+            "RUN": Gait(run, right, 0.34, 1.3, 1.0, on_soles),
+        }
     waves = {"WAVE": wave(5 / 6, 0.004), "RIPPLE": wave(2 / 3, 0.018), "TRIPOD": wave(0.5, 0.05)}
     if len(build.legs) != 4:
         return waves | {"WALK": waves["RIPPLE"], "RUN": wave(0.42, 0.3, 0.5)}
-    gallop = Gait(rows * 0.5 + right / 5, 0.28, 2.8, 1.0)
+    run_gait = Gait(gallop, rows * 0.5 + right / 5, 0.28, 2.8, 1.0, is_upright)
     return waves | {
-        "WALK": Gait(rows * 0.25 + right, 0.68, 0.03 if build.is_splayed else 0.11),
-        "TROT": Gait((rows * 0.5 + right) % 1, 0.45, 0.7, 0.6),
-        "PACE": Gait(right, 0.47, 0.6, 0.5),
-        "GALLOP": gallop,
-        "RUN": gallop,
+        "WALK": Gait(amble, rows * 0.25 + right, 0.68, 0.11 if is_upright else 0.03, 0.0, is_upright),
+        "TROT": Gait(trot, (rows * 0.5 + right) % 1, 0.45, 0.7, 0.6),
+        "PACE": Gait(amble, right, 0.47, 0.6, 0.5),
+        "GALLOP": run_gait,
+        "RUN": run_gait,
     }
+
+
+def custom_gait(build: Build, phases: Sequence[float], duty: float) -> Gait:
+    """It takes its curves from the even gait whose duty is nearest, and its speed from those on either side."""
+    known = gaits_for(build)
+    duties, froudes = np.array(sorted((gait.duty, gait.froude) for gait in known.values())).T
+    even = [gait for gait in known.values() if gait is not known.get("GALLOP")]
+    curves = min(even, key=lambda gait: abs(gait.duty - duty)).curves
+    spring = float(np.clip((0.55 - duty) / 0.2, 0, 1))
+    return Gait(curves, phases, duty, float(np.interp(duty, duties, froudes)), spring)
 
 
 def by_speed(build: Build) -> list[tuple[str, float]]:
@@ -59,8 +81,15 @@ def by_speed(build: Build) -> list[tuple[str, float]]:
     if build.is_biped:
         return [("WALK", 0), ("RUN", 0.55)]
     if len(build.legs) == 4:
-        return [("WALK", 0), ("TROT", 0.35), ("GALLOP", 2.0)]
+        return [("WALK", 0), ("TROT", 0.5), ("GALLOP", 2.0)]
     return [("WAVE", 0), ("RIPPLE", 0.008), ("TRIPOD", 0.03)]
+
+
+def other_ways(build: Build) -> tuple[GaitCurves, GaitCurves, GaitCurves]:
+    """The curves for going backwards, to the left and to the right."""
+    if build.is_plantigrade:
+        return captured("back"), captured("sidestep"), captured("sidestep").mirrored()
+    return gaits_for(build)["WALK"].curves.backwards(), stepping(), stepping()
 
 
 @dataclass(frozen=True)
@@ -68,6 +97,7 @@ class Pace:
     """How a creature's legs keep time. `life_size` is its leg's real length in metres.
 
     `gait` None chooses by speed. `stride` (a length) and `cadence` (cycles a second) are 0 to follow the speed.
+    `hurry` scales the natural speed, and `step_length` the stride that follows from a speed.
     """
 
     build: Build
@@ -76,11 +106,23 @@ class Pace:
     gait: Gait | None = None
     stride: float = 0.0
     cadence: float = 0.0
+    hurry: float = 1.0
+    step_length: float = 1.0
 
     @property
     def unit_speed(self) -> float:
         """World units a frame at a Froude number of 1."""
         return float(np.sqrt(GRAVITY / self.life_size)) * self.build.size / self.fps
+
+    @property
+    def gravity(self) -> float:
+        """World units a frame, a frame."""
+        return self.unit_speed**2 / self.build.size
+
+    @property
+    def beat(self) -> float:
+        """√(hip height / g), in frames: the time by which a body of this size falls, sways and swings."""
+        return float(np.sqrt(self.build.stature / self.gravity))
 
     @property
     def usual(self) -> Gait:
@@ -89,75 +131,46 @@ class Pace:
     @property
     def natural_speed(self) -> float:
         """World units a frame."""
-        speed = np.sqrt(self.usual.froude) * self.unit_speed
-        stride = self.stride or float(self._stride(np.array(speed), np.array(self.usual.duty)))
+        speed = np.sqrt(self.usual.froude) * self.unit_speed * self.hurry
+        own = float(self._stride(self.usual, np.array(speed), np.array(self.usual.duty)))
         if self.stride or self.cadence:
-            return stride * (
-                self.cadence / self.fps or speed / float(self._stride(np.array(speed), np.array(self.usual.duty)))
-            )
-        return float(min(speed, stride / _FEWEST_FRAMES))
+            return float((self.stride or own) * (self.cadence / self.fps or speed / own))
+        return float(min(speed, own / _FEWEST_FRAMES))
 
     @property
     def period(self) -> float:
         """Frames to a cycle at the natural speed."""
         return float(1 / self.cycles(np.array([self.natural_speed]), np.array([self.usual.duty]))[0])
 
-    def _stride(self, speed: Array, duty: Array) -> Array:
-        """Alexander's rule, raised by the share that it falls short of a measured human walk."""
-        wanted = 2.5 * (speed / self.unit_speed) ** 0.6 * self.build.size
-        flies = duty < 0.499  # a tripod's is a half, give or take rounding
-        return np.minimum(wanted, self.build.longest_support * np.where(flies, 0.88, 1) / duty)
+    def tempo(self, speed: Array) -> Array:
+        return speed * self.beat / self.build.stature
 
-    def cycles(self, speed: Array, duty: Array) -> Array:
+    def timing(self, gait: Gait, speed: Array) -> tuple[Array, Array]:
+        """The phases (L, F) and the duty (F,) at those speeds."""
+        tempo, curves, phases = self.tempo(speed), gait.curves, np.array(gait.phases)[:, None] + 0 * speed
+        if not gait.is_captured:
+            return phases, np.full(len(speed), gait.duty)
+        legs = [curves.leg(row, leg.side) for row, leg in zip(self.build.rows, self.build.legs, strict=True)]
+        natural, fast = self.tempo(np.sqrt(gait.froude) * self.unit_speed), curves.fast(tempo)
+        # Below the captured speeds, the timing goes over to the customary one.
+        seen = np.ones(len(speed))
+        if natural < curves.tempos[0]:
+            seen = clip((tempo - natural) / (curves.tempos[0] - natural), 0, 1)
+        own_phases = np.array([between(leg.phase, fast) for leg in legs])
+        own_duty = np.mean([between(leg.duty, fast) for leg in legs], 0)
+        return phases + (own_phases - phases) * seen, gait.duty + (own_duty - gait.duty) * seen
+
+    def _stride(self, gait: Gait, speed: Array, duty: Array) -> Array:
+        wanted = gait.curves.stride_at(self.tempo(speed)) * self.build.stature * self.step_length
+        flies = duty < 0.499  # a tripod's is a half, give or take rounding
+        return np.minimum(wanted, self.build.longest_support * np.where(flies & self.build.is_splayed, 0.88, 1) / duty)
+
+    def cycles(self, speed: Array, duty: Array, gait: Gait | None = None) -> Array:
         """Cycles a frame. At a crawl the legs keep some of their pace, and take short steps."""
         speed = np.maximum(speed, 0.5 * min(self.natural_speed, float(speed.max()) or np.inf))
         if self.cadence:
             return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support)))
-        return np.minimum(speed / (self.stride or self._stride(speed, duty)), 2 / _FEWEST_FRAMES)
+        return np.minimum(speed / (self.stride or self._stride(gait or self.usual, speed, duty)), 2 / _FEWEST_FRAMES)
 
-
-@dataclass(frozen=True)
-class Rhythm:
-    """On each frame: `phases` (L, F) in cycles, whole on landing; duty, spring and cycles a frame (F,)."""
-
-    phases: Array
-    duty: Array
-    spring: Array
-    cycles: Array
-    names: tuple[str, ...]
-
-    @property
-    def period(self) -> float:
-        """Frames to a usual cycle."""
-        return float(np.median(1 / self.cycles))
-
-
-def keep_time(
-    pace: Pace, speed: Array, effort: Array, start: int, period: float = 0.0, longest: float = np.inf
-) -> Rhythm:
-    """The rhythm for a body with this `speed` (F,), whose busiest foot must cover `effort` (F,) a frame.
-
-    The first foot lifts just after frame `start`. `period` forces the frames to a cycle; `longest` caps them.
-    """
-    reach = pace.period
-    top = peak(speed, 0.8 * reach)
-    if pace.gait:
-        gaits, chosen, names = [pace.gait], np.zeros(len(speed), int), ()
-    else:
-        table, known = by_speed(pace.build), gaits_for(pace.build)
-        gaits = [known[name] for name, _ in table]
-        # A slow gait is for going slowly, not for the moments before and after going fast.
-        paced = np.where(top < 0.03 * (speed.max() or 1), speed.max(), top)
-        paced = np.maximum(paced, peak(speed, 3 * reach) * (len(pace.build.legs) > 4))
-        chosen = np.searchsorted([froude for _, froude in table], (paced / pace.unit_speed) ** 2, "right") - 1
-        chosen[top < 0.03 * speed.max()] *= len(pace.build.legs) > 4
-        names = tuple(table[index][0] for index in dict.fromkeys(chosen[speed >= 0.05 * speed.max()].tolist()))
-    offsets = smooth(np.unwrap(np.array([gait.phases for gait in gaits])[chosen].T, period=1), 0.9 * reach)
-    duty, spring = smooth(np.array([(gait.duty, gait.spring) for gait in gaits])[chosen].T, 0.6 * reach)
-    going = smoothstep(speed / np.maximum(top, 1e-30), 0.15, 0.7)
-    duty = duty + np.maximum(0.62 - duty, 0) * (1 - going)
-    cycles = np.full(len(speed), 1 / period) if period else smooth(pace.cycles(effort, duty), 0.3 * reach)
-    cycles = np.maximum(cycles, 1 / longest)
-    clock = np.concatenate([[0], cycles[:-1].cumsum()])
-    phases = clock - clock[start] + duty[start] - 0.06 - (offsets - offsets[0, start])
-    return Rhythm(np.maximum.accumulate(phases, 1), duty, spring * going, cycles, names)
+    def in_gait(self, name: str) -> Pace:
+        return replace(self, gait=gaits_for(self.build)[name])

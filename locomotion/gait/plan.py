@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...maths.affine import Affine
-from ...maths.rotations import from_vector
+from ...maths.batches import take
+from ...maths.rotations import about
 from ...maths.signals import smooth
-from ...maths.vectors import Z, apply, multiply, norm
+from ...maths.vectors import Array, X, Y, multiply, norm
 from ..course import Course
 from ..terrain import Terrain
-from .carriage import follow_ground, lift_off_ground
-from .foot_motion import FootMotion, keep_apart, move_foot
-from .footsteps import Footsteps, Moved, effort, plan_steps
-from .gaits import Pace, Rhythm, keep_time
+from .foot_motion import FootMotion, Tread, keep_apart, move_foot
+from .footsteps import Footsteps, Moved, plan_steps
+from .gaits import Pace
+from .idling import idle_period, standing_alive
 from .manner import Amounts, Manner, carry_on
+from .rhythm import Rhythm, efforts, keep_time
+
+_BUSY = 0.01  # of the natural speed
 
 
 @dataclass(frozen=True)
@@ -30,41 +34,67 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Walk:
-    """`travel` is level and on the floor; `body` also bobs and tilts. Both carry creature space to the world."""
+class Motion:
+    """All its arrays end in the walk's frames.
+
+    `travel` is level and on the floor, and carries creature space to the world.
+    In it, the ground has the `slope` (3, 3, F).
+    """
 
     travel: Affine
-    body: Affine
-    steps: list[Footsteps]
+    slope: Array
     feet: list[FootMotion]
     manner: Manner
+
+    def on(self, frames: slice) -> Motion:
+        return take(self, frames)
+
+    def carried(self, move: Affine) -> Motion:
+        feet = [replace(foot, pose=move @ foot.pose, base=move.carry(foot.base)) for foot in self.feet]
+        return replace(self, travel=move @ self.travel, feet=feet)
+
+
+@dataclass(frozen=True)
+class Walk:
+    motion: Motion
+    steps: list[Footsteps]
     rhythm: Rhythm
 
 
 def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: Style) -> Walk:
-    """The creature stands until frame `start`. The course's heights must be the floor's."""
-    build, amounts = pace.build, style.amounts
-    # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
-    rhythm = keep_time(pace, norm(course.velocity), effort(build, course), start, style.period, len(course.yaw))
-    period = rhythm.period
-    steps, feet = [], []
-    for index, leg in enumerate(build.legs):
-        steps.append(plan_steps(leg, rhythm.phases[index], rhythm, course, start, terrain, style.moved.get(index, {})))
-        feet.append(move_foot(build, leg, steps[-1], rhythm, course, terrain, amounts.foot_roll, style.step_height))
+    """The creature stands until frame `start`, or a cycle begins there. The course's heights must be the floor's."""
+    build, amounts, legs = pace.build, style.amounts, range(len(pace.build.legs))
+    rhythm, tread = (
+        keep_time(pace, course, start, style.period),
+        Tread(amounts.foot_roll, amounts.step_lift, style.step_height),
+    )
+    period, first = rhythm.period, 0 if style.period else start
+    steps = [plan_steps(leg, rhythm, course, first, terrain, style.moved.get(leg, {})) for leg in legs]
+    feet = [move_foot(leg, steps[leg], rhythm, course, terrain, tread) for leg in legs]
     feet = keep_apart(build, feet, course, period)
-    manner = carry_on(pace, course, rhythm, feet, amounts)
 
-    floor, tilt = follow_ground(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)
+    manner = carry_on(pace, course, rhythm, feet, amounts, -np.inf if style.period else start)
+    busy = (norm(efforts(build, course)) > _BUSY * pace.natural_speed) | np.any([foot.swing > 0 for foot in feet], 0)
+    idling = (np.arange(len(busy)) - start) / (style.period or idle_period(pace))
+    manner = standing_alive(manner, pace, busy, idling, amounts.idle)
+
+    floor, slope = _under_feet(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)
     origin = course.position + smooth(np.mean([foot.strayed for foot in feet], 0), 0.5 * period)
     origin[2] = floor
-    travel = Affine(course.frame.linear, origin)
-    # The body turns about its hips. On a slope it stays above its feet, rather than square to them.
-    hips, turn = build.hips.mean(1, keepdims=True), multiply(tilt, from_vector(manner.pelvis))
-    over = apply(tilt, hips + Z * build.rise) if build.is_splayed else hips + Z * build.rise
-    body = travel @ Affine(turn, over + manner.shift - apply(turn, hips))
-    low = build.trunk[:, build.trunk[2] + build.rise < 0.45 * build.size]
-    if low.shape[1]:
-        points = apply(body.linear[:, :, None], low[..., None]) + body.origin[:, None]
-        gaps = np.clip(0.6 * (low[2] + build.rise), 0, 0.06 * build.size)
-        body = Affine(body.linear, body.origin + Z * lift_off_ground(points, gaps, floor, terrain, 0.5 * period))
-    return Walk(travel, body, steps, feet, manner, rhythm)
+    return Walk(Motion(Affine(course.frame.linear, origin), slope, feet, manner), steps, rhythm)
+
+
+def _under_feet(homes: Array, heights: Array, radius: float) -> tuple[Array, Array]:
+    """The floor's height (F,) under the body, and its slope (3, 3, F) in the body's own space.
+
+    `heights` (L, F) are the ground under the legs whose places are `homes` (3, L). Bipeds stay upright.
+    """
+    heights, count = smooth(heights, radius), heights.shape[1]
+    slopes = np.zeros((2, count))
+    if homes.shape[1] > 2:
+        spread = homes[:2] - homes[:2].mean(1, keepdims=True)
+        # A narrow body leans less than its ground does, as a tall animal keeps its legs under it.
+        stiffness = np.diag([0.03, 0.06]) * (spread**2).sum()
+        slopes = np.linalg.solve(spread @ spread.T + stiffness, spread @ (heights - heights.mean(0)))
+    level = heights.mean(0) - homes[:2].mean(1) @ slopes
+    return level, multiply(about(Y, -np.arctan(slopes[0])), about(X, np.arctan(slopes[1])))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from types import TracebackType
 from typing import cast
 
+import bpy
 import numpy as np
-from bpy.types import FModifierCycles, Object, Scene
+from bpy.types import Action, FModifierCycles, Object, Scene
 from mathutils import Matrix
 
 from ...errors import Code, Notice
@@ -32,26 +35,59 @@ from .writer import KeyWriter
 _ALL = (-np.inf, np.inf)
 
 
-class WalkKeys:
-    """Use it in a `with` block: pose `poser` on all `count` frames of the plan, then `write`.
+def _source(rig: Object) -> tuple[Action | None, int]:
+    """The action and the slot that the rig played before any walk."""
+    old = active_action(rig)
+    if made_by(old) == "WALK":
+        return settings_of(old).source, settings_of(old).source_slot
+    return old, versions.slot_handle(rig)
 
-    The frames `window` of the plan become the scene's frames from `first` on.
+
+def _once_if_still(track: Track) -> Track:
+    """Relaxed fingers and folded wings need one key."""
+    if track.name != "rotation" or np.ptp(track.values, axis=1).max() > 0 or not track.place.bone:
+        return track
+    return replace(track, frames=track.frames[:1], values=track.values[:, :1])
+
+
+@contextmanager
+def several_walks(rig: Object) -> Iterator[list[Action]]:
+    """Add each action to the list once it is made. All stay, with the first one playing, or none does."""
+    source, actions = _source(rig), list[Action]()
+    with KeyWriter(rig, "EMPTY", job="WALK") as before:
+        rewind_travel(rig)
+        scratch = before.action
+        try:
+            yield actions
+        except BaseException:
+            bpy.data.batch_remove(actions)
+            raise
+        versions.assign_action(rig.animation_data, actions[0], versions.first_slot(actions[0]))
+    bpy.data.actions.remove(scratch)
+    for action in actions:
+        mark(action, "WALK", *source)
+        action.use_fake_user = True
+
+
+class WalkKeys:
+    """Use it in a `with` block: pose `poser` on all the frames of the plan, then `write`.
+
+    `timing` has their count, those of them that are kept, and the scene's frame for the first of these.
+    An action with a `name` of its own takes over nothing from the last walk.
     """
 
-    def __init__(self, scene: Scene, rig: Object, creature: Creature, count: int, window: slice, first: int) -> None:
+    def __init__(
+        self, scene: Scene, rig: Object, creature: Creature, timing: tuple[int, slice, int], loops: bool, name: str = ""
+    ) -> None:
+        (count, window, first), old = timing, active_action(rig)
         self.rig, self.creature, self.settings = rig, creature, settings_of(rig).walk
-        self.window, self.first, self.notes = window, first, list[Notice]()
-        old = active_action(self.rig)
-        self.rewalks = made_by(old) == "WALK"
-        self.is_shot = self.settings.use_timing and self.settings.cycle == "NONE"
-        self.source = (
-            (settings_of(old).source, settings_of(old).source_slot)
-            if self.rewalks
-            else (old, versions.slot_handle(self.rig))
-        )
-        was_shot = self.rewalks and settings_of(old).is_shot
-        copies = self.is_shot or (self.rewalks and self.settings.keep_edits and not was_shot and was_edited(self.rig))
-        self.writer = KeyWriter(self.rig, "COPY" if copies else "EMPTY", f"{self.rig.name} Walk", job="WALK")
+        self.window, self.first, self.loops, self.notes = window, first, loops, list[Notice]()
+        self.rewalks, self.source = made_by(old) == "WALK", _source(rig)
+        self.last_walk = old if self.rewalks and not name else None
+        self.is_shot = self.settings.use_timing and not loops
+        keeps_edits = self.last_walk and self.settings.keep_edits and not settings_of(old).is_shot and was_edited(rig)
+        into = "COPY" if self.is_shot or keeps_edits else "EMPTY"
+        self.writer = KeyWriter(rig, into, name or f"{rig.name} Walk", job="WALK")
         self._stance = stance_of(self.rig)
         self._object = CurveReader(np.array([float(scene.frame_current)])).basis(Place(self.rig))
         self.poser = RigPoser(
@@ -133,11 +169,11 @@ class WalkKeys:
         else:
             own = self._was_keyed - {place.path(name) for place, name in self._earlier}
             stills = [track for track in stills if track.place.path(track.property_name) not in own]
-            for track in posed + stills + self._switches:
+            for track in [*map(_once_if_still, posed), *stills, *self._switches]:
                 writer.write(track, _ALL, self.settings.keep_edits)
         for place, name in self._earlier:
             writer.restore(place, name)
-        self._loop(self.settings.cycle != "NONE")
+        self._loop(self.loops)
         mark(self.action, "WALK", *self.source)
         settings_of(self.action).is_shot = self.is_shot
         if writer.kept_edits:

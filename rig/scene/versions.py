@@ -66,6 +66,11 @@ def assign_action(user: Any, action: Action | None, handle: int = 0) -> None:
         user.action_slot = next((slot for slot in action.slots if slot.handle == handle), None)
 
 
+def first_slot(action: Action) -> int:
+    """Its handle, or 0."""
+    return next((slot.handle for slot in getattr(action, "slots", ())), 0)
+
+
 def strips(ob: Object) -> Iterator[NlaStrip]:
     """Every NLA strip of `ob`, those inside meta strips too."""
     data = ob.animation_data

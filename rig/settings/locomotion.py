@@ -7,6 +7,7 @@ from bpy.types import Collection, Object, PropertyGroup
 from .properties import (
     Floats,
     Items,
+    angle,
     choice,
     collection,
     length,
@@ -98,7 +99,7 @@ class WalkSettings(OnGround, PropertyGroup):
     path: Object = object_of(("CURVE",), "Path", "The curve to walk along, from its start")
     leader: Object = pointer("Leader", "An animated object to go along with, in place of a path")
     leader_axis: str = choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
-    cycle: str = choice("Cycle", "Make a looping cycle for games, in place of following a path or leader", CYCLES)
+    cycle: str = choice("Cycle", "Make a looping cycle for games: straight on, or as the leader moves", CYCLES)
     travel: str = choice("Travel", "What carries the creature along", TRAVELS)
     gait: str = choice("Gait", "The order and timing of the feet", GAITS)
     duty: float = number(
@@ -110,6 +111,7 @@ class WalkSettings(OnGround, PropertyGroup):
         subtype="FACTOR",
     )
     speed: float = number("Speed", "0 is the gait's natural speed for this body", min=0, unit="VELOCITY")
+    hurry: float = number("Hurry", "Scales the natural speed, where Speed is 0", 1, min=0.2, max=3, subtype="FACTOR")
     life_size: float = number(
         "Life Size",
         "The leg's real length in metres, which sets the pace. 0: its length in the scene if plausible, else 0.9",
@@ -119,8 +121,19 @@ class WalkSettings(OnGround, PropertyGroup):
     stride: float = length(
         "Stride", "The distance from one footprint to the same foot's next. 0 takes it from the speed"
     )
+    step_length: float = number(
+        "Step Length", "Scales the natural stride, where Stride is 0", 1, min=0.4, max=1.5, subtype="FACTOR"
+    )
     cadence: float = number("Cadence", "Cycles a second. 0 takes it from the speed", min=0, max=20, subtype="UNSIGNED")
     step_height: float = length("Step Height", "How high a swinging foot rises. 0 takes it from the body")
+
+    last_speed: float = number("Speed Used", "The last walk's top speed", unit="VELOCITY")
+    last_life_size: float = length("Life Size Used", "The leg's real length in metres, in the last walk")
+    last_stride: float = length("Stride Used", "The last walk's stride, at its top speed")
+    last_cadence: float = number(
+        "Cadence Used", "The last walk's cycles a second, at its top speed", subtype="UNSIGNED"
+    )
+    last_step_height: float = length("Step Height Used", "How high the last walk's soles rose over level ground")
 
     use_timing: bool = switch("Timed Shot", "Leave and arrive on given frames, blending with the animation around them")
     frame_leave: int = whole("Leave", "The frame on which the creature sets off", 1)
@@ -135,8 +148,15 @@ class WalkSettings(OnGround, PropertyGroup):
     lower_arms: float = share("Lower Arms", "Bring the arms down from a T-pose or A-pose", 1)
     arm_swing: float = _amount("Arm Swing", "The swing of the arms against the legs")
     steady_head: float = share("Steady Head", "Keep the head level while the body turns and sways", 1)
-    tail: float = _amount("Tail", "How much the tail follows the hips")
+    tail: float = _amount("Tail", "How much the tail hangs, and follows through")
     lean: float = _amount("Lean", "Lean into turns and with speed")
+    step_lift: float = share("Foot Lift", "How high the feet and knees are lifted, beside the gait's own", 1, 3)
+    stoop: float = angle("Stoop", "Bend the back and hang the head or, below 0, draw them up", low=-0.3, high=0.8)
+    elbow_bend: float = share("Bend Elbows", "The bend of the elbows, beside the gait's own", 1, 4)
+    relax_hands: float = _amount("Relax Hands", "Curl the fingers from a flat hand")
+    idle: float = _amount("Idle", "Breathe and shift the weight while standing")
+    fold_wings: float = share("Fold Wings", "Fold spread wings along the body", 1)
+    follow_through: float = share("Hair and Skirts", "Let chains of bones that hang down trail after the body", 0, 2)
 
     show_footprints: bool = switch(
         "Footprints", "Leave a marker on each footprint. Move one and walk again, and the step follows", True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...maths.rotations import about
 from ...maths.vectors import norm
 from ..anatomy.finding import Found
 from ..anatomy.standing import StandingSkeleton
@@ -12,6 +13,7 @@ from .steps import StanceBuilder
 
 _SPLAYED = 0.2  # radians: legs spread further than this do not stand under a person
 _UPRIGHT = 0.85  # the cosine of the most that a standing trunk leans
+_HOVERS = 0.35  # the slope from hind feet to fore feet
 _LOPSIDED = 0.15  # of a leg's length, between a foot and its twin's mirror image
 
 
@@ -44,6 +46,8 @@ def stand_up(builder: StanceBuilder, clip: Clip | None) -> None:
         builder.centre_trunk(upright=not builder.found.stands)
         if is_person:
             builder.lean_upright()
+        elif clip is not None:
+            builder.lay_paws(clip)
         builder.mirror_limbs()
         if is_person:
             builder.straighten_limbs()
@@ -51,14 +55,27 @@ def stand_up(builder: StanceBuilder, clip: Clip | None) -> None:
             builder.mirror_limbs()
     elif is_person:
         builder.close_legs()
-    builder.level()
+    builder.level(clip)
+
+
+def _set_down(builder: StanceBuilder) -> bool:
+    """Level an insect that was modelled in flight: its feet lie in one plane, but that slopes."""
+    feet = np.concatenate([builder.foot(leg) for leg in builder.legs], 1)
+    ahead, size = builder.found.forward @ feet, builder.skeleton.length(builder.legs[0])
+    if len(builder.legs) < 6 or np.ptp(ahead) < 0.3 * size:
+        return False
+    slope, level = np.polyfit(ahead, feet[2], 1)
+    if abs(slope) < _HOVERS or np.abs(feet[2] - slope * ahead - level).max() > _LOPSIDED * size:
+        return False
+    builder.pose.turn(builder.hub, about(builder.found.left[:, None], np.arctan([slope])))
+    return True
 
 
 def tidy(builder: StanceBuilder) -> bool:
-    """Mend a rest pose that stands, but mid-stride or with its legs spread. False if there was nothing to mend."""
+    """Mend a rest pose that stands, but mid-stride, hovering or with its legs spread. False if it needs nothing."""
     skeleton, found = builder.skeleton, builder.found
     if len(found.legs) not in (2, 4):
-        return False
+        return _set_down(builder)
     size = skeleton.length(builder.legs[0])
     links = np.stack([skeleton.heads[:, leg.foot] - skeleton.heads[:, leg.root] for leg in found.legs], 1)
     ahead, aside, up = found.forward @ links, found.left @ links, links[2]

@@ -38,6 +38,7 @@ _ARMS_OUT = radians(15)
 _INSTEP = radians(24)  # the slope from a person's ankle down to the ball of a flat foot
 _TIPTOE = radians(40)  # a steeper foot is one that the clip never puts flat
 _CLEAR_BEND = radians(8)
+_MOST_UNEVEN = 0.15  # the slope from hind feet to fore feet; with more, the clip is not on the level
 
 
 def _pitched(angle: float) -> Array:
@@ -194,6 +195,18 @@ class StanceBuilder:
                 if norm((link := self._link(leg, at, len(leg)))[:2])[0] > 0.2 * norm(link)[0] > 0:
                     self.pose.turn(name, about(Z, angle_about(Z, link, FORWARD)))
 
+    def _lowest(self, clip: Clip, legs: list[list[int]]) -> float:
+        """The height that those legs' lowest joints have while they bear weight."""
+        heights = [np.min([clip.track(self.skeleton.names[bone]).origin[2] for bone in leg], 0) for leg in legs]
+        return float(np.percentile(heights, 25))
+
+    def lay_paws(self, clip: Clip) -> None:
+        """Each lies as it does while its ankle is lowest, before it rolls off."""
+        for leg, parts in zip(self.legs, self.found.legs, strict=True):
+            frames = self._low_frames(clip, [parts.foot], 0.3)
+            for name in [self.skeleton.names[bone] for bone in leg[leg.index(parts.foot) :] if not parts.pointed]:
+                self.pose.aim(name, self.pose.direction(name, own_up(clip, name, frames)), Z)
+
     def _standing_frames(self, clip: Clip, leg: list[int], parts: FoundLeg) -> Array:
         frames = self._low_frames(clip, [parts.foot, leg[-1]], 0.15)
         knee, ankle = (clip.track(self.skeleton.names[leg[leg.index(parts.foot) - up]]).origin for up in (1, 0))
@@ -211,17 +224,25 @@ class StanceBuilder:
             if foot in self.skeleton.skinned:
                 self.pose.turn(foot, multiply(before, transpose(nearest_rotation(self.pose.clip.world(foot).linear))))
 
-    def level(self) -> None:
-        """Pitch the body until the hind and fore feet share a floor, and put it on that floor over the origin."""
+    def foot(self, leg: list[int], to_its_end: bool = True) -> Array:
+        """The lowest of its joints, and of its end."""
+        points = [self._joint(leg[0]) + self._link(leg, 0, end) for end in range(1, len(leg) + to_its_end)]
+        return min(points, key=lambda point: point[2, 0])
 
-        def foot(leg: list[int]) -> Array:
-            points = [self._joint(leg[0]) + self._link(leg, 0, end) for end in range(1, len(leg) + 1)]
-            return min(points, key=lambda point: point[2, 0])
+    def level(self, clip: Clip | None = None) -> None:
+        """Pitch the body until the hind and fore feet share a floor, and put it on that floor over the origin.
 
+        Bones may end higher above the floor in one pair of legs than in the other. A `clip` shows by how much.
+        """
         if len(self.legs) > 2:
-            hind, fore = (np.mean([foot(leg) for leg in row], 0) for row in (self.legs[:2], self.legs[-2:]))
-            self.pose.aim(self.hub, across(fore - hind, LEFT), FORWARD)
+            hind, fore = (
+                np.mean([self.foot(leg, not clip) for leg in row], 0) for row in (self.legs[:2], self.legs[-2:])
+            )
+            way = across(fore - hind, LEFT)
+            higher = self._lowest(clip, self.legs[-2:]) - self._lowest(clip, self.legs[:2]) if clip else 0.0
+            slope = higher / max(float(norm(way)[0]), 1e-30)
+            self.pose.aim(self.hub, way, FORWARD + Z * slope * (abs(slope) < _MOST_UNEVEN))
         centre = self._middle(self.legs)
-        centre[2] = min(foot(leg)[2] for leg in self.legs)
+        centre[2] = min(self.foot(leg)[2] for leg in self.legs)
         if not self.pose.skeleton[self.hub].connected:
             self.pose.move(self.hub, self.pose.clip.armature.origin - centre)

@@ -139,14 +139,14 @@ def test_a_gap_is_a_missed_threshold_but_is_written(tmp_path):
 
 def test_bake_holds(tmp_path):
     rig = walking_biped()
-    api.add_hold(rig, bones=["hand.L"], frame_start=2, frame_end=6)
+    api.add_hold(rig, bones=["hand.L"], frame_start=14, frame_end=18)
     report("bake", save(tmp_path / "in.blend"), "--holds", "--max-gap", "1mm")
-    assert np.ptp(joints(load(tmp_path / "in_baked.blend"), range(2, 7))["hand.L"], axis=0).max() < 1e-3
+    assert np.ptp(joints(load(tmp_path / "in_baked.blend"), range(14, 19))["hand.L"], axis=0).max() < 1e-3
     report("bake", tmp_path / "in.blend", "--holds", "--name", "Contact")
     rig = load(tmp_path / "in_baked.blend")
     assert rig.animation_data.action.name == "Contact"
     play_clip(rig, "Walk")
-    assert np.ptp(joints(rig, range(2, 7))["hand.L"], axis=0).max() > 5e-3
+    assert np.ptp(joints(rig, range(14, 19))["hand.L"], axis=0).max() > 5e-3
 
 
 def test_a_file_without_holds_is_told_where_they_come_from(tmp_path):

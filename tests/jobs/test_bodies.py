@@ -32,14 +32,15 @@ def test_arms_are_lowered_and_costumes_left_alone(costume):
         upper = played.track(elbow.name) - played.track(root)
         lower = played.track(elbow.name, (0, elbow.length, 0)) - played.track(elbow.name)
         assert all(-link[:, 2].mean() > 0.7 * np.linalg.norm(link[0]) for link in (upper, lower))
-    worn = {row[0] for row, own in zip(body.rows, bodies.person(costume=costume).rows) if own[0][-2] in "JKMNW"}
+    worn = {row[0] for row, own in zip(body.rows, bodies.person(costume=costume).rows) if own[0][-2] in "JKMN"}
     assert all(rig.pose.bones[bone].matrix_basis.is_identity for bone in worn)
 
 
-def test_a_horse_carries_its_shoulder_blades_and_hip_bones_with_the_trunk():
+def test_a_horse_glides_its_shoulder_blades_and_carries_its_hip_bones_with_the_trunk():
     rig, played = walked(bodies.quadruped(kind="horse"))
     for bone in [bone for bone in rig.pose.bones if "Girdle" in bone.name]:
-        assert np.ptp(np.linalg.inv(played.poses[bone.parent.name]) @ played.poses[bone.name], axis=0).max() < 1e-4
+        turn = np.ptp(np.linalg.inv(played.poses[bone.parent.name]) @ played.poses[bone.name], axis=0).max()
+        assert 0.1 < turn < 0.5 if "Fore" in bone.name else turn < 1e-4
     played.assert_planted(1.0)
 
 

@@ -95,7 +95,7 @@ def test_an_unevenly_posed_insect_is_found_at_any_heading(yaw):
     strip_names(rig)
     rig.rotation_euler.z += yaw
     api.detect_legs(rig)
-    assert len(rig.surefoot.legs) == 6 and not rig.surefoot.body.stance
+    assert len(rig.surefoot.legs) == 6 and len(rig.surefoot.body.stance) == 1  # it hovers, so its body is levelled
 
 
 def test_no_legs_is_a_refusal():

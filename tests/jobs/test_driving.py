@@ -7,7 +7,7 @@ from kit import dist, go, head, mixamo, real, refused, state, straight, where
 
 from surefoot import api
 from surefoot.examples.building import mesh
-from surefoot.jobs.drive import Drive
+from surefoot.jobs.feet.drive import Drive
 
 
 def ramp(rig, slope=0.2):

@@ -10,7 +10,7 @@ from kit import BENT, animate, degrees_apart, dist, edit, keys, play, polyline, 
 from surefoot import api
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped, quadruped
-from surefoot.jobs.plant import planting
+from surefoot.jobs.feet.plant import planting
 from surefoot.rig.overlays.sketch import sketch_rig
 from surefoot.rig.scene import versions
 

@@ -16,6 +16,7 @@ from surefoot.examples import creatures, grounds
 NEEDED = {
     "drag": {"bone": "hand.L"},
     "set_role": {"role": "HEAD"},
+    "use_preset": {"preset": "STROLL"},
     "toggle_pin": {"bone": "hand.L"},
     "drag_limit": {"handle": "hinge_min", "to": (0, 0, 0)},
 }
@@ -30,6 +31,7 @@ BY_FRAME = {
     "fit_limits": {},
     "plant": {},
     "walk": {},
+    "walk_set": {},
 }
 
 

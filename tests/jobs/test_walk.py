@@ -13,9 +13,9 @@ from surefoot.examples import grounds
 from surefoot.examples.building import make_active
 from surefoot.examples.creatures import biped, crawler, quadruped
 from surefoot.jobs.creature import creature_of
+from surefoot.jobs.feet.walk import walking
 from surefoot.jobs.parts.itinerary import read_pace
-from surefoot.jobs.walk import walking
-from surefoot.locomotion.gait.gaits import keep_time
+from surefoot.locomotion.gait.rhythm import keep_time
 from surefoot.maths.signals import spans
 from surefoot.rig.scene import versions
 
@@ -72,6 +72,7 @@ def test_footfall_order_and_duty_measured_from_the_poses(scene, make, gait, phas
     for leg in rig.surefoot.legs:
         points = {(contact.bone, contact.point[:]) for contact in leg.contacts}
         still = np.min([dist(np.diff(played.track(*point), axis=0)) for point in points], 0) < 1.5e-5
+        still[period - 1] = still[period - 2]  # the seam is tested by itself
         assert still.mean() == pytest.approx(duty, abs=0.03)
         landings.append(max(spans(still), key=lambda span: span[1] - span[0] - 1e6 * (span[0] == 0))[0] / period)
     assert np.abs((np.subtract(landings, landings[0]) - phases + 0.5) % 1 - 0.5).max() < 0.03, np.round(
@@ -99,7 +100,7 @@ def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scen
     stops = [(0, 0, 0), (0, -4, 0), (0, -4, 0), (0, -3, 0), (1, -3, 0), (1, -3, 0)]
     leader = mover(np.multiply(stops, far), (1, 130, 200, 280, 380, 520))
     animate(leader, "rotation_euler", (400, 520), [(0, 0, 0), (0, 0, 2 * np.pi)])
-    rig = walker(make, 0, leader=leader)
+    rig = walker(make, 0, leader=leader, idle=0)
     assert not api.walk(rig).warnings
     played = Played(rig)
     played.assert_planted(SIZES[make])
@@ -113,10 +114,10 @@ def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scen
 @pytest.mark.parametrize("stride", [0, 0.8])
 @pytest.mark.parametrize("creep", [0, 1e-6, 1e-3])
 def test_a_leader_that_hardly_moves_is_stood_by_without_an_endless_cycle(scene, monkeypatch, creep, stride):
-    def bounded(pace, speed, *others):
-        rhythm = keep_time(pace, speed, *others)
+    def bounded(pace, course, *others):
+        rhythm = keep_time(pace, course, *others)
         # Smoothing takes time and memory by the length of a cycle.
-        assert (1 / rhythm.cycles).max() < 1.001 * len(speed)
+        assert (1 / rhythm.cycles).max() < 1.001 * len(course.yaw)
         return rhythm
 
     monkeypatch.setattr("surefoot.locomotion.gait.plan.keep_time", bounded)

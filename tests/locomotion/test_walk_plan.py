@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from arrays import at_rest, skeleton_of
 
+from surefoot.locomotion.body.posing import walk_contacts
 from surefoot.locomotion.build import standing
 from surefoot.locomotion.contacts.contact import Contact, contacts_within
 from surefoot.locomotion.course import Route, along_route
 from surefoot.locomotion.creature import BodyBones, LegBones
 from surefoot.locomotion.gait.gaits import Pace
 from surefoot.locomotion.gait.plan import Style, plan_walk
-from surefoot.locomotion.gait.posing import walk_contacts
 from surefoot.locomotion.measuring import measure_creature
 from surefoot.locomotion.surface import Plane
 from surefoot.locomotion.terrain import Terrain

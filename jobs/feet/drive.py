@@ -11,25 +11,25 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..errors import Code, SurefootError
-from ..locomotion.build import standing
-from ..locomotion.course import Course
-from ..locomotion.gait.driving import Driver
-from ..maths.affine import Affine
-from ..maths.vectors import X, Z, apply
-from ..rig.keys.tracks import Track
-from ..rig.keys.writer import KeyWriter
-from ..rig.overlays.drive_preview import DrivePreview
-from ..rig.overlays.guides import new_empty
-from ..rig.scene.channels import Place
-from ..rig.scene.ground import ground_name, read_terrain
-from ..rig.scene.versions import active_action
-from ..rig.settings.access import settings_of
-from .creature import creature_of
-from .live import paused
-from .parts.frames import check_size
-from .parts.itinerary import read_pace
-from .preflight import preflight
+from ...errors import Code, SurefootError
+from ...locomotion.build import standing
+from ...locomotion.course import Course
+from ...locomotion.gait.driving import Driver
+from ...maths.affine import Affine
+from ...maths.vectors import X, Z, apply
+from ...rig.keys.tracks import Track
+from ...rig.keys.writer import KeyWriter
+from ...rig.overlays.drive_preview import DrivePreview
+from ...rig.overlays.guides import new_empty
+from ...rig.scene.channels import Place
+from ...rig.scene.ground import ground_name, read_terrain
+from ...rig.scene.versions import active_action
+from ...rig.settings.access import settings_of
+from ..creature import creature_of
+from ..live import paused
+from ..parts.frames import check_size
+from ..parts.itinerary import read_pace
+from ..preflight import preflight
 from .walk import WalkReport, walk
 
 _CROUCH = 0.05  # of a leg's length, so that the previewed feet stay within reach

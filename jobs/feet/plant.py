@@ -9,42 +9,42 @@ from dataclasses import dataclass, field
 import numpy as np
 from bpy.types import Action, Object
 
-from ..errors import Code, Notice
-from ..locomotion.contacts.contact import Contact
-from ..locomotion.contacts.footholds import Setting
-from ..locomotion.contacts.merging import merged, with_edits
-from ..locomotion.faults import Stage
-from ..locomotion.fit.problem import TRUNK
-from ..locomotion.loops import CLOSED
-from ..locomotion.planting import plant_clip
-from ..maths.affine import Affine
-from ..maths.batches import take
-from ..maths.vectors import Array, norm
-from ..progress import Work, part, run
-from ..rig.controls.generators import check_legs_follow_controls
-from ..rig.creature.reading import read_creature
-from ..rig.creature.root_bone import added_root
-from ..rig.keys.active_clip import Repeat, digest
-from ..rig.keys.planted_action import eased_range, writing_planted
-from ..rig.keys.results import made_by, mark, playing
-from ..rig.keys.rig_poser import RigPoser
-from ..rig.keys.tracks import Track
-from ..rig.keys.writer import KeyWriter
-from ..rig.scene import versions
-from ..rig.scene.curves import CurveReader
-from ..rig.settings.access import settings_of
-from ..rig.settings.contacts import bearers, has_belt, store_belt, store_contacts, stored_contacts
-from ..rig.settings.references import curves_of_renamed_bones, follow_renames_in_clip, remember_bone
+from ...errors import Code, Notice
+from ...locomotion.contacts.contact import Contact
+from ...locomotion.contacts.footholds import Setting
+from ...locomotion.contacts.merging import merged, with_edits
+from ...locomotion.faults import Stage
+from ...locomotion.fit.problem import TRUNK
+from ...locomotion.loops import CLOSED
+from ...locomotion.planting import plant_clip
+from ...maths.affine import Affine
+from ...maths.batches import take
+from ...maths.vectors import Array, norm
+from ...progress import Work, part, run
+from ...rig.controls.generators import check_legs_follow_controls
+from ...rig.creature.reading import read_creature
+from ...rig.creature.root_bone import added_root
+from ...rig.keys.active_clip import Repeat, digest
+from ...rig.keys.planted_action import eased_range, writing_planted
+from ...rig.keys.results import made_by, mark, playing
+from ...rig.keys.rig_poser import RigPoser
+from ...rig.keys.tracks import Track
+from ...rig.keys.writer import KeyWriter
+from ...rig.scene import versions
+from ...rig.scene.curves import CurveReader
+from ...rig.settings.access import settings_of
+from ...rig.settings.contacts import bearers, has_belt, store_belt, store_contacts, stored_contacts
+from ...rig.settings.references import curves_of_renamed_bones, follow_renames_in_clip, remember_bone
+from ..creature import check_travel, creature_of
+from ..parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
+from ..parts.inspecting import in_own_lap, inspecting, own_lap
+from ..parts.placing import Layout, laying_out
+from ..parts.plant_keys import posing
+from ..parts.plant_request import is_partly, source_of, timing_settings
+from ..parts.survey import Subject
+from ..preflight import preflight
+from ..report import count_text, frames_text
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
-from .creature import check_travel, creature_of
-from .parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
-from .parts.inspecting import in_own_lap, inspecting, own_lap
-from .parts.placing import Layout, laying_out
-from .parts.plant_keys import posing
-from .parts.plant_request import is_partly, source_of, timing_settings
-from .parts.survey import Subject
-from .preflight import preflight
-from .report import count_text, frames_text
 
 
 @dataclass(frozen=True)

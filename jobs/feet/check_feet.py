@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 
 from bpy.types import Action, Object, Scene
 
-from ..errors import Code, SurefootError
-from ..locomotion.contacts.contact import Contact
-from ..locomotion.creature import Creature
-from ..locomotion.faults import Stage
-from ..maths.vectors import Z, flat
-from ..progress import run
-from ..rig.keys.results import made_by
-from ..rig.scene.versions import active_action
-from ..rig.settings.access import settings_of
-from ..rig.settings.contacts import bearers, has_belt, stored_belt, stored_contacts
-from ..rig.settings.locomotion import OnGround
-from .creature import creature_of
-from .parts.footing import Footing, ground_warnings, measuring
-from .parts.inspecting import all_contacts, found_belt, own_lap
-from .parts.survey import Subject, Survey, clip_frames, has_ground, on_ground, on_own_floor, surveying
-from .preflight import preflight
-from .report import Report, count_text, length_text
+from ...errors import Code, SurefootError
+from ...locomotion.contacts.contact import Contact
+from ...locomotion.creature import Creature
+from ...locomotion.faults import Stage
+from ...maths.vectors import Z, flat
+from ...progress import run
+from ...rig.keys.results import made_by
+from ...rig.scene.versions import active_action
+from ...rig.settings.access import settings_of
+from ...rig.settings.contacts import bearers, has_belt, stored_belt, stored_contacts
+from ...rig.settings.locomotion import OnGround
+from ..creature import creature_of
+from ..parts.footing import Footing, ground_warnings, measuring
+from ..parts.inspecting import all_contacts, found_belt, own_lap
+from ..parts.survey import Subject, Survey, clip_frames, has_ground, on_ground, on_own_floor, surveying
+from ..preflight import preflight
+from ..report import Report, count_text, length_text
 
 _MOST_FINDINGS = 50
 _VERBS = {"SLIDE": "slides", "SKATE": "skates", "PENETRATION": "sinks", "FLOAT": "floats", "POP": "pops"}

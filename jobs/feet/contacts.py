@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from bpy.types import Object, Scene
 
-from ..errors import Code, Notice, SurefootError
-from ..locomotion.contacts.contact import Contact, Marker
-from ..locomotion.parts import ORIGIN, sole_points
-from ..rig.creature.reading import read_parts
-from ..rig.scene.channels import armature_of
-from ..rig.settings.access import settings_of
-from ..rig.settings.contacts import Bearer, store_contacts
-from ..rig.settings.lists import remove_item
+from ...errors import Code, Notice, SurefootError
+from ...locomotion.contacts.contact import Contact, Marker
+from ...locomotion.parts import ORIGIN, sole_points
+from ...rig.creature.reading import read_parts
+from ...rig.scene.channels import armature_of
+from ...rig.settings.access import settings_of
+from ...rig.settings.contacts import Bearer, store_contacts
+from ...rig.settings.lists import remove_item
+from ..creature import creature_of, leg_index
+from ..preflight import preflight
+from ..report import Report
 from .check_feet import needs_action
-from .creature import creature_of, leg_index
-from .preflight import preflight
-from .report import Report
 
 
 def add_contact(

@@ -1,0 +1,1 @@
+"""The jobs that put a creature's feet on the ground."""

@@ -1,0 +1,97 @@
+"""Baking the cycles that a game needs, in one run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...errors import Notice
+from ...locomotion.build import standing
+from ...locomotion.gait.moves import Move, game_moves
+from ...progress import Work, part, run
+from ...rig.keys.walk_action import several_walks
+from ...rig.settings.access import settings_of
+from ..creature import creature_of
+from ..parts.footing import Footing
+from ..parts.itinerary import cycle_of, read_pace
+from ..parts.survey import Subject
+from ..parts.walk_bake import Baked, baking_walk
+from ..preflight import preflight
+from ..report import count_text
+from .walk import WalkReport, note_used
+
+
+@dataclass(frozen=True)
+class GameCycle:
+    """It repeats from `frame_end` on, and goes `speed` world units and `turn` radians to the left in a second."""
+
+    name: str
+    action: str
+    frame_end: int
+    speed: float
+    turn: float
+
+
+@dataclass(frozen=True)
+class WalkSetReport(WalkReport):
+    """Its action, frames and speed are the walk's. Its footing has the faults of all the `cycles`."""
+
+    cycles: tuple[GameCycle, ...] = ()
+
+
+def walk_set(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkSetReport:
+    """Bake an action each for idling, walking, running, backing, strafing and turning on the spot.
+
+    They are in place, unless `rig.surefoot.walk.cycle` is "ROOT_MOTION". The rig is left playing the walk.
+    """
+    return run(baking_set(rig), progress)
+
+
+def baking_set(rig: Object) -> Work[WalkSetReport]:
+    preflight(rig, uses_frames=True, writes_keys=True)
+    with creature_of(rig) as (scene, creature, warnings):
+        settings, subject = settings_of(rig).walk, Subject.of(scene, rig, creature)
+        pace, baked = read_pace(scene, rig, standing(creature.build)), dict[str, Baked]()
+        moves = game_moves(pace, settings.speed / pace.fps)
+        trips = {
+            name: cycle_of(scene, rig, creature, move, settings.cycle != "ROOT_MOTION") for name, move in moves.items()
+        }
+        with several_walks(rig) as actions:
+            for order, (name, trip) in enumerate(trips.items()):
+                work = baking_walk(subject, moves[name].pace, trip, f"{rig.name} {name}")
+                baked[name] = yield from part(work, order / len(trips), (order + 1) / len(trips))
+                actions.append(baked[name].action)
+    warnings += [Notice(f"{name}: {notice}", notice.code) for name, own in baked.items() for notice in own.warnings]
+    faults = sorted((fault for own in baked.values() for fault in own.footing.faults), key=lambda fault: -fault.amount)
+    walk = baked["Walk"]
+    footing: Footing = replace(walk.footing, faults=tuple(faults))
+    settings.last_result = f"{count_text(len(baked), 'cycle')}; {footing.text(scene)}"
+    note_used(rig, moves["Walk"].pace, walk)
+    cycles = tuple(_cycle(name, moves[name], own) for name, own in baked.items())
+    lines = [f"  '{own.action}': frames {scene.frame_start}-{own.frame_end}{_motion_text(own)}" for own in cycles]
+    return WalkSetReport(
+        summary="\n".join([f"Baked {settings.last_result}", *lines]),
+        warnings=tuple(warnings),
+        action=walk.action.name,
+        frame_start=scene.frame_start,
+        frame_end=int(walk.frames[-1]),
+        steps=walk.steps,
+        gaits=walk.plan.rhythm.names or (settings.gait,),
+        speed=walk.speed,
+        footing=footing,
+        unreached=walk.unreached,
+        cycles=cycles,
+    )
+
+
+def _cycle(name: str, move: Move, baked: Baked) -> GameCycle:
+    return GameCycle(name, baked.action.name, int(baked.frames[-1]), baked.speed, move.turn * move.pace.fps)
+
+
+def _motion_text(cycle: GameCycle) -> str:
+    if cycle.turn:
+        return f", {abs(np.degrees(cycle.turn)):.3g}° a second"
+    return f", {cycle.speed:.3g} units a second" if cycle.speed else ""

@@ -1,0 +1,1 @@
+"""Puts a planned walk on a skeleton, part by part. `posing.py` gives the order."""

@@ -1,0 +1,98 @@
+"""Lets a walker's arms hang, and swings them as its gait does."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...maths.affine import Affine
+from ...maths.rotations import about, arc, from_vector, to_vector
+from ...maths.signals import rate, smooth
+from ...maths.vectors import Array, X, Y, Z, apply, dot, multiply, norm, smoothstep, transpose, unit
+from ...skeleton.anatomy.ends import is_astray
+from ...skeleton.anatomy.names import is_twist_bone
+from ..creature import ArmBones
+from ..gait.plan import Motion
+from .trunk import Trunk
+from .walker import Walker
+
+_ROOM = 0.1  # of a leg, between a hip joint and a hanging wrist
+_MOST_OUT = 0.55  # radians
+_SHORT_ARM, _OFF_THE_GROUND = (0.45, 0.3), 0.2  # of a leg
+_SHORT_BEND = 1.0  # radians
+_LEVEL_SWING = 0.35  # of a person's, for a biped that carries its trunk level
+_WRIST_LAG = 0.012  # cycles by which a loose hand trails its forearm
+
+
+def swing_arm(walker: Walker, arm: ArmBones, trunk: Trunk, motion: Motion) -> dict[str, Affine]:
+    """Key an arm's bones, or return where its control and poles should go."""
+    path = walker.creature.skeleton.path(arm.root, arm.hand, f"Arm '{arm.name}'")
+    if not (found := _elbow(walker, path)):
+        return {}
+    elbow, joints = found
+    # The gait's angles are from the upright, however the chest leans and turns.
+    carried = multiply(
+        trunk.body.linear, trunk.chest if arm.control or not walker.girdle(arm.root) else trunk.shoulders
+    )
+    level = from_vector(to_vector(multiply(transpose(carried), motion.travel.linear)) * walker.uprightness)
+    upper, lower, wrist = _turns(walker, joints, _hand_length(walker, path[elbow], joints), motion)
+    upper = multiply(level, upper)
+    if not arm.control:
+        for bone, rotation in ((path[0], upper), (path[elbow], lower), (path[-1], wrist))[: len(path)]:
+            walker.turn(bone, rotation)
+        return {}
+    spine = walker.build.hips.mean(1, keepdims=True) / 2 + joints[:, :1] * (X + Z) / 2
+    shoulder = trunk.body @ Affine.about(trunk.chest, spine) @ Affine.about(upper, joints[:, :1])
+    hand = shoulder @ Affine.about(lower, joints[:, 1:2]) @ Affine.about(wrist, joints[:, 2:])
+    poles = {pole: shoulder @ walker.standing(pole) for pole in arm.poles}
+    return poles | {arm.control: hand @ walker.standing(arm.control)}
+
+
+def _elbow(walker: Walker, path: list[str]) -> tuple[int, Array] | None:
+    """Its place in the path, and the shoulder, elbow and wrist (3, 3) in creature space."""
+    heads = np.concatenate([walker.creature.head(name) for name in path], 1)
+    if len(path) == 2:  # the arm ends with its forearm, whose tail an importer may have made up
+        upper_arm = np.diff(heads)
+        forearm = unit(walker.standing(path[-1]).linear[:, 1]) * norm(upper_arm)
+        is_onward = dot(forearm, upper_arm)[0] > 0.3 * norm(upper_arm)[0] ** 2
+        heads = np.c_[heads, heads[:, 1:] + (forearm if is_onward else upper_arm)]
+    along = np.concatenate([[0], norm(np.diff(heads)).cumsum()])
+    inner = [index for index in range(1, heads.shape[1] - 1) if not is_twist_bone(path[index])]
+    if not inner:
+        return None
+    elbow = min(inner, key=lambda index: abs(along[index] / along[-1] - 0.5))
+    return elbow, heads[:, [0, elbow, -1]]
+
+
+def _hand_length(walker: Walker, forearm: str, joints: Array) -> float:
+    """How far the joints below the elbow go on past the wrist."""
+    skeleton = walker.creature.skeleton
+    bones = [bone for bone in skeleton.descendants(forearm) if not is_astray(skeleton, bone)]
+    reach = max((norm(walker.creature.head(bone) - joints[:, 1:2])[0] for bone in bones), default=0.0)
+    return float(max(reach - norm(np.diff(joints))[1], 0))
+
+
+def _turns(walker: Walker, joints: Array, hand: float, motion: Motion) -> tuple[Array, Array, Array]:
+    """Of the upper arm, and after it the forearm and the hand: each (3, 3, F) in creature space."""
+    build, lowering = walker.build, walker.amounts.lower_arms
+    (upper, lower), shoulder = np.diff(joints).T[..., None], joints[:, 0]
+    side, length = float(np.sign(shoulder[1])), float(norm(np.diff(joints)).sum())
+    angles = motion.manner.arms[:, int(side < 0)]
+    mean = smooth(angles, walker.period)
+    is_short = float(smoothstep(np.array(length / build.size), *_SHORT_ARM))
+    lively = _LEVEL_SWING + (1 - _LEVEL_SWING) * walker.uprightness
+    forwards, out, bend, inwards = mean * [[lively], [1], [1], [1]] + (angles - mean) * lively
+    # Short arms are carried bent, and long ones bent enough to stay off the ground.
+    below_elbow = (shoulder[2] + build.rise - _OFF_THE_GROUND * build.size - norm(upper)[0]) / (norm(lower)[0] + hand)
+    least = max(_SHORT_BEND * is_short, float(np.arccos(np.clip(below_elbow, 0, 1))))
+    bend = np.hypot(bend, least) - mean[2] * (1 - lowering)
+    room = np.clip((np.abs(build.hips[1]).max() + _ROOM * build.size - abs(shoulder[1])) / length, 0, _MOST_OUT)
+    out = out - mean[1] + np.maximum(mean[1], room * max(walker.uprightness, 1 - is_short))
+
+    lowered = from_vector(to_vector(arc(upper, -Z)) * lowering)
+    straightened = multiply(from_vector(to_vector(arc(apply(lowered, lower), -Z)) * lowering), lowered)
+    raised = multiply(about(Y, -forwards), about(X, side * out * lowering))
+    raised = multiply(raised, about(Z, -side * inwards * lowering))
+    upper_turn, lower_turn = multiply(raised, lowered), multiply(multiply(raised, about(Y, -bend)), straightened)
+    trailing = about(Y, _WRIST_LAG * walker.period * rate(smooth(forwards + bend, 0.1 * walker.period)))
+    wrist = multiply(transpose(straightened), multiply(trailing, straightened))
+    return upper_turn, multiply(transpose(upper_turn), lower_turn), wrist

@@ -1,0 +1,185 @@
+"""A walk's clock: on each frame, where each leg is in its cycle, and which gaits' curves it follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...maths.signals import peak, rate, sample, smooth, spans
+from ...maths.vectors import Array, norm, smoothstep
+from ..build import Build
+from ..course import Course
+from .curves import Channel, GaitCurves, LegCurves
+from .gaits import Gait, Pace, by_speed, gaits_for, other_ways
+
+# In cycles, as in the ACCAD takes: the body sets off before the first foot lifts, and stops after the last one lands.
+FIRST_LIFT, _LAST_LANDING = 0.26, 0.3
+_SHORTEST_BOUT, _LAST_STEPS = 1.8, 3.0  # cycles: the last steps are shortened so as to end on a whole one
+# How much shorter than a step ahead is one backwards, and one sideways on upright legs.
+_BACKWARDS, _SIDEWAYS = 1.3, 2.2
+_FULLEST = 1.15  # of the captured motion, for a stride that is longer
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """On each frame: `phases` (L, F) in cycles, whole on landing; duty, spring, cycles a frame and tempo (F,).
+
+    `mix` has the curves that are followed, each with its share (F,). `names` are the gaits that were chosen by speed.
+    """
+
+    build: Build
+    phases: Array
+    duty: Array
+    spring: Array
+    cycles: Array
+    tempo: Array
+    mix: list[tuple[GaitCurves, Array]]
+    names: tuple[str, ...]
+
+    @property
+    def period(self) -> float:
+        """Frames to a usual cycle."""
+        return float(np.median(1 / self.cycles))
+
+    def on(self, frames: Array) -> Rhythm:
+        """At those frames, which need not be whole."""
+        rows = (sample(row, frames) for row in (self.phases, self.duty, self.spring, self.cycles, self.tempo))
+        phases, duty, spring, cycles, tempo = rows
+        mix = [(curves, sample(share, frames)) for curves, share in self.mix]
+        return Rhythm(self.build, phases, duty, spring, cycles, tempo, mix, self.names)
+
+    def fullness(self, stride: Array) -> Array:
+        """Those strides (F,), as a share of the ones that the curves were seen with."""
+        seen = sum(share * curves.stride_at(self.tempo.clip(*curves.tempos)) for curves, share in self.mix)
+        seen = np.minimum(seen * self.build.stature, self.build.longest_support / self.duty)
+        return np.asarray(np.minimum(stride / seen, _FULLEST))
+
+    def going(self, course: Course) -> Array:
+        """(F,): the fullness of the body's own strides, from 0 when it stands to about 1 on the move."""
+        return smooth(self.fullness(norm(course.velocity) / self.cycles), 0.3 * self.period)
+
+    def mixed(self, leg: int, read: Callable[[LegCurves, Array], Array]) -> Array:
+        """The mix of what `read` finds in each gait's curves for that leg, given how fast it goes for the gait."""
+        row, side = self.build.rows[leg], self.build.legs[leg].side
+        return np.asarray(sum(share * read(gait.leg(row, side), gait.fast(self.tempo)) for gait, share in self.mix))
+
+    def of_foot(self, channel: Channel, leg: int, stage: Array | float) -> Array:
+        """(F,). `stage` runs from 0 to 1 while the foot is down, and on to 2 as it swings."""
+
+        def read(curves: LegCurves, fast: Array) -> Array:
+            duty = curves.duty_at(fast)
+            return curves.at(channel, np.minimum(stage, 1) * duty + np.maximum(stage - 1, 0) * (1 - duty), fast)
+
+        return np.asarray(self.mixed(leg, read)[0])
+
+    def of_body(self, channel: Channel, legs: Array) -> tuple[Array, Array]:
+        """The mean (width, F) that those legs ask for, and the swing about it. Each has its say by its own phase."""
+        means, values = [], []
+        for leg in legs.tolist():
+
+            def read(curves: LegCurves, fast: Array, phase: Array = self.phases[leg]) -> Array:
+                at = phase + (curves.duty_at(fast) - self.duty) / 2  # so that the middles of their supports agree
+                return np.array([curves.mean(channel, fast), curves.at(channel, at, fast)])
+
+            mean, value = self.mixed(leg, read) * (channel.mirror if self.build.legs[leg].side < 0 else 1)
+            means.append(mean)
+            values.append(value)
+        return np.mean(means, 0), np.mean(values, 0) - np.mean(means, 0)
+
+
+def efforts(build: Build, course: Course) -> Array:
+    """(3, F): the travel a frame that sets the legs' pace, from going ahead, to the left and round."""
+    (ahead, aside, _), turning = course.velocity, np.abs(rate(course.yaw))
+    wide = np.abs(aside) + turning * np.abs(build.homes[0]).max() * (not build.is_splayed)
+    return np.array(
+        [
+            np.where(ahead < 0, _BACKWARDS, 1) * ahead,
+            np.copysign(wide, aside) * (1.0 if build.is_splayed else _SIDEWAYS),
+            turning * max(float(norm(build.homes).max()), 0.75 * min(build.longest_support, build.size)),
+        ]
+    )
+
+
+def keep_time(pace: Pace, course: Course, start: int, period: float = 0.0, longest: float = 0.0) -> Rhythm:
+    """The creature stands until frame `start`. A cycle forces the frames to a `period`, and lands on `start`.
+
+    No cycle takes more frames than the course has, or than `longest` if that is given.
+    """
+    build, speed, effort, reach = pace.build, norm(course.velocity), efforts(pace.build, course), pace.period
+    top = peak(speed, 0.8 * reach)
+    gaits, chosen, names = _choose_gaits(pace, speed, top)
+    picks = np.eye(len(gaits))[:, chosen]
+    shares, even = smooth(picks, 0.6 * reach), smooth(speed, 0.5 * reach)
+    phases, duties = (np.array(part) for part in zip(*(pace.timing(gait, even) for gait in gaits), strict=True))
+    offsets = smooth(np.unwrap((phases * picks[:, None]).sum(0), period=1), 0.9 * reach)
+    duty, spring = (duties * shares).sum(0), np.array([gait.spring for gait in gaits]) @ shares
+    going = smoothstep(speed / np.maximum(top, 1e-30), 0.15, 0.7)
+    duty = duty + np.maximum(0.62 - duty, 0) * (1 - going)
+    if period:
+        cycles = np.full(len(speed), 1 / period)
+        clock = (np.arange(len(speed)) - start) / period + offsets[0, start]
+    else:
+        rates = np.array([pace.cycles(norm(effort), duty, gait) for gait in gaits])
+        # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
+        cycles = np.maximum(smooth((rates * shares).sum(0), 0.3 * reach), 1 / (longest or len(speed)))
+        clock = _in_step(pace, cycles, norm(effort), duty + offsets[0], start)
+    mix = [(gait.curves, share) for gait, share in zip(gaits, shares, strict=True)]
+    if not build.is_splayed:
+        mix = _by_direction(build, mix, smooth(course.velocity[:2], 0.5 * reach))
+    mix = [(curves, share) for curves, share in mix if share.max() > 1e-6]
+    phases = np.maximum.accumulate(clock - offsets, 1)
+    return Rhythm(build, phases, duty, spring * going, cycles, pace.tempo(even), mix, names)
+
+
+def _choose_gaits(pace: Pace, speed: Array, top: Array) -> tuple[list[Gait], Array, tuple[str, ...]]:
+    """The gaits that are used, which of them on each frame (F,), and their names in the order of their use."""
+    if pace.gait:
+        return [pace.gait], np.zeros(len(speed), int), ()
+    table, known, has_many = by_speed(pace.build), gaits_for(pace.build), len(pace.build.legs) > 4
+    # A slow gait is for going slowly, not for the moments before and after going fast.
+    paced = np.where(top < 0.03 * (speed.max() or 1), speed.max(), top)
+    paced = np.maximum(paced, peak(speed, 3 * pace.period) * has_many)
+    chosen = np.searchsorted([froude for _, froude in table], (paced / pace.unit_speed) ** 2, "right") - 1
+    chosen[top < 0.03 * speed.max()] *= has_many
+    names = tuple(table[index][0] for index in dict.fromkeys(chosen[speed >= 0.05 * speed.max()].tolist()))
+    used, chosen = np.unique(chosen, return_inverse=True)
+    return [known[table[index][0]] for index in used], chosen, names
+
+
+def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: int) -> Array:
+    """(F,): the clock, set so that each bout of walking starts with a whole step and ends with one.
+
+    The first leg lifts when the clock reads `lifts_at` (F,), give or take half a cycle.
+    """
+    clock = np.concatenate([[0], cycles[:-1].cumsum()])
+    readings, shifts = [], [0.0]  # at those readings of that clock, it is set forward by so much
+
+    def set_to(reading: float, wanted: float, least: float) -> None:
+        readings.append(reading)
+        shifts.append(shifts[-1] + (wanted - reading - shifts[-1] - least) % 0.5 + least)
+
+    for first, stop in spans(effort > 0.004 * effort.max()):
+        first = max(first - 1, start)
+        if readings and clock[first] - readings[-1] < 0.5:
+            continue
+        set_to(clock[first], lifts_at[first] - FIRST_LIFT, -0.25)
+        is_free = not (pace.cadence or pace.stride) and stop < len(clock) and not pace.build.is_splayed
+        if is_free and clock[stop] - clock[first] > _SHORTEST_BOUT:
+            readings.append(max(clock[stop] - _LAST_STEPS, clock[first] + 1e-6))
+            shifts.append(shifts[-1])
+            set_to(clock[stop], _LAST_LANDING, -0.15)
+    return np.asarray(clock + np.interp(clock, readings, shifts[1:])) if readings else clock
+
+
+def _by_direction(
+    build: Build, ahead: list[tuple[GaitCurves, Array]], velocity: Array
+) -> list[tuple[GaitCurves, Array]]:
+    """The curves for going `ahead` give way to those of the other ways, as `velocity` (2, F) turns from them."""
+    parts = np.maximum(np.array([-velocity[0], velocity[1], -velocity[1]]), 0) ** 2
+    # A creature that hardly moves has no direction.
+    squares = (velocity**2).sum(0)
+    shares = smoothstep(parts / (squares + 1e-3 * squares.max() + 1e-30), 0.1, 0.9)
+    ahead = [(curves, share * (1 - shares.sum(0))) for curves, share in ahead]
+    return [*ahead, *zip(other_ways(build), shares, strict=True)] if shares.any() else ahead

@@ -1,0 +1,117 @@
+"""A foot's roll: it lands on its heel, lies flat, rises on its ball, and leaves over the tips of its toes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...maths.affine import Affine
+from ...maths.rotations import about
+from ...maths.vectors import Array, Y, apply, flat, multiply, smoothstep
+from ..build import Sole
+from .curves import FLAT, Channel, LegCurves
+from .rhythm import Rhythm
+
+# Of the hips' height: the lengths from the ankle to the ball and to the tip that the captured curves suit.
+_TO_BALL, _TO_TIP, _SHORTEST_TOE = 0.15, 0.3, 0.02
+_FLAT_WITHIN, _LEAVES_AT, _TIPS_BY = 0.05, 1.25, 0.25  # radians
+_PAW_STRIKE = 0.15  # of a heel strike, for a foot that lands on its toes
+_ON_THE_BALL, _MOST_TIPTOE = 0.35, 1.1  # the pitch up to which toes lie flat, and the most that they take of any more
+
+
+@dataclass(frozen=True)
+class Roll:
+    """The foot of that leg, on the N frames of `rhythm`, at `stage` (N,) of steps of this `fullness` (N,).
+
+    A stage runs from 0 to 1 while the foot is down, and on to 2 as it swings. `amount` scales its pitch.
+    """
+
+    leg: int
+    rhythm: Rhythm
+    stage: Array
+    fullness: Array
+    amount: float
+
+    @property
+    def sole(self) -> Sole:
+        return self.rhythm.build.legs[self.leg].sole
+
+    def curve(self, channel: Channel) -> Array:
+        return self.rhythm.of_foot(channel, self.leg, self.stage)
+
+    @cached_property
+    def lift(self) -> Array:
+        """Of the ankle, as the gait has it."""
+        return self._since_flat(Channel.LIFT) * self.rhythm.build.stature
+
+    @cached_property
+    def pitch(self) -> Array:
+        """Toes down. It is exactly zero while the foot lies flat."""
+        build, sole = self.rhythm.build, self.sole
+        if sole.pointed:
+            return np.zeros(len(self.stage))
+        pitch = self._since_flat(Channel.PITCH)
+        pitch = pitch * np.tanh(np.maximum(np.abs(pitch) - _FLAT_WITHIN, 0) / (3 * _FLAT_WITHIN))
+        # A long foot lifts its ankle as far with less of a turn.
+        length = max(sole.ball[0] / _TO_BALL, sole.tip[0] / _TO_TIP, build.stature) / build.stature
+        # And a tall, short one would tip over, and let its ankle down.
+        length = max(length, _LEAVES_AT / (2 * np.arctan2(sole.tip[0], sole.ankle[2]) + _TIPS_BY))
+        strike = 1.0 if build.is_plantigrade else _PAW_STRIKE
+        return np.asarray(pitch * self.fullness * self.amount * np.where(pitch > 0, 1, strike) / length)
+
+    @cached_property
+    def tiptoe(self) -> Array:
+        """The pitch of the toes: as much as lifts the ankle to where the gait has it."""
+        sole, toes = self.sole, self.sole.tip[0] - self.sole.ball[0]
+        if not sole.has_toe or toes < _SHORTEST_TOE * self.rhythm.build.stature:
+            return np.zeros(len(self.stage))
+        reach = (sole.ankle - sole.ball)[:, None]
+        lacking = self.lift * self.fullness * self.amount - (apply(about(Y, self.pitch), reach) - reach)[2]
+        beyond = np.maximum(self.pitch - _ON_THE_BALL, 0)
+        most = _MOST_TIPTOE * beyond * smoothstep(beyond, -0.1, 0.2) * (self.stage > FLAT)
+        return np.asarray(most * np.tanh(np.maximum(lacking / toes, 0.3 * most) / np.maximum(most, 1e-9)))
+
+    @cached_property
+    def pose(self) -> Affine:
+        """In the footprint's frame."""
+        pivot = np.where(self.pitch > 0, self.sole.ball[:, None], self.sole.heel[:, None])
+        on_toes = Affine.about(about(Y, self.tiptoe), self.sole.tip[:, None])
+        return on_toes @ Affine.about(about(Y, self.pitch - self.tiptoe), pivot)
+
+    @property
+    def ankle(self) -> Array:
+        return self.pose.carry(self.sole.ankle[:, None])
+
+    @property
+    def held(self) -> Array:
+        """(3, N): whether the heel, the ball and the tip stand still. A pointed leg has only a heel."""
+        on_ball = (self.pitch >= 0) & (self.tiptoe == 0) & (not self.sole.pointed)
+        return np.asarray((self.stage <= 1) & np.array([self.pitch <= 0, on_ball, self.tiptoe > 0]))
+
+    @cached_property
+    def progress(self) -> Array:
+        """The share of its way that a swinging ankle has gone."""
+        share = np.maximum(self.stage - 1, 0)
+
+        def gone(curves: LegCurves, fast: Array) -> Array:
+            duty = curves.duty_at(fast)
+            phases = (duty, duty + share * (1 - duty), 1 + 0 * duty)
+            left, now, landed = (curves.at(Channel.ALONG, phase, fast)[0] + phase for phase in phases)
+            return np.asarray((now - left) / (landed - left))
+
+        even = smoothstep(share)
+        return np.asarray(even + (self.rhythm.mixed(self.leg, gone) - even) * np.minimum(self.fullness, 1))
+
+    def _since_flat(self, channel: Channel) -> Array:
+        return np.asarray(self.curve(channel) - self.rhythm.of_foot(channel, self.leg, FLAT))
+
+
+def sole_points(sole: Sole, pose: Affine, bend: Array) -> Array:
+    """(3, K, F): the heel, ball and tip in the world, of a foot whose toes are bent up by `bend` (F,)."""
+    if sole.pointed:
+        return pose.origin[:, None]
+    toes, ball = multiply(pose.linear, about(Y, -bend)), pose.carry(sole.ball[:, None])
+    ends = [ball + apply(toes, (point - sole.ball)[:, None]) for point in (flat(sole.ball), sole.tip)]
+    return np.stack([pose.carry(sole.heel[:, None]), *ends], 1)

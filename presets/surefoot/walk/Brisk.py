@@ -1,0 +1,3 @@
+import bpy
+
+bpy.ops.surefoot.use_preset(preset="BRISK")
