@@ -14,7 +14,7 @@ from ...skeleton.anatomy.roles import Role
 from ..creature import ArmBones
 from .walker import Walker
 
-# Of a hand at rest: the bends of a finger's three joints, from the knuckle (Lee and Jung 2014), and of a thumb's.
+# Of a hand at rest, by eye: the bends of a finger's three joints, from the knuckle, and of a thumb's.
 _FINGER, _THUMB = np.radians([28, 34, 16]), np.radians([0, 12, 14])
 _SAME = 0.05  # of a bone's length
 _MORE_EACH = 0.12  # from the index finger to the little one

@@ -21,8 +21,8 @@ _MOST_LAG = 0.3  # of that way
 _HANGS = (1.9, 1.3)  # of a leg: a tail that is longer is carried by its muscles
 _THICK = (0.2, 0.12)  # and so is one whose root is thicker
 _DROOP = np.radians([35, 80])  # below the level, at the root and the tip of one that hangs
-_SAG = np.radians(16)  # and all along one that is carried
-_SWISH, _WAVES = 0.22, 0.35  # radians to the side at its tip, and the cycles by which that is late
+_SAG = np.radians([30, 2])  # and of one that is carried
+_SWISH, _LATE = 0.45, 0.17  # radians to the side at its tip, and the cycles by which that is late, a leg of its length
 _STREAMS = (0.3, 2.0, 0.75)  # the tempos between which it rises, and the share of its droop that it then loses
 _CLEAR, _SHORTEST = 0.015, 0.12  # of a leg
 
@@ -96,13 +96,17 @@ def _carried(walker: Walker, tail: list[str], joints: Array, motion: Motion) -> 
     # One that is held up, as a squirrel's is, stays up. So does a bird's, and an insect's is its abdomen.
     sags = (len(build.pairs) > 1 or walker.uprightness > 0.5) * (np.average(below, weights=norm(links) + 1e-30) > -0.6)
     sags *= len(tail) > 1  # one bone may be a control that bends many
-    least = _SAG + (np.interp(along, (0, 0.7), _DROOP) - _SAG) * loose
+    least = np.interp(along, (0.3, 1), _SAG) * (1 - loose) + np.interp(along, (0, 0.7), _DROOP) * loose
     droop, manner, amount = below + np.maximum(least - below, 0) * sags, motion.manner, walker.amounts.tail
     rises = _STREAMS[2] * smoothstep(manner.tempo, *_STREAMS[:2])
     pitch = droop[:, None] - np.maximum(droop, 0)[:, None] * rises - manner.tail * along[:, None] * loose * sags
     turned = apply(about(Y[:, None], (below[:, None] - pitch) * min(amount, 1)), links[..., None])
     # Each step sends a wave down it.
-    wave = np.sin(2 * np.pi * (manner.phase - _WAVES * along[:, None])) * manner.going * (1 - rises)
+    wave = (
+        np.sin(2 * np.pi * (manner.phase - _LATE * (1 + norm(links).cumsum()[:, None] / build.size)))
+        * manner.going
+        * (1 - rises)
+    )
     turned = apply(about(Z[:, None], wave * _SWISH * along[:, None] * amount * (not build.is_splayed)), turned)
     return np.asarray(joints[:, :1, None] + np.pad(turned.cumsum(1), ((0, 0), (1, 0), (0, 0))))
 

@@ -15,9 +15,9 @@ from .walker import Walker
 _SPREAD = 0.6  # of its length: a wing that reaches less far to the side is folded already
 _ELBOW, _WRIST = 0.2, 0.48  # of its length
 # Radians back from straight out: the arm, the forearm, the hand, and the feathers or fingers, which close like a fan.
-_SWEEPS, _FAN = np.radians([70, -62, 84]), np.radians(86)
-_MOST_DRAPE, _DRAPES = np.radians(50), 0.25  # it lies down the flank by that, but by no more than this of its height
-_CLEAR = 0.3  # of its height
+_SWEEPS, _FAN = np.radians([76, -70, 85]), np.radians(86)
+_MOST_DRAPE, _DRAPES = np.radians(50), 0.12  # it lies down the flank by that, but by no more than this of its height
+_CLEAR = 0.5  # of its height
 
 
 def fold_wings(walker: Walker, motion: Motion, terrain: Terrain) -> None:

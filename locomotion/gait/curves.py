@@ -16,7 +16,7 @@ from ...maths.vectors import Array, clip
 
 GRAVITY = 9.81
 FLAT = 0.35  # of a support phase: the foot lies flat then, and a foot that stands is held there
-_STRIDE_POWER = 0.6  # of the speed, outside the captured ones (Alexander 1976)
+_STRIDE_POWER = 0.6  # of the speed, outside the captured ones: Alexander's rule
 
 
 class Channel(StrEnum):

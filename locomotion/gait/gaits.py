@@ -35,7 +35,7 @@ class Gait:
 
 
 def gaits_for(build: Build) -> dict[str, Gait]:
-    """The gaits that suit this many legs, slowest first. Their figures are the customary ones (Hildebrand 1965)."""
+    """The gaits that suit this many legs, slowest first. Their figures are the customary ones."""
     rows, right = build.rows, np.array([leg.side < 0 for leg in build.legs]) * 0.5
     is_upright = len(build.legs) == 4 and not build.is_splayed
     amble, trot, gallop = (captured(name) if is_upright else stepping() for name in ("amble", "trot", "gallop"))

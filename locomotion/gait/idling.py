@@ -1,4 +1,4 @@
-"""A creature that stands breathes, and shifts its weight as the ACCAD actor does."""
+"""A creature that stands breathes and shifts its weight. One that walks never quite repeats."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from .gaits import Pace
 from .manner import Manner
 from .tables import captured, idle_time
 
-_CALM = 0.5  # of the actor's fidgeting
-_BREATHS = 2  # to a cycle: 13 a minute for a person, who at rest takes 12 to 18
+_CALM, _ON_THE_MOVE = 0.5, 0.2  # of the ACCAD actor's fidgeting
+_UNEVEN_ARMS = 0.12  # of their swing
+_BREATHS = 2  # to a cycle: about 13 a minute for a person
 _CHEST_PITCH, _SHRUG, _HEAVE = 0.012, 0.02, 0.003  # radians, and hip heights
 _SETTLES = 2.0  # beats after its last move, and before its next
 
@@ -46,3 +47,14 @@ def standing_alive(manner: Manner, pace: Pace, busy: Array, phase: Array, amount
         head=manner.head + head * (1 if build.is_biped else 3),
         shrug=manner.shrug + _SHRUG * breath,
     )
+
+
+def wandering(manner: Manner, phase: Array, period: float, amount: float) -> Manner:
+    """With a trace of the idle cycle at `phase` (F,) in its head, chest and arms, so that no two strides are alike."""
+    curves, share = captured("idle").legs[0], np.minimum(manner.going, 1) * amount
+    chest, head = (
+        curves.at(channel, phase, 0 * phase) * share * _ON_THE_MOVE for channel in (Channel.CHEST, Channel.HEAD)
+    )
+    swing = manner.arms - smooth(manner.arms, period)
+    uneven = _UNEVEN_ARMS * np.sin(2 * np.pi * phase * np.array([[1.7], [2.3]])) * share
+    return replace(manner, chest=manner.chest + chest, head=manner.head + head, arms=manner.arms + swing * uneven)

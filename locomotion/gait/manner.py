@@ -16,7 +16,7 @@ from .rhythm import FIRST_LIFT, Rhythm
 
 _CROUCH, _BOB_DEPTH = 0.06, 0.02  # of a leg
 _TRACK = 0.08  # of a leg: feet that are further out than this need more of a weight shift than the captured one
-_DOG_LEG = 0.57  # metres. Larger animals have stiffer backs (Gambaryan 1974)
+_DOG_LEG = 0.57  # metres. Larger animals have stiffer backs
 _STIFFEST = 0.45
 _LOOKS_AHEAD = 0.4  # cycles: in the ACCAD turn, the head leads the hips by about that
 _MOST_LOOK, _MOST_CURL, _MOST_BANK, _MOST_LEAN = 0.7, 0.45, 0.35, 0.2  # radians

@@ -16,7 +16,7 @@ from ..terrain import Terrain
 from .foot_motion import FootMotion, Tread, keep_apart, move_foot
 from .footsteps import Footsteps, Moved, plan_steps
 from .gaits import Pace
-from .idling import idle_period, standing_alive
+from .idling import idle_period, standing_alive, wandering
 from .manner import Amounts, Manner, carry_on
 from .rhythm import Rhythm, efforts, keep_time
 
@@ -77,6 +77,8 @@ def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: S
     busy = (norm(efforts(build, course)) > _BUSY * pace.natural_speed) | np.any([foot.swing > 0 for foot in feet], 0)
     idling = (np.arange(len(busy)) - start) / (style.period or idle_period(pace))
     manner = standing_alive(manner, pace, busy, idling, amounts.idle)
+    if not style.period:
+        manner = wandering(manner, idling, period, amounts.idle)
 
     floor, slope = _under_feet(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)
     origin = course.position + smooth(np.mean([foot.strayed for foot in feet], 0), 0.5 * period)

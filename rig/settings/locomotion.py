@@ -154,7 +154,9 @@ class WalkSettings(OnGround, PropertyGroup):
     stoop: float = angle("Stoop", "Bend the back and hang the head or, below 0, draw them up", low=-0.3, high=0.8)
     elbow_bend: float = share("Bend Elbows", "The bend of the elbows, beside the gait's own", 1, 4)
     relax_hands: float = _amount("Relax Hands", "Curl the fingers from a flat hand")
-    idle: float = _amount("Idle", "Breathe and shift the weight while standing")
+    idle: float = _amount(
+        "Idle", "Breathe and shift the weight while standing, and vary a little from stride to stride"
+    )
     fold_wings: float = share("Fold Wings", "Fold spread wings along the body", 1)
     follow_through: float = share("Hair and Skirts", "Let chains of bones that hang down trail after the body", 0, 2)
 
