@@ -8,15 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..maths.affine import Affine
-from ..maths.rotations import nearest_rotation
+from ..maths.rotations import distance, nearest_rotation
 from ..maths.signals import cover
-from ..maths.vectors import Array, Z, multiply, norm
+from ..maths.vectors import Array, Z, multiply, norm, transpose
 from ..skeleton.ik.limb_clip import LimbClip
 from ..skeleton.ik.limb_ik import LimbIK, Target
 from ..skeleton.poser import Poser
+from ..solvers.blend import made_legal
 from ..solvers.chain import Options
 from ..solvers.continuity import RunEnds
 from .creature import Creature, Leg
+
+_MOSTLY = 0.8  # of the frames
+_EXACT = 1e-4  # radians
 
 
 @dataclass(frozen=True)
@@ -94,8 +98,24 @@ def _solve(poser: Poser, creature: Creature, goal: FootGoal, within: float) -> A
     leg = goal.leg
     limb = LimbClip(poser.part(leg.chain), tuple(map(poser.limit, leg.chain)), leg.point)
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
-    ik = LimbIK(Options(tolerance=within * creature.build.size), poser.hints(leg.chain))
-    posed = ik.solve(limb, Target(goal.ankle, rotation), RunEnds()).limb
+    target, tolerance = Target(goal.ankle, rotation), within * creature.build.size
+    posed, is_met = _as_fitted(limb, target, tolerance)
+    if not is_met.all():
+        solved = LimbIK(Options(tolerance=tolerance), poser.hints(leg.chain)).solve(limb, target, RunEnds()).limb
+        # The solver bends a leg in its own way. Where it is only out of reach, both ways are straight.
+        may_mix = is_met.mean() > _MOSTLY and limb.is_rigid and all(limit.is_free for limit in limb.limits)
+        posed = limb.turned(np.where(is_met, posed.rotations, solved.rotations)) if may_mix else solved
     for joint, bone in enumerate(leg.chain):
         poser.set(bone, rotation=posed.rotations[:, :, joint])
     return posed.tip.origin
+
+
+def _as_fitted(limb: LimbClip, target: Target, tolerance: float) -> tuple[LimbClip, Array]:
+    """With only its foot turned, and where (F,) that meets the target within the bones' limits."""
+    rotations = limb.rotations.copy()
+    if target.rotation is not None:
+        turn = multiply(transpose(nearest_rotation(limb.tip.linear)), target.rotation)
+        rotations[:, :, -1] = multiply(rotations[:, :, -1], turn)
+    posed = limb.turned(rotations)
+    is_met = (norm(posed.tip.origin - target.position) <= tolerance) & (target.angle_from(posed.tip.linear) < _EXACT)
+    return posed, is_met & (distance(made_legal(limb.limits, rotations), rotations).max(0) < _EXACT)

@@ -126,7 +126,13 @@ def cycle_of(scene: Scene, rig: Object, creature: Creature, move: Move, in_place
     check_legged_size(rig, creature, 2 * margin + period, "Raise the Speed, or shorten the Stride")
     home, own = creature.to_creature.inverted(), move.course(np.arange(-margin, period + margin + 1.0))
     ahead = apply(home.linear, X)
-    course = Course(flat(home.carry(own.position)), own.yaw + np.arctan2(ahead[1, 0], ahead[0, 0]))
+    # It turns about the armature's origin, if that is under it, so that a turn on the spot has no travel.
+    pivot = flat(creature.to_creature.carry(creature.stance.armature.origin))
+    pivot *= norm(pivot) < 0.5 * creature.build.size
+    course = Course(
+        flat(home.carry(own.position + pivot - apply(own.frame.linear, pivot))),
+        own.yaw + np.arctan2(ahead[1, 0], ahead[0, 0]),
+    )
     return Itinerary(course, margin, scene.frame_start, margin + period, period, in_place)
 
 

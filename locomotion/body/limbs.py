@@ -128,8 +128,10 @@ class StandingLeg:
         axes = np.stack([apply(moves[at].linear, self.axes[:, order]) for order, at in enumerate(self.hinges)], 1)
         ranges = widen(self.ranges, count).copy()
         ranges[0] = np.maximum(ranges[0], np.minimum(STRAIGHTEST, bends - _PLAY))
-        if self.hock >= 0:
-            ranges[1, self.hock] += (bends[self.hock] + _PLAY - ranges[1, self.hock]) * (1 - self._unlocked(foot))
+        if self.hock >= 0 and self.is_fore:
+            ranges[1, self.hock] = np.minimum(
+                ranges[1, self.hock], bends[self.hock] + _PLAY + self._unlocked(foot) ** 2
+            )
 
         printed = Affine(foot.pose.linear, foot.pose.origin + joints[:, -1] - ankle)
         to_print = self.leg.to_print @ self.walker.creature.to_creature.inverted()

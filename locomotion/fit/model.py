@@ -89,6 +89,12 @@ class PosedLimb:
         """(F,): how much further the links reach than they should."""
         return np.asarray(norm(self.tip - self.root) - norm(self.end - self.root))
 
+    @property
+    def levers(self) -> Array:
+        """(H, F): how much that grows as each hinge bends."""
+        line = unit(self.end - self.root)
+        return np.array([dot(line, cross(a, self.tip - h)) for a, h in zip(self.axes, self.hinges, strict=True)])
+
 
 class Pose:
     """The reference, corrected by `values` (N, F). Shifts are in world units."""

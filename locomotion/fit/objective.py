@@ -12,7 +12,7 @@ import numpy as np
 
 from ...maths.banded import Smoothness
 from ...maths.batches import widen
-from ...maths.vectors import Array, cross, dot, norm, unit
+from ...maths.vectors import Array, dot, norm, unit
 from .bounds import Bound
 from .model import Gradient, Layout, Pose, Row, Unknown
 from .problem import TOE, TRUNK, Problem
@@ -100,10 +100,7 @@ class Objective:
     def reaching(self, pose: Pose, firmness: float) -> Iterator[Row]:
         """One row a limb: its links span the way from its root to its end."""
         for index, posed in enumerate(pose.limbs):
-            line = unit(posed.end - posed.root)
-            levers = np.array(
-                [dot(line, cross(a, posed.tip - h)) for a, h in zip(posed.axes, posed.hinges, strict=True)]
-            )
+            line, levers = unit(posed.end - posed.root), posed.levers
             levers = np.where(np.abs(levers) < _LEAST_LEVER, -_LEAST_LEVER, levers)
             weight = self._yielding(np.abs(posed.slack), min(firmness, _EXACT * self.stiffness), 10.0)
             yield Row(posed.slack, weight, _apart(pose, index, -line) | {(index, Unknown.BEND): levers})

@@ -31,6 +31,7 @@ _FROM_AFAR = ((3.0, 3e-3), (1e2, 1e-3), (1e4, 2e-4), (np.inf, 5e-5), (np.inf, 1e
 _FROM_NEAR = ((1e4, 5e-5), (np.inf, 1e-5))
 _MOSTLY = 0.3  # of its samples: where a near reference misses on fewer, the rest is left as it is
 _CALM_FROM, _MOST_STEPS, _LONGEST_TURN = 10, 16, 0.5
+_LAST_TURN = 0.01
 _NEARBY = 0.35  # seconds: late steps change only what is this near something that is still not met
 _AT_ONCE = 512  # samples, so that the work stays in the cache
 _SETTLED, _CLEAR = 1.5e-4, 0.05  # of a leg
@@ -69,7 +70,17 @@ def fit(problem: Problem, surface: Surface, weights: Weights = Weights(), is_nea
         for key, at in rows.items():
             values[layout.rows[key]] = found[at]
     units = layout.by_kind({kind: problem.size if kind in _SHIFTS else 1.0 for kind in Unknown})
-    return Pose(problem, layout, values * units[:, None])
+    return _closed(Pose(problem, layout, values * units[:, None]))
+
+
+def _closed(pose: Pose) -> Pose:
+    """With the last trace of slack taken up by the hinges. An IK solver would bend them as it saw fit."""
+    values = pose.values.copy()
+    for index, limb in enumerate(pose.limbs):
+        levers, is_trace = limb.levers, np.abs(limb.slack) < 3 * _SETTLED * pose.problem.size
+        step = levers * limb.slack * is_trace / ((levers**2).sum(0) + (1e-3 * pose.problem.size) ** 2)
+        values[pose.layout.rows[index, Unknown.BEND]] -= np.clip(step, -_LAST_TURN, _LAST_TURN)
+    return Pose(pose.problem, pose.layout, values)
 
 
 def _limb_groups(limbs: int, count: int) -> list[list[int]]:

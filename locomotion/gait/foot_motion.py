@@ -10,7 +10,7 @@ from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.rotations import slerp
 from ...maths.signals import cover, sample
-from ...maths.vectors import Array, Z, across, apply, flat, multiply, norm, smoothstep, unapply, unit
+from ...maths.vectors import Array, X, Z, across, apply, flat, multiply, norm, smoothstep, unapply, unit
 from ..build import Build
 from ..course import Course
 from ..terrain import Terrain
@@ -22,6 +22,7 @@ from .rolling import Roll, sole_points
 _TOES_STRAIGHT = 0.45  # of a swing
 _LEAST_LIFT = 0.45  # of the captured lift, for the shortest step
 _CLEAR, _CLEAR_WHEN_FLAT, _MORE_LIFT = 0.015, 0.045, 0.14  # of the hips' height
+_ANKLE, _KNUCKLE = 0.06, 0.1  # and its skin, ahead of the ankle and over the ball
 _EASING = 9  # the higher, the sooner a swing goes over from the speed of the roll to its own
 _NUDGE = 1e-3  # of a stage, to tell a speed by
 
@@ -146,6 +147,10 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         * stature
     )
     clear *= np.sin(np.pi * share)
+    if not now.sole.pointed:  # with its toes down, a foot leads with its back
+        back = [flat(now.sole.ball), now.sole.ankle + _ANKLE * stature * X[:, 0]]
+        back[0][2] = min(_KNUCKLE * stature, now.sole.ankle[2])
+        points = np.concatenate([points, np.stack([pose.carry(point[:, None]) for point in back], 1)], 1)
     lift = more + terrain.clearance(points + Z[:, None] * more, base[2], swinging, clear)
 
     off_plan = flat(swings.starts.origin - steps.planned)

@@ -34,14 +34,14 @@ class Footsteps:
     holds: Footholds
 
 
-def plan_steps(index: int, rhythm: Rhythm, course: Course, start: int, terrain: Terrain, moved: Moved) -> Footsteps:
+def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain: Terrain, moved: Moved) -> Footsteps:
     """Of that leg, for a creature that stands until frame `start`. The course's heights are its floor."""
     leg = rhythm.build.legs[index]
     lands, lifts = _times(rhythm.phases[index], rhythm.duty, start)
     # Each footprint lies where the foot would stand, at the moment when the gait has it there.
     under = FLAT + sample(rhythm.of_foot(Channel.ALONG, index, FLAT) / rhythm.duty, lands)
     middle = lands + (np.minimum(lifts, len(course.yaw)) - lands) * np.clip(under, *_UNDER)
-    middle[0] = start
+    middle[0] = max(start, 0)
     there = course.at(middle)
     home = np.repeat(leg.home[:, None], len(middle), 1)
     going = np.minimum(rhythm.fullness(np.abs(course.velocity[0]) / rhythm.cycles), 1)
@@ -60,10 +60,10 @@ def plan_steps(index: int, rhythm: Rhythm, course: Course, start: int, terrain: 
     return Footsteps(lands[kept], lifts, planned, yaw, terrain.footholds(leg.sole, spots, yaw, leg.side, fixed))
 
 
-def _times(phase: Array, duty: Array, start: int) -> tuple[Array, Array]:
+def _times(phase: Array, duty: Array, start: float) -> tuple[Array, Array]:
     """When a leg with this `phase` (F,) would land and lift. It stands before the first time and after the last."""
     frames = np.arange(len(phase))
-    cycles = np.arange(np.ceil(phase[0]) + 1, np.floor(phase[-1]) + 1)
+    cycles = np.arange(np.floor(phase[0]) + 1, np.floor(phase[-1]) + 1)
     lands = np.interp(cycles, phase, frames)
     lifts = np.interp(cycles - 1, np.maximum.accumulate(phase - duty), frames)
     lands, lifts = lands.round(4), lifts.round(4)  # a foot that lands on a whole frame must be down on it

@@ -91,10 +91,8 @@ def carry_on(
 
     shifts = np.stack([shift(legs) for legs in build.pairs], 1)
     shifts[1] += _weight_shift(pace, course, rhythm, feet, going, start) * amounts.sway
-    pelvis = turn(Channel.TURN, hind) * [[supple], [supple**0.5], [supple]]
-    chest = (
-        turn(Channel.CHEST, hind) if build.is_biped else turn(Channel.TURN, fore) * [[supple], [supple**0.5], [supple]]
-    )
+    pelvis = turn(Channel.TURN, hind) * [[supple], [1], [supple]]
+    chest = turn(Channel.CHEST, hind) if build.is_biped else turn(Channel.TURN, fore) * [[supple], [1], [supple]]
     head = turn(Channel.HEAD, every) * supple
     neck = np.add(*rhythm.of_body(Channel.NECK, fore) * np.array([amounts.lean, amounts.bob])[:, None, None])[0] * going
     tail = np.add(*rhythm.of_body(Channel.TAIL, hind))[0] * going

@@ -68,12 +68,12 @@ def plan_walk(pace: Pace, course: Course, start: int, terrain: Terrain, style: S
         keep_time(pace, course, start, style.period),
         Tread(amounts.foot_roll, amounts.step_lift, style.step_height),
     )
-    period, first = rhythm.period, 0 if style.period else start
+    period, first = rhythm.period, -np.inf if style.period else start
     steps = [plan_steps(leg, rhythm, course, first, terrain, style.moved.get(leg, {})) for leg in legs]
     feet = [move_foot(leg, steps[leg], rhythm, course, terrain, tread) for leg in legs]
     feet = keep_apart(build, feet, course, period)
 
-    manner = carry_on(pace, course, rhythm, feet, amounts, -np.inf if style.period else start)
+    manner = carry_on(pace, course, rhythm, feet, amounts, first)
     busy = (norm(efforts(build, course)) > _BUSY * pace.natural_speed) | np.any([foot.swing > 0 for foot in feet], 0)
     idling = (np.arange(len(busy)) - start) / (style.period or idle_period(pace))
     manner = standing_alive(manner, pace, busy, idling, amounts.idle)

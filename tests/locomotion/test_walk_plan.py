@@ -37,11 +37,11 @@ def test_a_creature_is_measured_in_its_own_space():
 def test_the_planned_contacts_stand_still_on_the_ground():
     creature = biped()
     pace = Pace(standing(creature.build), 0.9, 30)
-    course = along_route(Route(X * [0, 5], 0.5), pace.natural_speed, pace.period).padded(120, 120)
+    course = along_route(Route(X * [0, 5], 0.5), pace.natural_speed, pace.period, pace.gravity).padded(120, 120)
     walk = plan_walk(pace, course, 120, Terrain(Plane.level(0.0), 0.9), Style())
-    for leg, foot, contacts in zip(creature.legs, walk.feet, walk_contacts(creature, walk)):
+    for leg, foot, contacts in zip(creature.legs, walk.motion.feet, walk_contacts(creature, walk.motion)):
         heels = [contact for contact in contacts if contact.bone == leg.foot]
-        assert len(heels) > 3 and len(contacts) == 2 * len(heels)
+        assert len(heels) > 3 and 2 * len(heels) < len(contacts) <= 3 * len(heels)
         for heel in heels:
             track = (foot.pose @ leg.to_print @ creature.stance.world(leg.foot)).carry(heel.point)
             held = track[:, heel.start : heel.end + 1]
