@@ -160,6 +160,8 @@ class Job:
     def result(self, kind: str) -> Result:
         """What to write in a file of this format."""
         document, options, action = self.document, self.options, bpy.data.actions[self.report.action]
+        if kind == "bvh" and isinstance(self.report, api.WalkSetReport):
+            raise SurefootError("A BVH holds one clip. Write the set to a .glb, .fbx or .blend.", Code.BAD_OPTION)
         name = options.name or (self.source.name if self.source else "")
         others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
         name = name or unique_name(action.name, [clip.name for clip in others])

@@ -10,6 +10,7 @@ import numpy as np
 from ..maths.vectors import Array, X, norm
 
 _STRAIGHTEST = 0.998  # of a leg's length; any closer and the knee snaps
+_ROCKS = np.radians([28, 50])  # onto its heel, and onto its tip
 _WITH_ANKLE, _GATHERED = 1.08, 0.7
 
 
@@ -175,8 +176,10 @@ def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size:
         heel, tip = (
             np.array([end[0], low[1, np.abs(low[0] - end[0]) < 0.03 * size].mean(), level]) for end in (heel, tip)
         )
-        inset = 0.08 * (tip - heel)  # soles are rounded
-        heel, tip = heel + inset, tip - inset / 2
+        # Each end is where a rounded sole touches as it rocks, so that no skin beyond it dips into the ground.
+        above = low[2] - low[2].min()
+        heel[0], tip[0] = (low[0] + above / np.tan(_ROCKS[0])).min(), (low[0] - above / np.tan(_ROCKS[1])).max()
+        tip[0] = max(tip[0], heel[0] + 0.01 * size)
     else:
         level = 0.0 if 0 <= lowest < 0.12 * size else lowest - 0.01 * size
         heel, tip, width = ankle - (0.04 * size, 0, 0), joints[:, joints[0].argmax()].copy(), 0.09 * size

@@ -55,17 +55,23 @@ class Route:
         self._rows = np.concatenate([even, smooth(np.unwrap(np.arctan2(heading[1], heading[0])), radius)[None]])
         self.length, self._rounding, self._radius = float(self._along[-1]), rounding, radius
 
-    def slowed(self, speed: float, gravity: float) -> tuple[Array, Array]:
-        """Distances (N,) along it, and how far `speed` would have gone by the time that a careful walker is there."""
-        steps = np.maximum(np.diff(self._along), 1e-9 * self._rounding)
+    def slowed(self, speed: float, gravity: float) -> Array:
+        """(N,): how far `speed` would have gone by the time that a careful walker is at each of its points."""
+        steps = np.maximum(np.diff(self._along), 1e-4 * self._rounding)
         bend = np.maximum(np.abs(np.diff(self._rows[3])) / steps, 1e-9 / self._rounding)
         fastest_turn = _FASTEST_TURN * np.sqrt(gravity / (2 * self._rounding))
         squares = np.minimum(np.minimum(speed, fastest_turn / bend) ** 2, _GRIP * gravity / bend)
         room = 2 * _BRAKING * gravity * self._along[1:]
         squares = np.minimum.accumulate(squares - room) + room
         squares = np.minimum.accumulate((squares + room)[::-1])[::-1] - room
-        slowness = smooth(speed / np.sqrt(np.maximum(squares, (0.02 * speed) ** 2)), self._radius)
-        return self._along, np.concatenate([[0], (steps * slowness).cumsum()])
+        takes = steps / np.sqrt(np.maximum(squares, (1e-9 * speed) ** 2))
+        takes = np.maximum(takes, np.abs(np.diff(self._rows[3])) / fastest_turn)
+        return np.concatenate([[0], smooth(takes, self._radius / 2).cumsum()]) * speed
+
+    def at_points(self, points: Array) -> Course:
+        """By their index, which tells them apart even where the route turns on the spot."""
+        rows = sample(self._rows, points)
+        return Course(rows[:3], rows[3])
 
     def at(self, distance: Array) -> Course:
         rows = np.array([np.interp(distance, self._along, row) for row in self._rows])
@@ -77,7 +83,8 @@ def along_route(route: Route, speed: float, ramp: float, gravity: float, frames:
 
     It slows for corners, by what a body can do under `gravity`, in world units a frame².
     """
-    places, ways = route.slowed(speed, gravity)
+    speed = route.length / frames if frames else speed
+    ways = route.slowed(speed, gravity)
     far = float(ways[-1])
     if frames:
         ramp = min(ramp, frames / 2.5)
@@ -86,7 +93,7 @@ def along_route(route: Route, speed: float, ramp: float, gravity: float, frames:
         frames = max(int(np.ceil(max(far / speed, ramp) + ramp - 1e-9)), 2)
     time = np.arange(frames) + 0.5
     gone = np.concatenate([[0], (smoothstep(time, 0, ramp) * smoothstep(frames - time, 0, ramp)).cumsum()])
-    return route.at(np.interp(gone * (far / gone[-1]), ways, places))
+    return route.at_points(np.interp(gone * (far / gone[-1]), ways, np.arange(len(ways))))
 
 
 def after_leader(position: Array, yaw: Array, lag: float) -> Course:

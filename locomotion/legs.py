@@ -29,6 +29,7 @@ class FootGoal:
 
     `planted` (F,) is 1 where the foot must get there and 0 where it may give way; `free` (F,) is above 0 while it
     is off the ground. `control_move` is for a control that leaves part of the motion to others.
+    A leg that `keeps_bends` is left as it is posed, where that reaches.
     """
 
     leg: Leg
@@ -37,6 +38,7 @@ class FootGoal:
     planted: Array
     free: Array
     control_move: Affine | None = None
+    keeps_bends: bool = False
 
     @property
     def ankle(self) -> Array:
@@ -99,7 +101,7 @@ def _solve(poser: Poser, creature: Creature, goal: FootGoal, within: float) -> A
     limb = LimbClip(poser.part(leg.chain), tuple(map(poser.limit, leg.chain)), leg.point)
     rotation = None if leg.point.any() else multiply(goal.move.linear, nearest_rotation(goal.start[leg.foot].linear))
     target, tolerance = Target(goal.ankle, rotation), within * creature.build.size
-    posed, is_met = _as_fitted(limb, target, tolerance)
+    posed, is_met = _as_fitted(limb, target, tolerance) if goal.keeps_bends else (limb, np.zeros(1, bool))
     if not is_met.all():
         solved = LimbIK(Options(tolerance=tolerance), poser.hints(leg.chain)).solve(limb, target, RunEnds()).limb
         # The solver bends a leg in its own way. Where it is only out of reach, both ways are straight.

@@ -24,6 +24,8 @@ from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
 from ..report import Report, count_text, names_text
 
+_KEPT = 0.1  # of a value; a cycle is rounded to whole frames
+
 
 @dataclass(frozen=True)
 class WalkReport(Report):
@@ -69,6 +71,7 @@ def walking(rig: Object) -> Work[WalkReport]:
         warnings.append(Notice(f"{stays}. Animate it", Code.BAD_ROUTE))
     settings.last_result = f"{count_text(baked.steps, 'step')} on frames {first}-{last}; {baked.footing.text(scene)}"
     note_used(rig, pace, baked)
+    warnings += _overruled(rig) if baked.steps else []
     return WalkReport(
         summary=f"Walked into '{baked.action.name}': {settings.last_result}",
         warnings=tuple(warnings),
@@ -91,6 +94,15 @@ def note_used(rig: Object, pace: Pace, baked: Baked) -> None:
     settings.last_cadence = float(np.median(rhythm.cycles[at_speed])) * pace.fps
     settings.last_stride = settings.last_speed / settings.last_cadence
     settings.last_step_height = max(float(foot.rise[at_speed].max()) for foot in baked.plan.motion.feet)
+
+
+def _overruled(rig: Object) -> list[Notice]:
+    settings, notices = settings_of(rig).walk, []
+    for name, used in (("stride", settings.last_stride), ("cadence", settings.last_cadence)):
+        if (given := getattr(settings, name)) and abs(used / given - 1) > _KEPT:
+            why = "Speed, stride and cadence must agree, and the legs must keep up"
+            notices.append(Notice(f"The {name} came to {used:.3g}, not {given:.3g}. {why}", Code.OVERRULED))
+    return notices
 
 
 def use_preset(rig: Object, preset: str) -> Report:

@@ -20,7 +20,7 @@ from ..parts.itinerary import cycle_of, read_pace
 from ..parts.survey import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
-from ..report import count_text
+from ..report import count_text, length_text
 from .walk import WalkReport, note_used
 
 
@@ -68,18 +68,20 @@ def baking_set(rig: Object) -> Work[WalkSetReport]:
     faults = sorted((fault for own in baked.values() for fault in own.footing.faults), key=lambda fault: -fault.amount)
     walk = baked["Walk"]
     footing: Footing = replace(walk.footing, faults=tuple(faults))
-    settings.last_result = f"{count_text(len(baked), 'cycle')}; {footing.text(scene)}"
+    summary = f"{count_text(len(baked), 'cycle')}; {footing.text(scene)}"
+    speeds = [f"{name} {length_text(scene, own.speed)}/s" for name, own in baked.items() if name in ("Walk", "Run")]
+    settings.last_result = f"{summary}. {', '.join(speeds)}"
     note_used(rig, moves["Walk"].pace, walk)
     cycles = tuple(_cycle(name, moves[name], own) for name, own in baked.items())
     lines = [f"  '{own.action}': frames {scene.frame_start}-{own.frame_end}{_motion_text(own)}" for own in cycles]
     return WalkSetReport(
-        summary="\n".join([f"Baked {settings.last_result}", *lines]),
+        summary="\n".join([f"Baked {summary}", *lines]),
         warnings=tuple(warnings),
         action=walk.action.name,
         frame_start=scene.frame_start,
         frame_end=int(walk.frames[-1]),
         steps=walk.steps,
-        gaits=walk.plan.rhythm.names or (settings.gait,),
+        gaits=(moves["Walk"].pace.usual.name,),
         speed=walk.speed,
         footing=footing,
         unreached=walk.unreached,

@@ -14,18 +14,20 @@ from ...locomotion.creature import Creature
 from ...locomotion.fit.solve import REACH
 from ...locomotion.gait.gaits import Pace, custom_gait, gaits_for
 from ...locomotion.gait.moves import Move
-from ...maths.affine import Affine
-from ...maths.batches import widen
+from ...maths.affine import IDENTITY, Affine
+from ...maths.batches import take, widen
 from ...maths.signals import rate
 from ...maths.vectors import Array, X, Y, apply, flat, norm
+from ...rig.keys.results import made_by
 from ...rig.scene.channels import Place
 from ...rig.scene.dependencies import Dependencies
-from ...rig.scene.evaluation import scene_fps
+from ...rig.scene.evaluation import current_frame, scene_fps
 from ...rig.scene.motion import Wanted
 from ...rig.scene.sampling import read_now
 from ...rig.scene.scratch_rig import world_now
 from ...rig.scene.splines import polylines
 from ...rig.scene.validation import check_transforms
+from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ...rig.settings.locomotion import WalkSettings
 from .frames import check_legged_size
@@ -124,7 +126,10 @@ def cycle_of(scene: Scene, rig: Object, creature: Creature, move: Move, in_place
     # The laps before and after it are as long as anything is felt, which makes it a loop.
     margin = max(int(REACH * move.pace.fps) + period, 0 if move.is_idle else 3 * period)
     check_legged_size(rig, creature, 2 * margin + period, "Raise the Speed, or shorten the Stride")
-    home, own = creature.to_creature.inverted(), move.course(np.arange(-margin, period + margin + 1.0))
+    home, own = (
+        _before_its_walk(scene, rig) @ creature.to_creature.inverted(),
+        move.course(np.arange(-margin, period + margin + 1.0)),
+    )
     ahead = apply(home.linear, X)
     # It turns about the armature's origin, if that is under it, so that a turn on the spot has no travel.
     pivot = flat(creature.to_creature.carry(creature.stance.armature.origin))
@@ -134,6 +139,15 @@ def cycle_of(scene: Scene, rig: Object, creature: Creature, move: Move, in_place
         own.yaw + np.arctan2(ahead[1, 0], ahead[0, 0]),
     )
     return Itinerary(course, margin, scene.frame_start, margin + period, period, in_place)
+
+
+def _before_its_walk(scene: Scene, rig: Object) -> Affine:
+    """Takes the armature back from where the walk that it plays has got to, to where that starts."""
+    if made_by(action := active_action(rig)) != "WALK" or settings_of(action).is_shot:
+        return IDENTITY
+    place, frames = Place(rig), np.array([action.frame_range[0], current_frame(scene)])
+    world = read_now(scene, Wanted({place}), frames, Dependencies()).world(place).widened(2)
+    return take(world, slice(1)) @ take(world, slice(1, 2)).inverted()
 
 
 def _leaders_move(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Move:

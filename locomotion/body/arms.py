@@ -7,16 +7,18 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import about, arc, from_vector, to_vector
 from ...maths.signals import rate, smooth
-from ...maths.vectors import Array, X, Y, Z, apply, dot, multiply, norm, smoothstep, transpose, unit
+from ...maths.vectors import Array, X, Y, Z, across, apply, dot, multiply, norm, smoothstep, transpose, unit
 from ...skeleton.anatomy.ends import is_astray
 from ...skeleton.anatomy.names import is_twist_bone
+from ...skeleton.anatomy.roles import Role
 from ..creature import ArmBones
 from ..gait.plan import Motion
 from .trunk import Trunk
 from .walker import Walker
 
 _ROOM = 0.1  # of a leg, between a hip joint and a hanging wrist
-_MOST_OUT = 0.55  # radians
+_SOFT = 0.7  # of an arm's radius, which must clear the body
+_MOST_OUT = 0.7  # radians
 _SHORT_ARM, _OFF_THE_GROUND = (0.45, 0.3), 0.2  # of a leg
 _SHORT_BEND = 1.0  # radians
 _LEVEL_SWING = 0.35  # of a person's, for a biped that carries its trunk level
@@ -34,7 +36,9 @@ def swing_arm(walker: Walker, arm: ArmBones, trunk: Trunk, motion: Motion) -> di
         trunk.body.linear, trunk.chest if arm.control or not walker.girdle(arm.root) else trunk.shoulders
     )
     level = from_vector(to_vector(multiply(transpose(carried), motion.travel.linear)) * walker.uprightness)
-    upper, lower, wrist = _turns(walker, joints, _hand_length(walker, path[elbow], joints), motion)
+    upper, lower, wrist = _turns(
+        walker, joints, (_hand_length(walker, path[elbow], joints), _room(walker, path[elbow], joints)), motion
+    )
     upper = multiply(level, upper)
     if not arm.control:
         for bone, rotation in ((path[0], upper), (path[elbow], lower), (path[-1], wrist))[: len(path)]:
@@ -71,9 +75,29 @@ def _hand_length(walker: Walker, forearm: str, joints: Array) -> float:
     return float(max(reach - norm(np.diff(joints))[1], 0))
 
 
-def _turns(walker: Walker, joints: Array, hand: float, motion: Motion) -> tuple[Array, Array, Array]:
-    """Of the upper arm, and after it the forearm and the hand: each (3, 3, F) in creature space."""
-    build, lowering = walker.build, walker.amounts.lower_arms
+def _room(walker: Walker, forearm: str, joints: Array) -> float:
+    """The least angle from hanging at which the arm clears the hips, and the skin of the trunk and the thighs."""
+    build, outline, shoulder = walker.build, walker.parts.outline, joints[:, 0]
+    length = float(norm(np.diff(joints)).sum())
+    angles = [(np.abs(build.hips[1]).max() + _ROOM * build.size - abs(shoulder[1])) / length]
+    bulk = [
+        bone for role in (Role.PELVIS, Role.SPINE, Role.THIGH) for bone in walker.with_role(role) if bone in outline
+    ]
+    if bulk and forearm in outline:
+        sleeve = walker.standing(forearm).carry(outline[forearm]) - joints[:, 1:2]
+        radius = np.median(norm(across(sleeve, unit(joints[:, 2:] - joints[:, 1:2]))))
+        skin = np.concatenate([walker.standing(bone).carry(outline[bone]) for bone in bulk], 1)
+        down, out = shoulder[2] - skin[2], np.abs(skin[1]) + _SOFT * radius - abs(shoulder[1])
+        angles += np.arctan2(out, down)[(down > 0.4 * length) & (down < 1.1 * length)].tolist()
+    return float(np.clip(max(angles), 0, _MOST_OUT))
+
+
+def _turns(walker: Walker, joints: Array, shape: tuple[float, float], motion: Motion) -> tuple[Array, Array, Array]:
+    """Of the upper arm, and after it the forearm and the hand: each (3, 3, F) in creature space.
+
+    `shape` is the hand's length, and the arm's least angle from hanging.
+    """
+    build, lowering, (hand, room) = walker.build, walker.amounts.lower_arms, shape
     (upper, lower), shoulder = np.diff(joints).T[..., None], joints[:, 0]
     side, length = float(np.sign(shoulder[1])), float(norm(np.diff(joints)).sum())
     angles = motion.manner.arms[:, int(side < 0)]
@@ -85,8 +109,8 @@ def _turns(walker: Walker, joints: Array, hand: float, motion: Motion) -> tuple[
     below_elbow = (shoulder[2] + build.rise - _OFF_THE_GROUND * build.size - norm(upper)[0]) / (norm(lower)[0] + hand)
     least = max(_SHORT_BEND * is_short, float(np.arccos(np.clip(below_elbow, 0, 1))))
     bend = np.hypot(bend, least) - mean[2] * (1 - lowering)
-    room = np.clip((np.abs(build.hips[1]).max() + _ROOM * build.size - abs(shoulder[1])) / length, 0, _MOST_OUT)
-    out = out - mean[1] + np.maximum(mean[1], room * max(walker.uprightness, 1 - is_short))
+    wider = np.maximum(room * max(walker.uprightness, 1 - is_short) - mean[1], 0)
+    out, inwards = out + wider, inwards - wider
 
     lowered = from_vector(to_vector(arc(upper, -Z)) * lowering)
     straightened = multiply(from_vector(to_vector(arc(apply(lowered, lower), -Z)) * lowering), lowered)

@@ -49,5 +49,7 @@ def _lift_off_ground(walker: Walker, motion: Motion, terrain: Terrain) -> None:
     chin, root = points[:, [(points[2] - 0.5 * points[0]).argmin()]], walker.creature.head(neck[0])
     start = walker.moved(neck[0]).carry(root)
     way, length = unit(walker.moved(neck[-1]).carry(chin) - start), float(norm(chin - root)[0])
-    raised = over_ground(walker, (start, way, length), min(_CLEAR * size, chin[2, 0]), (motion, terrain))
+    raised = over_ground(
+        walker, (start, way, length), min(_CLEAR * size, chin[2, 0]), (motion, terrain), motion.travel.linear[:, 0]
+    )
     walker.turn(neck[0], about(Y, -angle_between(way, raised)))

@@ -18,11 +18,12 @@ from ..fit.solve import fit
 from ..gait.plan import Motion
 from ..terrain import Terrain
 from .arms import swing_arm
+from .costume import trail_costume
 from .grounding import problem_of, weights_for
 from .hands import relax_hand
 from .head import pose_head
 from .limbs import Reference, StandingLeg
-from .trailing import follow_through
+from .tails import swing_tail
 from .trunk import Trunk, on_its_legs, pose_trunk
 from .walker import Walker
 from .wings import fold_wings
@@ -61,11 +62,12 @@ def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: list[s
         followers |= _poles(walker, leg, posed, trunk)
     poser.put(followers)
     fold_wings(walker, motion, terrain)
-    follow_through(walker, motion, terrain)
+    swing_tail(walker, motion, terrain)
     contacts = walk_contacts(creature, motion)
     limbs = [_fitted(walker, *own) for own in zip(legs, references, fitted.limbs, contacts, strict=True)]
     start = {bone: creature.stance.world(bone) for leg in creature.legs for bone in (*leg.all_bones, leg.carried)}
     gaps = yield from part(pose_limbs(poser, creature, start, limbs, walker.pace.fps, _WITHIN), 0.7, 1)
+    trail_costume(walker, motion, terrain)
     return gaps
 
 
@@ -89,7 +91,7 @@ def _fitted(
             turn = multiply(transpose(moves[END].linear), moves[TOE].linear)
             walker.poser.turn(bone, creature.stance.world(bone).linear, turn)
         mount = nearest_rotation((walker.moved(creature.skeleton[leg.chain[0]].parent) @ creature.to_creature).linear)
-        return FittedLimb(leg, own.hinges, moves, contacts, mount)
+        return FittedLimb(leg, own.hinges, moves, contacts, mount, keeps_bends=True)
     if not leg.bones.heel_control:
         return FittedLimb(leg, own.hinges, moves, contacts, moves[END].linear)
     foot, toe = (moves[link] @ leg.to_print.inverted() for link in (END, TOE))

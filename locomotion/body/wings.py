@@ -77,5 +77,7 @@ def _carried(walker: Walker, turns: dict[str, Array], ground: tuple[Motion, Terr
     turn = about(X, np.array([-np.copysign(drape, widest)]))
     tip, mount = apply(turn, points[:, [norm(points).argmax()]]), walker.moved(creature.skeleton[top].parent)
     way = apply(mount.linear, unit(tip))
-    raised = over_ground(walker, (mount.carry(root), way, float(norm(tip)[0])), _CLEAR * height, ground)
+    raised = over_ground(
+        walker, (mount.carry(root), way, float(norm(tip)[0])), _CLEAR * height, ground, -mount.linear[:, 0]
+    )
     return multiply(arc(tip, unapply(mount.linear, raised)), turn)

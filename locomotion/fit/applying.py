@@ -26,7 +26,7 @@ _WITHIN = 1e-4  # of a leg
 class FittedLimb:
     """`moves` carry each link, the END and the TOE from the clip to the result. `contacts` count the clip's samples.
 
-    What the limb hangs from has turned by `mount` (3, 3, 1 or F). `control_move` is as a `FootGoal`'s.
+    What the limb hangs from has turned by `mount` (3, 3, 1 or F). The rest is as a `FootGoal`'s.
     """
 
     leg: Leg
@@ -35,6 +35,7 @@ class FittedLimb:
     contacts: list[Contact]
     mount: Array
     control_move: Affine | None = None
+    keeps_bends: bool = False
 
 
 def pose_limbs(
@@ -64,7 +65,9 @@ def pose_limbs(
             held[contact.during] = 1
         # A loose foot stays as far from its leg as the clip has it.
         ankle = start[leg.foot].inverted().carry(start[leg.chain[-1]].carry(leg.point)) if leg.loose else leg.ankle
-        goals.append(FootGoal(replace(leg, ankle=ankle), start, moves[END], held, 1 - held, limb.control_move))
+        goals.append(
+            FootGoal(replace(leg, ankle=ankle), start, moves[END], held, 1 - held, limb.control_move, limb.keeps_bends)
+        )
     yield 0.4
     size, gaps = creature.build.size, pose_legs(poser, creature, goals, 0.25 * fps, within)
     for _ in range(3):

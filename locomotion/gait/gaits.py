@@ -32,10 +32,15 @@ class Gait:
     froude: float
     spring: float = 0.0
     is_captured: bool = False
+    name: str = "CUSTOM"
 
 
 def gaits_for(build: Build) -> dict[str, Gait]:
     """The gaits that suit this many legs, slowest first. Their figures are the customary ones."""
+    return {name: replace(gait, name=name) for name, gait in _gaits(build).items()}
+
+
+def _gaits(build: Build) -> dict[str, Gait]:
     rows, right = build.rows, np.array([leg.side < 0 for leg in build.legs]) * 0.5
     is_upright = len(build.legs) == 4 and not build.is_splayed
     amble, trot, gallop = (captured(name) if is_upright else stepping() for name in ("amble", "trot", "gallop"))
@@ -70,7 +75,7 @@ def custom_gait(build: Build, phases: Sequence[float], duty: float) -> Gait:
     """It takes its curves from the even gait whose duty is nearest, and its speed from those on either side."""
     known = gaits_for(build)
     duties, froudes = np.array(sorted((gait.duty, gait.froude) for gait in known.values())).T
-    even = [gait for gait in known.values() if gait is not known.get("GALLOP")]
+    even = [gait for name, gait in known.items() if len(build.legs) != 4 or name not in ("GALLOP", "RUN")]
     curves = min(even, key=lambda gait: abs(gait.duty - duty)).curves
     spring = float(np.clip((0.55 - duty) / 0.2, 0, 1))
     return Gait(curves, phases, duty, float(np.interp(duty, duties, froudes)), spring)
@@ -85,11 +90,14 @@ def by_speed(build: Build) -> list[tuple[str, float]]:
     return [("WAVE", 0), ("RIPPLE", 0.008), ("TRIPOD", 0.03)]
 
 
-def other_ways(build: Build) -> tuple[GaitCurves, GaitCurves, GaitCurves]:
-    """The curves for going backwards, to the left and to the right."""
-    if build.is_plantigrade:
-        return captured("back"), captured("sidestep"), captured("sidestep").mirrored()
-    return gaits_for(build)["WALK"].curves.backwards(), stepping(), stepping()
+def backing(build: Build, gait: Gait) -> GaitCurves:
+    return captured("back") if build.is_plantigrade and not gait.spring else gait.curves.backwards()
+
+
+def sidestepping(build: Build) -> tuple[GaitCurves, GaitCurves]:
+    """To the left, and to the right."""
+    left = captured("sidestep") if build.is_plantigrade else stepping()
+    return left, left.mirrored()
 
 
 @dataclass(frozen=True)
@@ -171,6 +179,11 @@ class Pace:
         if self.cadence:
             return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support)))
         return np.minimum(speed / (self.stride or self._stride(gait or self.usual, speed, duty)), 2 / _FEWEST_FRAMES)
+
+    def at_speed(self, speed: float) -> Gait:
+        """The one that AUTO chooses."""
+        reached = [name for name, froude in by_speed(self.build) if froude <= (speed / self.unit_speed) ** 2]
+        return gaits_for(self.build)[reached[-1]]
 
     def in_gait(self, name: str) -> Pace:
         return replace(self, gait=gaits_for(self.build)[name])

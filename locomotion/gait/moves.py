@@ -47,16 +47,18 @@ class Move:
 
 
 def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
-    """The gait and steps of `pace`, and a `speed` a frame other than 0, are the walk's, or the run's if it bounces."""
+    """The gait and steps of `pace`, and a `speed` a frame other than 0, are the walk's, or a run's if they suit that."""
     build, own = pace.build, Move(pace, speed or pace.natural_speed)
     plain = replace(pace, gait=None, stride=0.0, cadence=0.0)
     runs = {"Run": "TROT", "Gallop": "GALLOP"} if len(build.legs) == 4 else {"Run": "RUN"}
     paces = {"Walk": replace(plain, gait=plain.usual)} | {name: plain.in_gait(gait) for name, gait in runs.items()}
     moves = {name: Move(each, each.natural_speed) for name, each in paces.items()}
-    if pace.gait and pace.gait.spring >= 0.5:
-        moves[min(runs, key=lambda name: abs(paces[name].usual.duty - pace.usual.duty))] = own
+    gait = pace.gait or pace.at_speed(own.ahead)
+    own = replace(own, pace=replace(pace, gait=gait))
+    if gait.spring >= 0.5 or own.ahead > moves["Run"].ahead:
+        moves[min(runs, key=lambda name: abs(paces[name].usual.duty - gait.duty))] = own
     else:
-        moves["Walk"] = replace(own, pace=replace(pace, gait=pace.usual))
+        moves["Walk"] = own
     # What blends with the walk takes just as long.
     walk = replace(moves["Walk"], ahead=0.0, frames=moves["Walk"].period)
     aside = moves["Walk"].ahead * (_ASIDE_SPLAYED if build.is_splayed else _ASIDE)

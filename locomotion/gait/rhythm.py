@@ -12,13 +12,14 @@ from ...maths.vectors import Array, norm, smoothstep
 from ..build import Build
 from ..course import Course
 from .curves import Channel, GaitCurves, LegCurves
-from .gaits import Gait, Pace, by_speed, gaits_for, other_ways
+from .gaits import Gait, Pace, backing, by_speed, gaits_for, sidestepping
 
 # In cycles, as in the ACCAD takes: the body sets off before the first foot lifts, and stops after the last one lands.
 FIRST_LIFT, _LAST_LANDING = 0.26, 0.3
 _SHORTEST_BOUT, _LAST_STEPS = 1.8, 3.0  # cycles: the last steps are shortened so as to end on a whole one
+_LEFT_BEHIND = 0.3  # of a support phase's longest travel
 # How much shorter than a step ahead is one backwards, and one sideways on upright legs.
-_BACKWARDS, _SIDEWAYS = 1.3, 2.2
+_BACKWARDS, _SIDEWAYS = 1.3, 2.7
 _FULLEST = 1.15  # of the captured motion, for a stride that is longer
 
 
@@ -127,7 +128,7 @@ def keep_time(pace: Pace, course: Course, start: int, period: float = 0.0, longe
         clock = _in_step(pace, cycles, norm(effort), duty + offsets[0], start)
     mix = [(gait.curves, share) for gait, share in zip(gaits, shares, strict=True)]
     if not build.is_splayed:
-        mix = _by_direction(build, mix, smooth(course.velocity[:2], 0.5 * reach))
+        mix = _by_direction(build, list(zip(gaits, shares, strict=True)), smooth(course.velocity[:2], 0.5 * reach))
     mix = [(curves, share) for curves, share in mix if share.max() > 1e-6]
     phases = np.maximum.accumulate(clock - offsets, 1)
     return Rhythm(build, phases, duty, spring * going, cycles, pace.tempo(even), mix, names)
@@ -153,7 +154,7 @@ def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: i
 
     The first leg lifts when the clock reads `lifts_at` (F,), give or take half a cycle.
     """
-    clock = np.concatenate([[0], cycles[:-1].cumsum()])
+    clock, gone = np.concatenate([[0], cycles[:-1].cumsum()]), effort.cumsum()
     readings, shifts = [], [0.0]  # at those readings of that clock, it is set forward by so much
 
     def set_to(reading: float, wanted: float, least: float) -> None:
@@ -164,7 +165,10 @@ def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: i
         first = max(first - 1, start)
         if readings and clock[first] - readings[-1] < 0.5:
             continue
-        set_to(clock[first], lifts_at[first] - FIRST_LIFT, -0.25)
+        # The other foot lifts half a cycle after the first, and must not be left behind by a quick start.
+        stretched = min(int(np.searchsorted(gone, gone[first] + _LEFT_BEHIND * pace.build.longest_support)), stop - 1)
+        lead = np.clip(clock[stretched] - clock[first] - 0.5, -0.08, FIRST_LIFT) if stretched < stop - 1 else FIRST_LIFT
+        set_to(clock[first], lifts_at[first] - lead, -0.25)
         is_free = not (pace.cadence or pace.stride) and stop < len(clock) and not pace.build.is_splayed
         if is_free and clock[stop] - clock[first] > _SHORTEST_BOUT:
             readings.append(max(clock[stop] - _LAST_STEPS, clock[first] + 1e-6))
@@ -173,13 +177,12 @@ def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: i
     return np.asarray(clock + np.interp(clock, readings, shifts[1:])) if readings else clock
 
 
-def _by_direction(
-    build: Build, ahead: list[tuple[GaitCurves, Array]], velocity: Array
-) -> list[tuple[GaitCurves, Array]]:
-    """The curves for going `ahead` give way to those of the other ways, as `velocity` (2, F) turns from them."""
+def _by_direction(build: Build, gaits: list[tuple[Gait, Array]], velocity: Array) -> list[tuple[GaitCurves, Array]]:
+    """The curves of the `gaits` give way to those of the other ways, as `velocity` (2, F) turns from them."""
     parts = np.maximum(np.array([-velocity[0], velocity[1], -velocity[1]]), 0) ** 2
     # A creature that hardly moves has no direction.
     squares = (velocity**2).sum(0)
     shares = smoothstep(parts / (squares + 1e-3 * squares.max() + 1e-30), 0.1, 0.9)
-    ahead = [(curves, share * (1 - shares.sum(0))) for curves, share in ahead]
-    return [*ahead, *zip(other_ways(build), shares, strict=True)] if shares.any() else ahead
+    mix = [(gait.curves, share * (1 - shares.sum(0))) for gait, share in gaits]
+    mix += [(backing(build, gait), share * shares[0]) for gait, share in gaits if shares[0].any()]
+    return [*mix, *zip(sidestepping(build), shares[1:], strict=True)]

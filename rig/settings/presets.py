@@ -36,7 +36,7 @@ PRESETS = {
     ),
     "BRISK": Preset(
         "Quick, with a long stride and busy arms",
-        {"gait": "WALK", "hurry": 1.35, "arm_swing": 1.25, "elbow_bend": 1.35, "twist": 1.15, "stoop": radians(3)},
+        {"hurry": 1.35, "arm_swing": 1.25, "elbow_bend": 1.35, "twist": 1.15, "stoop": radians(3)},
     ),
     "TIRED": Preset(
         "Slow and heavy, with a hanging head",
@@ -72,7 +72,6 @@ PRESETS = {
     "MARCH": Preset(
         "Upright, with high knees and straight arms",
         {
-            "gait": "WALK",
             "hurry": 1.05,
             "step_length": 0.95,
             "step_lift": 2.8,
