@@ -66,7 +66,7 @@ class Route:
         squares = np.minimum.accumulate((squares + room)[::-1])[::-1] - room
         takes = steps / np.sqrt(np.maximum(squares, (1e-9 * speed) ** 2))
         takes = np.maximum(takes, np.abs(np.diff(self._rows[3])) / fastest_turn)
-        return np.concatenate([[0], smooth(takes, self._radius / 2).cumsum()]) * speed
+        return np.concatenate([[0], smooth(takes * speed, self._radius / 2).cumsum()])
 
     def at_points(self, points: Array) -> Course:
         """By their index, which tells them apart even where the route turns on the spot."""

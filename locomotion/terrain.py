@@ -110,7 +110,9 @@ class Terrain:
         margin, half = 0.035 * self.size, max(sole.width / 2, 0.035 * self.size)
         back, front = sole.heel[0], max(sole.ball[0], sole.heel[0] + 1e-3 * self.size)
         middle = (back + front) / 2
-        x = np.array([back, front, middle, middle, middle, back - margin, sole.tip[0] + margin])
+        x = np.array(
+            [back, front, middle, middle, middle, back - margin, sole.tip[0] + max(margin, 1.2 * sole.overhang)]
+        )
         y = np.array([0, 0, half, -half, 0, 0, 0]) + sole.ball[1] / 2
         points = spots[:, None] + apply(heading[:, :, None], np.array([x, y, 0 * x])[..., None])
         heights = self.height(points, spots[2])

@@ -38,7 +38,7 @@ _WRIST_FOLD = 0.8  # of the dog's, whose paw folds with it
 _LEAST_SLACK = 0.0016
 # The shares of a leg's length in its bends between which the foot's place, not the gait, comes to decide them.
 _TAUT, _SLACK = 0.01, 0.1
-_STIFF_HOCK = 0.3  # how readily a hock leaves its curve, beside a knee
+_STIFF_HOCK, _SIDEWAYS = 0.3, 0.03  # how readily a hock leaves its curve, and a joint bends sideways, beside a knee
 _PLAY = 0.03  # radians
 _STEPS = 5
 
@@ -153,15 +153,16 @@ class StandingLeg:
     def _bends(self, foot: FootMotion, slack: Array) -> Array:
         """(H, F): as near as may be to the stance's, with the gait's hock, for a leg with that much `slack` (F,)."""
         bends, ease = widen(self.bends, len(slack)).copy(), np.ones((len(self.hinges), len(slack)))
+        if not self.walker.build.is_splayed:  # a joint that bends sideways would fold an upright leg under its belly
+            ease *= self.axes[1] ** 2 + _SIDEWAYS
         if self.hock >= 0:
             free = self._unlocked(foot)
             bends[self.hock] += (_WRIST_FOLD * _at_least(foot.hock, 0.1) if self.is_fore else -foot.hock) * free
-            ease[self.hock] = _STIFF_HOCK * free
+            ease[self.hock] *= _STIFF_HOCK * free
         low, high = self.ranges
         low = np.concatenate([np.minimum(np.maximum(low[:1], STRAIGHTEST), high[:1]), low[1:]])
-        bends[0] = np.maximum(
-            bends[0], np.arccos(1 - np.minimum(slack, 1))
-        )  # a straight leg has no lever to start from
+        if self.bends.max() < _CLEAR_BEND[1]:  # a straight leg has no lever to start from
+            bends[0] = np.maximum(bends[0], np.arccos(1 - np.minimum(slack, 1)))
         for _ in range(_STEPS):
             bends = clip(bends, low, high)
             parts = self._hinged(bends)

@@ -20,6 +20,7 @@ from .walker import Walker
 _STIFFNESS, _DAMPING = 1.5, 0.4
 _QUICKEST = 1.5  # radians a frame
 _MOST_LAG = 0.3  # of that way
+_FELT_AT = np.array([[0.6], [1.0], [1.15]])  # of a link
 _CLEAR = 0.015  # of a leg
 
 
@@ -105,8 +106,10 @@ def over_ground(
     # Ground is taken to rise by no more than a step, and then at 30°, away from the body.
     reach = 0.1 * walker.build.size + 0.6 * norm((end - motion.travel.origin)[:2])
     near, need = np.flatnonzero(end[2] - gap < floor + reach), np.zeros(len(floor))
-    heights = terrain.height(end[:, near], np.maximum(floor, end[2] - 0.3 * terrain.size)[near])
-    need[near] = np.nan_to_num(heights + gap - end[2, near])
+    # The corner of a step may lie under its middle, and its skin may go on past its end.
+    points = place[:, None, near] + way[:, None, near] * length * _FELT_AT
+    heights = terrain.height(points, np.maximum(floor[near], points[2] - 0.3 * terrain.size))
+    need[near] = np.nan_to_num((heights + gap - points[2]) / np.maximum(_FELT_AT, 0.8)).max(0)
     if not (need > 0).any() or not length:
         return way
     rise = clip(way[2] + cover(need, 0.25 * walker.period) / length, -1, 0.95)

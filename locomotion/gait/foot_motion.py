@@ -150,7 +150,8 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
     if not now.sole.pointed:  # with its toes down, a foot leads with its back
         back = [flat(now.sole.ball), now.sole.ankle + _ANKLE * stature * X[:, 0]]
         back[0][2] = min(_KNUCKLE * stature, now.sole.ankle[2])
-        points = np.concatenate([points, np.stack([pose.carry(point[:, None]) for point in back], 1)], 1)
+        nose = points[:, 2] + (unit(points[:, 2] - points[:, 1], linear[:, 0]) + turn[:, 2]) * now.sole.overhang
+        points = np.concatenate([points, np.stack([nose, *(pose.carry(point[:, None]) for point in back)], 1)], 1)
     lift = more + terrain.clearance(points + Z[:, None] * more, base[2], swinging, clear)
 
     off_plan = flat(swings.starts.origin - steps.planned)

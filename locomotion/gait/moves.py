@@ -47,7 +47,7 @@ class Move:
 
 
 def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
-    """The gait and steps of `pace`, and a `speed` a frame other than 0, are the walk's, or a run's if they suit that."""
+    """The gait and steps of `pace`, and any `speed` a frame, are the walk's, or a run's if they suit that."""
     build, own = pace.build, Move(pace, speed or pace.natural_speed)
     plain = replace(pace, gait=None, stride=0.0, cadence=0.0)
     runs = {"Run": "TROT", "Gallop": "GALLOP"} if len(build.legs) == 4 else {"Run": "RUN"}
