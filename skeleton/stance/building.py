@@ -46,8 +46,6 @@ def stand_up(builder: StanceBuilder, clip: Clip | None) -> None:
         builder.centre_trunk(upright=not builder.found.stands)
         if is_person:
             builder.lean_upright()
-        elif clip is not None:
-            builder.lay_paws(clip)
         builder.mirror_limbs()
         if is_person:
             builder.straighten_limbs()

@@ -198,14 +198,7 @@ class StanceBuilder:
     def _lowest(self, clip: Clip, legs: list[list[int]]) -> float:
         """The height that those legs' lowest joints have while they bear weight."""
         heights = [np.min([clip.track(self.skeleton.names[bone]).origin[2] for bone in leg], 0) for leg in legs]
-        return float(np.percentile(heights, 25))
-
-    def lay_paws(self, clip: Clip) -> None:
-        """Each lies as it does while its ankle is lowest, before it rolls off."""
-        for leg, parts in zip(self.legs, self.found.legs, strict=True):
-            frames = self._low_frames(clip, [parts.foot], 0.3)
-            for name in [self.skeleton.names[bone] for bone in leg[leg.index(parts.foot) :] if not parts.pointed]:
-                self.pose.aim(name, self.pose.direction(name, own_up(clip, name, frames)), Z)
+        return float(np.percentile(heights, 10))
 
     def _standing_frames(self, clip: Clip, leg: list[int], parts: FoundLeg) -> Array:
         frames = self._low_frames(clip, [parts.foot, leg[-1]], 0.15)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from feet import Played, action_frames, height_above, rigify, walker
-from kit import animate, curve, degrees_apart, dist, go, keys, mixamo, mover, play, real, refused, state
+from kit import animate, curve, degrees_apart, dist, empty, go, keys, mixamo, mover, play, real, refused, state
 
 from surefoot import api
 from surefoot.examples import grounds
@@ -431,3 +431,40 @@ def test_a_tripods_pace_does_not_hang_on_rounding():
         pace = read_pace(scene, rig, creature.build)
     cycles = pace.cycles(np.full(2, pace.natural_speed), np.array([0.5, 0.5 - 1e-12]))
     assert len(steps) == 1 and cycles == pytest.approx(1 / pace.period)
+
+
+def test_a_leader_that_sets_off_at_once_leaves_no_foot_behind(scene):
+    scene.render.fps, scene.frame_end = 30, 60
+    rig = walker(biped, 0, leader=empty((0, 0, 0)))
+    for frame, y in ((1, 0), (50, -2)):
+        rig.surefoot.walk.leader.location.y = y
+        rig.surefoot.walk.leader.keyframe_insert("location", frame=frame)
+    api.walk(rig)
+    played = Played(rig)
+    assert dist(played.track("foot.L"), played.track("foot.R")).max() < 0.9 and played.track("hips")[:, 2].min() > 0.85
+
+
+def test_a_cycle_starts_where_the_last_one_did_whatever_frame_is_showing():
+    rig, starts = walker(biped, 0, cycle="ROOT_MOTION"), []
+    for _ in range(2):
+        api.walk(rig)
+        starts.append(Played(rig, [1]).track("root"))
+        go(15)
+    assert dist(*starts) < 1e-4
+
+
+def test_arms_clear_a_wide_belly():
+    def wrist_out(width):
+        rig = walker(biped, 0, cycle="IN_PLACE")
+        skin = rig.children[0]
+        for vertex in skin.data.vertices:
+            vertex.co.x *= width if skin.vertex_groups[vertex.groups[0].group].name in ("hips", "spine") else 1
+        api.walk(rig)
+        return (Played(rig).track("hand.L") - Played(rig).track("hips"))[:, 0].mean()
+
+    assert wrist_out(1) < 0.25 < 0.12 * 2.4 < wrist_out(2.4)
+
+
+def test_a_stride_that_speed_and_cadence_overrule_is_said():
+    (warning,) = api.walk(walker(biped, speed=1.2, cadence=1, stride=0.6)).warnings
+    assert warning.code == "overruled" and "The stride came to 1.2, not 0.6" in warning

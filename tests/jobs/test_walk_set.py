@@ -70,7 +70,7 @@ def test_the_speed_goes_to_the_gait_that_it_was_set_for():
     def speeds(**settings):
         return {cycle.name: cycle.speed for cycle in api.walk_set(walker(biped, 0, **settings)).cycles}
 
-    walking, running = speeds(speed=1), speeds(speed=4, gait="RUN")
+    walking, running = speeds(speed=1), speeds(speed=4)
     assert (walking["Walk"], running["Run"]) == pytest.approx((1, 4)) and 1 < running["Walk"] < 2 < walking["Run"] < 4
 
 
@@ -91,6 +91,7 @@ def test_a_set_from_the_command_line_is_one_file_of_clips(tmp_path):
     made = report("walk", source, "--game-set", "--preset", "brisk", "-o", tmp_path / "out.glb")
     assert set(gltf_clips(tmp_path / "out.glb")) == {f"Biped {name}" for name in NAMES}
     assert made["cycles"][0]["speed"] > 1.6
+    assert "A BVH holds one clip" in refusal("walk", source, "--game-set", "-o", tmp_path / "out.bvh")
     assert "--path has no effect with --game-set" in refusal("walk", source, "--game-set", "--path", "0,0 0,-1")
 
 

@@ -175,3 +175,25 @@ def test_any_build_walks_and_runs_round_a_corner_without_slide(kind, seed):
     body = person(random) if kind == "person" else insect(random, 3) if kind == "insect" else quadruped(random, kind)
     walked = Walked(body, np.multiply(CORNER, 0.6), gait=("WALK", "RUN")[seed % 2])
     assert walked.slide < 1e-3 and walked.gaps.max() < 1e-3 * walked.pace.build.size
+
+
+def test_a_hairpin_is_turned_at_an_even_rate():
+    walked = Walked(insect(np.random.default_rng(1), 3), [(0, 0), (4, 0), (0, 0.1)])
+    turning = np.abs(np.diff(walked.course.yaw))
+    assert turning.max() < np.radians(4.5) and np.abs(np.diff(turning)).max() < np.radians(0.6)
+
+
+def test_a_tail_that_could_reach_the_floor_trails_behind_without_a_flip():
+    body = quadruped()
+    body.rows = [(name, parent, *(np.multiply(end, (1, 1, 0.3)) for end in ends)) for name, parent, *ends in body.rows]
+    walked = Walked(body, STRAIGHT, speed=1.3)
+    tip = walked.turned("Tail3")
+    assert np.degrees(distance(tip[..., 1:], tip[..., :-1])).max() < 20 and walked.track("Tail3")[2].min() > 0
+
+
+def test_a_thigh_pushes_the_front_of_a_skirt():
+    def hem_ahead_of_knee(amount):
+        walked = Walked(person(costume=["skirt"]), gait="RUN", follow_through=amount)
+        return (walked.track("LeftK2") - walked.track("mixamorig:LeftLeg"))[0].min()
+
+    assert hem_ahead_of_knee(0) < -0.1 < 0 < hem_ahead_of_knee(1)
