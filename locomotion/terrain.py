@@ -113,7 +113,8 @@ class Terrain:
         x = np.array(
             [back, front, middle, middle, middle, back - margin, sole.tip[0] + max(margin, 1.2 * sole.overhang)]
         )
-        y = np.array([0, 0, half, -half, 0, 0, 0]) + sole.ball[1] / 2
+        x = np.r_[x, [(back + middle) / 2, (middle + front) / 2] * (not sole.pointed)]
+        y = np.r_[0, 0, half, -half, np.zeros(len(x) - 4)] + sole.ball[1] / 2
         points = spots[:, None] + apply(heading[:, :, None], np.array([x, y, 0 * x])[..., None])
         heights = self.height(points, spots[2])
         ends = (5, 6) if sole.pointed else (0, 1)

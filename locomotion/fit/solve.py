@@ -74,8 +74,13 @@ def fit(problem: Problem, surface: Surface, weights: Weights = Weights(), is_nea
 
 
 def _closed(pose: Pose) -> Pose:
-    """With the last trace of slack taken up by the hinges. An IK solver would bend them as it saw fit."""
-    values = pose.values.copy()
+    """With the last trace of error taken out of its holds, and of slack out of its limbs."""
+    values, holds = pose.values.copy(), [hold for hold in pose.problem.holds if hold.spot.is_on_end]
+    for hold in holds:
+        held = sum(other.active for other in holds if other.spot.limb == hold.spot.limb)
+        error = (hold.places - pose.place(hold.spot)) * hold.active / np.maximum(held, 1)
+        values[pose.layout.rows[hold.spot.limb, Unknown.END_SHIFT]] += error
+    pose, values = Pose(pose.problem, pose.layout, values), values.copy()
     for index, limb in enumerate(pose.limbs):
         levers, is_trace = limb.levers, np.abs(limb.slack) < 3 * _SETTLED * pose.problem.size
         step = levers * limb.slack * is_trace / ((levers**2).sum(0) + (1e-3 * pose.problem.size) ** 2)

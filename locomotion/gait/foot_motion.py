@@ -88,6 +88,7 @@ class _Swings:
         before, self.leaving, left = around(steps.lifts, self.fullness[0], (1 - _NUDGE, 1, 1 + _NUDGE))
         nearly, self.landing, after = around(lands, self.fullness[1], (2 - _NUDGE, 2, _NUDGE))
         self.first, self.last = self.starts.carry(self.leaving.ankle), self.ends.carry(self.landing.ankle)
+        self._rolled_up = self.leaving.ankle[2] - self.leaving.sole.ankle[2]
         # By how much the ankle's speed on the ground differs from the gait's in the air, a swing.
         each = np.arange(count)
         rolling_off = (self.first - self.starts.carry(before.ankle)) * self.flight / self.late
@@ -110,6 +111,9 @@ class _Swings:
             (self.leaving.lift[which], self.landing.lift[which]),
         )
         arch = (now.lift - lifts[0] - (lifts[1] - lifts[0]) * now.progress) * _share_of_lift(now)
+        # What a short foot's roll did not lift, the swing makes up.
+        lacking = np.maximum(lifts[0] * self.leaving.fullness[which] - self._rolled_up[which], 0)
+        arch += lacking * (1 - now.progress) * smoothstep(now.stage, 1, 1.25)
         return np.asarray(first + (last - first) * now.progress + Z * arch)
 
 

@@ -15,9 +15,10 @@ from .curves import Channel, GaitCurves, LegCurves
 from .gaits import Gait, Pace, backing, by_speed, gaits_for, sidestepping
 
 # In cycles, as in the ACCAD takes: the body sets off before the first foot lifts, and stops after the last one lands.
-FIRST_LIFT, _LAST_LANDING = 0.26, 0.3
+FIRST_LIFT, _LAST_LANDING = 0.26, 0.12
 _SHORTEST_BOUT, _LAST_STEPS = 1.8, 3.0  # cycles: the last steps are shortened so as to end on a whole one
-_LEFT_BEHIND = 0.3  # of a support phase's longest travel
+_KEEPS_PACE = 0.85  # of the speed a little before or after
+_LEFT_BEHIND = 0.35  # of a support phase's longest travel
 # How much shorter than a step ahead is one backwards, and one sideways on upright legs.
 _BACKWARDS, _SIDEWAYS = 1.3, 2.7
 _FULLEST = 1.15  # of the captured motion, for a stride that is longer
@@ -122,7 +123,11 @@ def keep_time(pace: Pace, course: Course, start: int, period: float = 0.0, longe
         cycles = np.full(len(speed), 1 / period)
         clock = (np.arange(len(speed)) - start) / period + offsets[0, start]
     else:
-        rates = np.array([pace.cycles(norm(effort), duty, gait) for gait in gaits])
+        # The first steps and the last are short, not slow.
+        brisk = np.maximum(
+            norm(effort), _KEEPS_PACE * np.minimum(peak(norm(effort), 1.5 * reach), 1.5 * pace.natural_speed)
+        )
+        rates = np.array([pace.cycles(brisk, duty, gait) for gait in gaits])
         # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
         cycles = np.maximum(smooth((rates * shares).sum(0), 0.3 * reach), 1 / (longest or len(speed)))
         clock = _in_step(pace, cycles, norm(effort), duty + offsets[0], start)

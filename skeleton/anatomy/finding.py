@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import Code, Notice
 from ...maths.vectors import Array
 from .facing import facing_votes
-from .legs import LegReading, without_shoulder_blade
+from .legs import LegReading, without_hip_bone, without_shoulder_blade
 from .proposing import propose_readings
 from .reading import Reading
 from .standing import StandingSkeleton
@@ -93,6 +93,7 @@ def _name_parts(reading: Reading) -> Found:
     facing = int(np.sign(votes if abs(votes) > 0.05 else -view.axes[0, 1] or view.axes[0, 0] or 1))
     rows = sorted(reading.rows, key=lambda row: facing * (row[0].hip[0] + row[0].end[0]))
     if len(rows) == 2:
+        rows[0] = tuple(without_hip_bone(view, leg) for leg in rows[0])
         rows[1] = tuple(without_shoulder_blade(view, leg, facing) for leg in rows[1])
     legs = [leg for row in rows for leg in sorted(row, key=lambda leg: -facing * leg.knee[1])]
     found = Found(

@@ -97,6 +97,17 @@ def without_shoulder_blade(view: View, leg: LegReading, facing: int) -> LegReadi
     return leg
 
 
+def without_hip_bone(view: View, leg: LegReading) -> LegReading:
+    """An upright leg goes down. A first bone that goes out to its top is of the hip."""
+    hinges = leg.branch.hinges(leg.start, leg.last_joint)
+    if len(hinges) < 2 or leg.splay > 0.6 or view.skeleton.says[leg.bones[0]] & (Says.THIGH | Says.UPPER_ARM):
+        return leg
+    top, hip, knee = leg.hip, *(leg.branch.points[at] for at in hinges[:2])
+    if abs(hip[1] - top[1]) > 0.8 * dist(top, hip) and hip[2] - knee[2] > 0.7 * dist(hip, knee):
+        return LegReading(leg.branch, hinges[0], _ankle(view, leg.branch, hinges[0]), leg.score)
+    return leg
+
+
 def _options(view: View, branch: Branch) -> list[LegReading]:
     options = []
     for start in range(min(len(branch.points) - 2, _MOST_GIRDLE_BONES + 1)):

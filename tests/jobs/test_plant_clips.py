@@ -157,9 +157,9 @@ def test_no_floor_is_invented_under_a_pose_in_mid_air():
     assert keys(rig) == before
 
 
-@pytest.mark.parametrize("share", [0.5, 2])
+@pytest.mark.parametrize("share", [0.5, 1.7])
 def test_a_cycle_under_follow_path_keeps_the_constraints_place_and_time(scene, share):
-    rig, _ = clip(length=0, cycle="IN_PLACE", speed=1, cadence=1.2)
+    rig, _ = clip(length=0, cycle="IN_PLACE", speed=1, cadence=1)
     for curve in versions.active_curves(rig):
         curve.modifiers.new("CYCLES")
     scene.frame_end, follow = 97, rig.constraints.new("FOLLOW_PATH")
