@@ -61,7 +61,7 @@ def problem_of(walker: Walker, motion: Motion, trunk: Trunk, legs: list[Referenc
 def _of_sole(spot: Spot, foot: FootMotion, size: float) -> Probe:
     is_flat = foot.held[0] if spot.link == END else foot.held[1:].any(0)
     height = np.where(is_flat, size, np.maximum(spot.track[2] - foot.base[2], 0))
-    least = _LEAST_LIFT * np.sin(np.pi * foot.swing) - _SOFT_SOLE * foot.planted
+    least = _LEAST_LIFT * np.sin(np.pi * foot.swing) - _SOFT_SOLE * (foot.swing == 0)
     return Probe(spot, height, least * size, np.zeros(len(height)))
 
 

@@ -168,7 +168,7 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         held=now.held,
         borne=steps.holds.borne[:, here],
         slack=now.curve(Channel.SLACK),
-        hock=now.curve(Channel.HOCK) * rhythm.going(course),
+        hock=now.curve(Channel.HOCK) * rhythm.going(course) * now.flick,
         up=turn[:, 2],
         rise=np.maximum(rise + more, clear),
     )

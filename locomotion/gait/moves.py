@@ -15,7 +15,7 @@ from .rhythm import keep_time
 
 _BACK, _ASIDE, _ASIDE_SPLAYED = 0.7, 0.38, 0.8  # of a walk's speed
 _TURN, _TURN_ON_FOUR = np.radians(60), np.radians(30)  # a cycle
-_FEWEST_FRAMES = 4
+_FEWEST_FRAMES, _MOST_HURRY = 4, 1.5
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
     build, own = pace.build, Move(pace, speed or pace.natural_speed)
     plain = replace(pace, gait=None, stride=0.0, cadence=0.0)
     runs = {"Run": "TROT", "Gallop": "GALLOP"} if len(build.legs) == 4 else {"Run": "RUN"}
-    paces = {"Walk": replace(plain, gait=plain.usual)} | {name: plain.in_gait(gait) for name, gait in runs.items()}
+    walking = replace(plain, gait=plain.usual, hurry=min(pace.hurry, _MOST_HURRY))
+    paces = {"Walk": walking} | {name: plain.in_gait(gait) for name, gait in runs.items()}
     moves = {name: Move(each, each.natural_speed) for name, each in paces.items()}
     gait = pace.gait or pace.at_speed(own.ahead)
     own = replace(own, pace=replace(pace, gait=gait))

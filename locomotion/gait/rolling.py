@@ -17,7 +17,7 @@ from .rhythm import Rhythm
 # Of the hips' height: the lengths from the ankle to the ball and to the tip that the captured curves suit.
 _TO_BALL, _TO_TIP, _SHORTEST_TOE = 0.15, 0.3, 0.02
 _FLAT_WITHIN, _LEAVES_AT, _TIPS_BY = 0.05, 1.25, 0.25  # radians
-_FULL_FLICK = 8  # frames
+_FULL_FLICK = 9  # frames
 _PAW_STRIKE = 0.15  # of a heel strike, for a foot that lands on its toes
 _ON_THE_BALL, _MOST_TIPTOE = 0.35, 1.1  # the pitch up to which toes lie flat, and the most that they take of any more
 
@@ -42,10 +42,15 @@ class Roll:
     def curve(self, channel: Channel) -> Array:
         return self.rhythm.of_foot(channel, self.leg, self.stage)
 
+    @property
+    def flick(self) -> Array:
+        """How much of the gait's folding and lifting is shown. A swing of very few frames would jerk with all of it."""
+        return np.asarray(np.minimum((1 - self.rhythm.duty) / self.rhythm.cycles / _FULL_FLICK, 1))
+
     @cached_property
     def lift(self) -> Array:
         """Of the ankle, as the gait has it."""
-        return self._since_flat(Channel.LIFT) * self.rhythm.build.stature
+        return self._since_flat(Channel.LIFT) * self.rhythm.build.stature * np.sqrt(self.flick)
 
     @cached_property
     def pitch(self) -> Array:
@@ -59,10 +64,8 @@ class Roll:
         length = max(sole.ball[0] / _TO_BALL, sole.tip[0] / _TO_TIP, build.stature) / build.stature
         # And a tall, short one would tip over, and let its ankle down.
         length = max(length, _LEAVES_AT / (2 * np.arctan2(sole.tip[0], sole.ankle[2]) + _TIPS_BY))
-        # A swing of very few frames cannot show a full flick.
-        length = length * np.maximum(_FULL_FLICK * self.rhythm.cycles / (1 - self.rhythm.duty), 1)
         strike = 1.0 if build.is_plantigrade else _PAW_STRIKE
-        return np.asarray(pitch * self.fullness * self.amount * np.where(pitch > 0, 1, strike) / length)
+        return np.asarray(pitch * self.fullness * self.amount * np.where(pitch > 0, 1, strike) * self.flick / length)
 
     @cached_property
     def tiptoe(self) -> Array:
