@@ -170,11 +170,11 @@ def growth(_: argparse.Namespace) -> None:
 
 
 def feet(_: argparse.Namespace) -> None:
-    def walking() -> float:
+    def walking(make: Callable[[], Object], speed: float) -> float:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        rig = creatures.crawler()
+        rig = make()
         settings = rig.surefoot.walk
-        settings.ground, settings.path, settings.speed = grounds.rough(184), grounds.winding(), 0.234
+        settings.ground, settings.path, settings.speed = grounds.rough(184), grounds.winding(), speed
         return timed(lambda: api.walk(rig))
 
     def finding() -> float:
@@ -198,7 +198,8 @@ def feet(_: argparse.Namespace) -> None:
     print("| Job | Time |\n" + "|---" * 2 + "|")
     for name, job in (
         ("Find Legs, a bare person of 200 bones", finding),
-        ("Walk, eight legs, 1,000 frames", walking),
+        ("Walk, two legs, 200 frames", lambda: walking(creatures.biped, 0)),
+        ("Walk, eight legs, 1,000 frames", lambda: walking(creatures.crawler, 0.234)),
     ):
         print(f"| {name} | {min(job() for _ in range(3)):.2f} s |")
 

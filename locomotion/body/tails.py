@@ -14,7 +14,7 @@ from .walker import Walker
 
 _HANGS = (1.9, 1.3)  # of a leg: a tail that is longer is carried by its muscles
 _THICK = (0.2, 0.12)  # and so is one whose root is thicker
-_DROOP = np.radians([35, 80])  # below the level, at the root and the tip of one that hangs
+_DROOP = np.radians([32, 70])  # below the level, at the root and the tip of one that hangs
 _SAG = np.radians([30, 2])  # and of one that is carried
 _HELD_UP = 0.6  # radians: one that rises more steeply, as a squirrel's does, stays up
 _LOWEST = 0.85  # of its root's height, which it may drop by

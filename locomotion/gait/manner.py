@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,31 @@ from .rhythm import FIRST_LIFT, Rhythm
 
 _CROUCH, _BOB_DEPTH = 0.06, 0.02  # of a leg
 _TRACK = 0.08  # of a leg: feet that are further out than this need more of a weight shift than the captured one
+_ANY_TRACK = 0.4  # of the weight shift, which the captured sway gives however wide they are
 _DOG_LEG = 0.57  # metres. Larger animals have stiffer backs
 _STIFFEST = 0.45
 _LOOKS_AHEAD = 0.4  # cycles: in the ACCAD turn, the head leads the hips by about that
 _MOST_LOOK, _MOST_CURL, _MOST_BANK, _MOST_LEAN = 0.7, 0.45, 0.35, 0.2  # radians
+_LEANS_FROM_FEET, _HEAD_LEAN = 0.6, 0.4  # of a lean: what moves the hips aside, and what the head shares
+_ELBOW = (0.05, 2.3)  # radians
 _STANDING_ARM = np.array([[0.0], [0.09], [0.25], [0.15]])
+
+
+class _Habits(NamedTuple):
+    """Set by eye. A body takes these shares: of the lean that would balance a bend, and a change of speed; of the turn
+    ahead, with its head, and with its pelvis and chest; and of a stoop, with its pelvis, chest and neck.
+    """
+
+    bank: float
+    lean: float
+    look: float
+    curl: tuple[float, float]
+    stoop: tuple[float, float, float]
+
+
+_ON_TWO = _Habits(bank=1.0, lean=0.6, look=1.0, curl=(0.0, 0.3), stoop=(0.3, 1.0, 0.6))
+_ON_FOUR = _Habits(bank=0.6, lean=0.0, look=1.6, curl=(-0.5, 0.5), stoop=(0.0, 0.0, 1.0))
+_SPLAYED = _Habits(bank=0.25, lean=0.0, look=1.6, curl=(0.0, 0.0), stoop=(0.0, 0.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -77,7 +98,7 @@ def carry_on(
 ) -> Manner:
     """The creature stands as it is until frame `start`."""
     build, period = pace.build, rhythm.period
-    going = rhythm.going(course)
+    going, habits = rhythm.going(course), _ON_TWO if build.is_biped else _SPLAYED if build.is_splayed else _ON_FOUR
     supple = 1.0 if build.is_biped or build.is_splayed else float(np.clip(_DOG_LEG / pace.life_size, _STIFFEST, 1))
     hind, fore, every = build.pairs[0], build.pairs[-1], np.arange(len(build.legs))
 
@@ -94,27 +115,22 @@ def carry_on(
     pelvis = turn(Channel.TURN, hind) * [[supple], [1], [supple]]
     chest = turn(Channel.CHEST, hind) if build.is_biped else turn(Channel.TURN, fore) * [[supple], [1], [supple]]
     head = turn(Channel.HEAD, every) * supple
-    neck = np.add(*rhythm.of_body(Channel.NECK, fore) * np.array([amounts.lean, amounts.bob])[:, None, None])[0] * going
+    carried, nod = rhythm.of_body(Channel.NECK, fore)
+    neck = (carried * amounts.lean + nod * amounts.bob)[0] * going
     tail = np.add(*rhythm.of_body(Channel.TAIL, hind))[0] * going
     glides = (
         np.stack([rhythm.of_body(Channel.GLIDE, legs)[1] for legs in every.reshape(-1, 1)], 1) * going * build.stature
     )
 
-    # It leans into a bend and into a change of speed, looks where it is going, and on four legs curls round a bend.
-    push = smooth(np.array([rate(course.velocity[0]), course.velocity[0] * rate(course.yaw)]), 0.5 * period)
-    lean = -X * clip(push[1] / pace.gravity, -_MOST_BANK, _MOST_BANK) * (1 if build.is_biped else 0.6)
-    lean += Y * clip(push[0] / pace.gravity, -_MOST_LEAN, _MOST_LEAN) * 0.6 * build.is_biped
-    lean *= amounts.lean * (0.4 if build.is_splayed else 1) * _set_off(rhythm, start)
-    shifts[1] -= lean[0] * build.hips[2].mean() * 0.6
-    look = _turn_ahead(course, rhythm) * amounts.lean * _set_off(rhythm, start)
-    curl = clip(look, -_MOST_CURL, _MOST_CURL) * (0.3 if build.is_biped else 0 if build.is_splayed else 0.5)
-    stoop = Y * amounts.stoop
+    lean, look = (own * amounts.lean * _set_off(rhythm, start) for own in _steering(pace, course, rhythm, habits))
+    shifts[1] -= lean[0] * build.hips[2].mean() * _LEANS_FROM_FEET
+    curl, stoop = Z * clip(look, -_MOST_CURL, _MOST_CURL), Y * amounts.stoop
     return Manner(
         shifts=shifts,
-        pelvis=pelvis + lean + 0.3 * stoop * build.is_biped - Z * curl * (not build.is_biped),
-        chest=chest + lean + stoop * build.is_biped + Z * curl,
-        neck=neck + amounts.stoop * (0.6 if build.is_biped else 1),
-        head=head + 0.4 * lean + stoop + Z * clip(look * (1 if build.is_biped else 1.6), -_MOST_LOOK, _MOST_LOOK),
+        pelvis=pelvis + lean + stoop * habits.stoop[0] + curl * habits.curl[0],
+        chest=chest + lean + stoop * habits.stoop[1] + curl * habits.curl[1],
+        neck=neck + amounts.stoop * habits.stoop[2],
+        head=head + _HEAD_LEAN * lean + stoop + Z * clip(look * habits.look, -_MOST_LOOK, _MOST_LOOK),
         tail=tail,
         arms=np.stack([_arm(rhythm, leg, going, amounts) for leg in (0, 1)], 1),
         shrug=0 * going,
@@ -131,9 +147,15 @@ def _set_off(rhythm: Rhythm, start: float) -> Array:
     return smoothstep(np.arange(len(rhythm.duty)) - start, 0, FIRST_LIFT * rhythm.period)
 
 
-def _turn_ahead(course: Course, rhythm: Rhythm) -> Array:
-    soon = np.arange(len(course.yaw)) + _LOOKS_AHEAD * rhythm.period
-    return smooth(sample(course.yaw, soon) - course.yaw, 0.25 * rhythm.period)
+def _steering(pace: Pace, course: Course, rhythm: Rhythm, habits: _Habits) -> tuple[Array, Array]:
+    """Its lean (3, F) into a bend and a change of speed, and the turn (F,) that it is about to make."""
+    speed, period = course.velocity[0], rhythm.period
+    ahead, left = smooth(np.array([rate(speed), speed * rate(course.yaw)]), 0.5 * period) / pace.gravity
+    lean = (
+        Y * clip(ahead, -_MOST_LEAN, _MOST_LEAN) * habits.lean - X * clip(left, -_MOST_BANK, _MOST_BANK) * habits.bank
+    )
+    soon = np.arange(len(speed)) + _LOOKS_AHEAD * period
+    return lean, smooth(sample(course.yaw, soon) - course.yaw, 0.25 * period)
 
 
 def _weight_shift(
@@ -152,7 +174,7 @@ def _weight_shift(
     reach = int(min(6 * pace.beat, len(going))) + 1
     kernel = np.exp(-np.abs(np.arange(-reach, reach + 1)) / pace.beat)
     narrow = min(_TRACK * build.size / max(np.abs(build.homes[1]).mean(), 1e-30), 1) if build.is_biped else 1
-    left_over = 1 - np.minimum(going, 1) * (0.4 + 0.6 * narrow)
+    left_over = 1 - np.minimum(going, 1) * (_ANY_TRACK + (1 - _ANY_TRACK) * narrow)
     return np.asarray(convolved(support, kernel / kernel.sum(), reach) * left_over * _set_off(rhythm, start))
 
 
@@ -163,5 +185,5 @@ def _arm(rhythm: Rhythm, leg: int, going: Array, amounts: Amounts) -> Array:
     # The curves for stepping have no arms.
     mean = np.where(mean.any(0), mean, _STANDING_ARM)
     arm = _STANDING_ARM + ((mean - _STANDING_ARM) * min(amounts.arm_swing, 1) + swing * amounts.arm_swing) * going
-    arm[2] = clip(arm[2] * amounts.elbow_bend, 0.05, 2.3)
+    arm[2] = clip(arm[2] * amounts.elbow_bend, *_ELBOW)
     return np.asarray(arm)
