@@ -97,7 +97,7 @@ def carry_on(
     pace: Pace, course: Course, rhythm: Rhythm, feet: list[FootMotion], amounts: Amounts, start: float
 ) -> Manner:
     """The creature stands as it is until frame `start`."""
-    build, period = pace.build, rhythm.period
+    build = pace.build
     going, habits = rhythm.going(course), _ON_TWO if build.is_biped else _SPLAYED if build.is_splayed else _ON_FOUR
     supple = 1.0 if build.is_biped or build.is_splayed else float(np.clip(_DOG_LEG / pace.life_size, _STIFFEST, 1))
     hind, fore, every = build.pairs[0], build.pairs[-1], np.arange(len(build.legs))
