@@ -13,7 +13,7 @@ from surefoot.rig.scene import versions
 
 @pytest.mark.parametrize("blend", ["COMBINE", "REPLACE"])
 def test_a_layer_over_a_late_strip_is_planted_as_it_plays(blend, tmp_path):
-    rig = walking_biped(slide=0.1)
+    rig = walking_biped(slide=0.07)
     last = int(push_down(rig, 101).frame_end)
     animate(rig.pose.bones["arm.L"], "rotation_quaternion", (101, 130), [(1, 0, 0, 0), (1, 0.4, 0, 0)])
     rig.animation_data.action_blend_type = blend

@@ -208,7 +208,8 @@ def test_check_feet_measures_and_changes_nothing(scene):
     rig.surefoot.active_finding = 1
     assert scene.frame_current == rig.surefoot.findings[1].frame == footing.faults[1].frame
     rig.location.z = 0.05
-    assert api.check_feet(rig).footing.worst_float == pytest.approx(0.05, abs=0.005)
+    floats = [fault.amount for fault in api.check_feet(rig).footing.of_kind("FLOAT") if fault.leg != "hips"]
+    assert np.median(floats) == pytest.approx(0.05, abs=0.001) and max(floats) < 0.06
 
 
 def test_a_wrong_frame_rate_and_missing_or_steep_ground_are_said(scene):

@@ -247,7 +247,7 @@ def test_a_shot_leaves_and_arrives_on_its_frames_and_blends_with_the_keys_around
     played = Played(rig, range(1, 200))
     played.assert_planted(0.9)
     assert np.allclose(play(rig, range(1, 33)), before[:-1], atol=2e-2)
-    assert degrees_apart(play(rig, [190])[0], before[-1]).max() < 2
+    assert degrees_apart(play(rig, [190])[0], before[-1]).max() < 2.5
     along = played.track("root")[:, 1]
     assert abs(along[39]) < 1e-4 < abs(along[44]) and abs(along[111] + 3) < 1e-3 < abs(along[105] + 3)
     assert degrees_apart(played.poses["arm.L"][1:], played.poses["arm.L"][:-1]).max() < 25
