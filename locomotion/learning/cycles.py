@@ -83,7 +83,8 @@ def find_cycles(take: Take, leg: int, shortest: float) -> list[Cycle]:
     way = unit(flat(smooth(rate(take.middle), shortest * take.fps)))
     ahead = smooth(dot(take.ankle(leg) - take.clip.track(take.creature.legs[leg].chain[0]).origin, way), 2)
     tops = np.flatnonzero((ahead == peak(ahead, shortest * take.fps)) & (ahead > ahead.mean()))
-    tops = tops[(tops > 1) & (tops < len(ahead) - 2)]
+    # A foot that stands is as far ahead on every frame.
+    tops = tops[(tops > 1) & (tops < len(ahead) - 2) & (np.diff(tops, prepend=-np.inf) >= shortest * take.fps)]
     before, top, after = ahead[tops - 1], ahead[tops], ahead[tops + 1]
     marks = tops + (before - after) / np.minimum(2 * (before - 2 * top + after), -1e-12)
     return [Cycle(take, leg, first, last) for first, last in pairwise(marks.tolist())]

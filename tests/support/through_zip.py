@@ -23,7 +23,9 @@ def install(path, folder):
 
 def main(path):
     shipped = zipfile.ZipFile(path).namelist()
-    strays = [name for name in shipped if not name.endswith((".py", "/", "blender_manifest.toml", "LICENSE"))]
+    strays = [
+        name for name in shipped if not name.endswith((".py", "/", "blender_manifest.toml", "LICENSE", "captured.json"))
+    ]
     assert not strays + [name for name in shipped if name.startswith(("tests", "benchmarks", "tools"))], strays
     with tempfile.TemporaryDirectory() as folder:
         install(path, folder)
