@@ -72,6 +72,7 @@ class Code(StrEnum):
     GROUND_ELSEWHERE = auto()
     GROUND_MISSING = auto()
     GROUND_STEEP = auto()
+    WAY_BARRED = auto()
 
     # Files and the command line
     BAD_FILE = auto()

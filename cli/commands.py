@@ -16,10 +16,11 @@ from ..files.clips import FileClip, Part, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
 from ..files.takes import Result, outlasting
+from ..rig.ground.reading import ground_objects
 from ..rig.keys.active_clip import repeats
 from ..rig.keys.results import made_by
 from ..rig.scene.evaluation import scene_fps
-from ..rig.scene.ground import ground_objects
+from ..rig.scene.skin import belongings
 from ..rig.scene.versions import active_action, active_curves, first_slot
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import unique_name
@@ -124,11 +125,8 @@ class Job:
         return first, last
 
     def ground(self) -> set[Object]:
-        return {
-            ob
-            for group in (settings_of(self.rig).walk, settings_of(self.rig).plant)
-            for ob in ground_objects(self.rig, group)
-        }
+        named = ground_objects(settings_of(self.rig).walk) | ground_objects(settings_of(self.rig).plant)
+        return named - {self.rig, *belongings(self.rig)}
 
     def guides(self) -> set[Object]:
         """What the baked chains reach for."""

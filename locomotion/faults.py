@@ -9,17 +9,20 @@ import numpy as np
 
 from ..maths.affine import Affine
 from ..maths.batches import take
-from ..maths.signals import peak, rate, smooth, spans
+from ..maths.polylines import distances
+from ..maths.signals import peak, rate, smooth, spans, trough
 from ..maths.vectors import Array, Z, flat, norm
 from ..skeleton.clip import Clip
 from .contacts.contact import Contact, Marker, in_turn, track_of
+from .ground.terrain import HEADROOM, Terrain
 from .loops import lap_between
-from .terrain import Terrain
 
 # Of a leg.
 _TRACE, _FLAT = 2e-3, 0.01
 _SKIN_TOUCHES, _JOINT_TOUCHES = 0.03, 0.1
 _POP = 0.4  # a sudden change of speed, a second, that the eye catches
+_WALL = 0.7  # the most that a wall's normal points up
+_JUMPS, _IMPACT = 1.2, 2.5  # the hips' rise or fall, a second, and the jolt that a knee gets from that speed
 _ARCH = 0.1  # the least height of a step, as a share of its length
 _LONGEST_HANG, _LONGEST_SKIM = 0.35, 0.15  # seconds
 
@@ -55,10 +58,13 @@ class Stage:
     jolts: Array | None = None
 
 
-def slides(name: str, clip: Clip, contacts: list[Contact], belt: Affine | None) -> Iterator[Fault]:
-    """One for each contact that is held. `belt` is how the floor moves under a clip on the spot."""
+def slides(name: str, clip: Clip, contacts: list[Contact], stage: Stage) -> Iterator[Fault]:
+    """One for each contact that is held, as seen from the ground that it is on."""
+    terrain, belt = stage.terrain, stage.belt
     for contact in (contact for contact in contacts if not contact.slides):
-        track = track_of(clip, contact)
+        track, frames = track_of(clip, contact), clip.frames[contact.during]
+        if terrain.surface.moves:
+            track = terrain.riding(terrain.carriers(track[:, :1], frames[:1]), frames, frames[:1]).carry(track)
         track = track if belt is None else take(belt, contact.during).inverted().carry(track)
         slide = norm((track - track[:, :1])[: 3 if belt is None else 2])
         yield Fault("SLIDE", name, float(slide.max()), round(clip.frames[contact.start + slide.argmax()]))
@@ -91,7 +97,18 @@ def floats(name: str, clip: Clip, contacts: list[Contact], stage: Stage) -> Iter
     tracks = [track_of(clip, contact) for contact in contacts]
     at = np.array([contact.start + track[2].argmin() for contact, track in zip(contacts, tracks, strict=True)])
     lowest = np.array([track[:, track[2].argmin()] for track in tracks]).T
-    gaps = lowest[2] - stage.terrain.height(lowest, stage.floor[at], clip.frames[at])
+    floor = np.clip(stage.floor[at], lowest[2] - 0.5 * stage.terrain.size, lowest[2] + 0.5 * stage.terrain.size)
+    gaps = lowest[2] - stage.terrain.height(lowest, floor, clip.frames[at])
+    if len(off := np.flatnonzero(~(gaps <= 0))):  # a foot may be on a wall
+        gaps[off] = np.fmin(
+            gaps[off],
+            np.where(
+                (apart := norm(stage.terrain.toward(lowest[:, off], clip.frames[at][off])))
+                < _SKIN_TOUCHES * stage.terrain.size,
+                apart,
+                np.nan,
+            ),
+        )
     for own in np.split(np.arange(len(contacts)), np.cumsum([len(phase) for phase in phases])[:-1]):
         least = own[np.nan_to_num(gaps[own], nan=np.inf).argmin()]
         if not gaps[least] <= _TRACE * stage.terrain.size:
@@ -116,18 +133,42 @@ class Clearance:
         for track in [lowest, *(world.carry(end[:, None]) for end in (() if ends is None else ends.T))]:
             # Ground is taken to rise by no more than a step, and then at 45°, away from the hips.
             near = np.flatnonzero(track[2] < self.floor + 0.2 * size + norm(flat(track - self.hips)))
-            depth = self._ground(track[:, near], near) - track[2, near]
+            depth = self._depth(track[:, near], near)
             self.touches[near] |= depth > -slack
             if (depth > _TRACE * size).any():
                 deepest = self.depths.setdefault(name, np.zeros(len(self.frames), np.float32))
                 deepest[near] = np.fmax(deepest[near], depth)
 
-    def _ground(self, track: Array, at: Array) -> Array:
-        """One ray serves for as long as a point stands still."""
-        cells = np.rint(track[:2] / (_TRACE * self.terrain.size))
+    def _depth(self, track: Array, at: Array) -> Array:
+        """Of the points (3, N) of those samples. One ray serves for as long as a point stands still."""
+        terrain, cells = self.terrain, np.rint(track[:2] / (_TRACE * self.terrain.size))
         fresh = np.diff(cells, prepend=np.inf).any(0) | (np.diff(np.rint(self.frames[at] / 8), prepend=np.inf) != 0)
-        heights = self.terrain.height(track[:, fresh], self.floor[at][fresh], self.frames[at][fresh])
-        return np.asarray(heights[fresh.cumsum() - 1])
+        fresh |= terrain.surface.moves
+        points, floor, frames = track[:, fresh], self.floor[at][fresh], self.frames[at][fresh]
+        # It is looked for from as high as the hips. What is found up there may be a table, with room beneath.
+        tops = np.maximum(floor + HEADROOM * terrain.size, self.hips[2, at][fresh] + 0.1 * terrain.size)
+        hits = terrain.hits(flat(points) + Z * tops, -Z, frames)
+        heights, squareness = tops - hits.distance, np.abs(hits.normal[2])
+        if len(high := np.flatnonzero((heights > points[2]) & (heights > floor + HEADROOM * terrain.size))):
+            high = high[terrain.cast(points[:, high], 1, frames[high]) < heights[high] - _TRACE * terrain.size]
+            heights[high] = terrain.height(points[:, high], floor[high], frames[high])
+        # Under a face that is nearly a wall, the way out is sideways.
+        which = fresh.cumsum() - 1
+        return np.asarray((heights[which] - track[2]) * np.where(squareness < _WALL, squareness, 1)[which])
+
+    def crossings(self, name: str, track: Array) -> Iterator[Fault]:
+        """Where a joint on that `track` (3, F) goes through a wall. The amount is how deep in it gets."""
+        hits, size = self.terrain.between(track[:, :-1], track[:, 1:], self.frames[1:]), self.terrain.size
+        at = np.flatnonzero(~np.isnan(hits.distance) & (np.abs(hits.normal[2]) < _WALL))
+        places = (distances(track)[:-1] + hits.distance)[at]
+        for index in range(0, len(at), 2):
+            through = np.ptp(places[index : index + 2])
+            yield Fault(
+                "PENETRATION",
+                name,
+                max(through / 2 * (through < 6 * size), _JOINT_TOUCHES * size),
+                round(self.frames[at[index] + 1]),
+            )
 
     def penetrations(self) -> Iterator[Fault]:
         for name, depth in self.depths.items():
@@ -159,6 +200,9 @@ def pops(joints: Mapping[str, Array], frames: Array, stage: Stage) -> Iterator[F
     if source is None:
         beside = np.pad(peak(worst, reach + 1), reach + 3, "constant" if stage.seam is None else "wrap")
         usual = 3 * np.maximum(beside[: len(worst)], beside[-len(worst) :])
+        # A jump begins and ends with a jolt.
+        flying = trough(np.abs(rate(next(iter(joints.values()))[2])), 2)
+        usual = np.maximum(usual, _IMPACT * peak(flying * (flying > _JUMPS * size / fps), 0.15 * fps))
     else:
         usual = 2 * peak(source, 2 * reach)
     for start, stop in spans(worst > usual + _POP * size / fps):

@@ -27,6 +27,7 @@ from .parts import ORIGIN, Parts, sole_points
 # Of a leg.
 _TOUCHING = 0.03
 _IN_PLAY = 0.25  # an arm, a knee or a trunk that never comes this near the floor is left out of the fit
+_MOST_RISE = 0.62  # that the ground may add to a stride: over three stairs, to a person
 _TRACE = 0.0015
 _SOFT_SOLE = 0.004  # how far a sole's edge may press into the ground beside the point that is held
 _GUESSED = 0.05  # and how wrong the sole of a bare foot may be
@@ -36,7 +37,8 @@ _GUESSED = 0.05  # and how wrong the sole of a bare foot may be
 class Planted:
     """`trunk` and `limbs` are the change to the clip. `contacts` are, by leg, the ones that it holds.
 
-    A foot lands on no ground on the samples `missing`, and on too steep or rough a one on `steep`.
+    A foot lands on no ground on the samples `missing`, and on too steep or rough a one on `steep`. On those
+    `too_high`, it lands further above or below its last foothold than the clip's step can go.
     """
 
     trunk: Affine
@@ -44,6 +46,7 @@ class Planted:
     contacts: dict[int, list[Contact]]
     missing: list[int]
     steep: list[int]
+    too_high: list[int]
 
 
 def plant_clip(
@@ -93,6 +96,8 @@ def plant_clip(
     limbs, holds = [own.limb for own in laid.values()], holds_of(held)
     problem = Problem(clip.frames, setting.fps, creature.build.size, widen(Z, clip.count), hips, limbs, holds, probes)
     problem = replace(problem, tilts=tilts and TRUNK in contacts, fixed=TRUNK not in contacts)
+    if setting.lean is not None and TRUNK in contacts:
+        problem = replace(problem, tilts=True, lean=setting.lean)
     problem = replace(problem, pace_time=pace_time(limbs, setting.fps))
 
     margin = int(REACH * setting.fps)
@@ -115,8 +120,9 @@ def plant_clip(
         on_end = [contact.shifted(-kept.start) for contact in contacts_within(on_end, kept.start, kept.stop - 1)]
         fitted.append(FittedLimb(own.leg, own.limb.hinges, moves, on_end, trunk.linear))
     missing, steep = ([at for foot in placed.values() for at in getattr(foot, name)] for name in ("missing", "steep"))
+    too_high = [at for foot in placed.values() for at in _too_high(steadied, foot, creature.build.size)]
     holding = contacts | {index: foot.contacts for index, foot in placed.items()}
-    return Planted(trunk, fitted, holding, missing, steep)
+    return Planted(trunk, fitted, holding, missing, steep, too_high)
 
 
 def _spot(clip: Clip, laid: dict[int, LaidLimb], limb: int, bone: str) -> Spot:
@@ -135,6 +141,16 @@ def _on_spots(laid: LaidLimb, foot: Placed) -> Iterator[tuple[Spot, Contact, Arr
     spots = {bone: laid.spot(bone, own) for bone, own in points.items()}
     for contact, places in zip(foot.contacts, foot.places, strict=True):
         yield spots[contact.bone], contact, places
+
+
+def _too_high(clip: Clip, foot: Placed, size: float) -> list[int]:
+    rises = [
+        float(np.median(places[2] - track_of(clip, own)[2]))
+        for own, places in zip(foot.contacts, foot.places, strict=True)
+    ]
+    return [
+        own.start for own, rise in zip(foot.contacts[1:], np.diff(rises), strict=True) if abs(rise) > _MOST_RISE * size
+    ]
 
 
 def _with_toes(clip: Clip, turns: dict[str, Affine]) -> Clip:

@@ -12,7 +12,8 @@ import numpy as np
 
 import surefoot
 from surefoot.jobs.creature import creature_of
-from surefoot.jobs.parts.survey import Subject, clip_frames
+from surefoot.jobs.parts.subject import Subject
+from surefoot.jobs.parts.survey import clip_frames
 from surefoot.locomotion.gait import tables
 from surefoot.locomotion.gait.curves import GRAVITY, Channel, GaitCurves
 from surefoot.locomotion.learning.cycles import Cycle, Take, find_cycles

@@ -12,6 +12,7 @@ from ...locomotion.creature import Creature
 from ...locomotion.faults import Stage
 from ...maths.vectors import Z, flat
 from ...progress import run
+from ...rig.ground.reading import has_ground
 from ...rig.keys.results import made_by
 from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
@@ -20,7 +21,9 @@ from ...rig.settings.locomotion import OnGround
 from ..creature import creature_of
 from ..parts.footing import Footing, ground_warnings, measuring
 from ..parts.inspecting import all_contacts, found_belt, own_lap
-from ..parts.survey import Subject, Survey, clip_frames, has_ground, on_ground, on_own_floor, surveying
+from ..parts.subject import Subject
+from ..parts.survey import Survey, clip_frames, on_ground, on_own_floor, surveying
+from ..parts.viewing import viewed
 from ..preflight import preflight
 from ..report import Report, count_text, length_text
 
@@ -41,14 +44,17 @@ def check_feet(rig: Object) -> FeetReport:
     with creature_of(rig) as (scene, creature, warnings):
         subject, stored = Subject.of(scene, rig, creature), [stored_contacts(part, action) for part in bearers(rig)]
         check_contacts(creature, stored)
-        survey = run(surveying(subject, clip_frames(subject), [c.bone for own in stored for c in own]))
         settings: OnGround = settings_of(rig).plant
         if made_by(action) == "WALK" and not has_ground(settings):
             settings = settings_of(rig).walk
+        frames = clip_frames(subject)
+        seen = viewed(subject, settings, frames, may_carry=False)
+        subject = seen.subject
+        survey = run(surveying(subject, frames, [c.bone for own in stored for c in own]))
         laps, found = survey.laps, survey.found
         if has_ground(settings):
             route = flat(found.hips) + Z * found.floor
-            ground, found = run(on_ground(subject, settings, survey, route, may_follow=True))
+            ground, found = run(on_ground(seen, settings, survey, route, may_follow=True))
             survey = Survey(laps, survey.clip, found)
         else:
             ground = on_own_floor(subject, survey.clip, found, found.contacts[:-1])

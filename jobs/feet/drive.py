@@ -13,16 +13,21 @@ from bpy.types import Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.build import standing
-from ...locomotion.course import Course
 from ...locomotion.gait.driving import Driver
-from ...maths.affine import Affine
+from ...locomotion.ground.surface import Surface, seen_from
+from ...locomotion.ground.terrain import Terrain
+from ...locomotion.route.course import Course
+from ...maths.affine import IDENTITY, Affine
 from ...maths.vectors import X, Z, apply
+from ...rig.ground.reading import Grounds, ground_name, has_ground, level_floor
 from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.overlays.drive_preview import DrivePreview
+from ...rig.overlays.footprints import carry_along
 from ...rig.overlays.guides import new_empty
+from ...rig.scene.anchors import parents_anchor
 from ...rig.scene.channels import Place
-from ...rig.scene.ground import ground_name, read_terrain
+from ...rig.scene.evaluation import current_frame, layer_of
 from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ..creature import creature_of
@@ -33,7 +38,6 @@ from ..preflight import preflight
 from .walk import WalkReport, walk
 
 _CROUCH = 0.05  # of a leg's length, so that the previewed feet stay within reach
-_RANGE = 1e4  # leg lengths around the start within which the ground is read
 _FASTEST = 4.0
 
 
@@ -52,10 +56,13 @@ class Drive:
             self._stack.enter_context(paused())
             settings, build, home = settings_of(rig).walk, standing(creature.build), creature.to_creature.inverted()
             pace = read_pace(self.scene, rig, build)
-            around = home.origin + _RANGE * build.size * np.array([[0, -1, 1], [0, -1, 1], [0, 0, 0]])
-            frames = np.array([self.scene.frame_start, self.scene.frame_end])
-            terrain = read_terrain(self.scene, rig, settings, around, build.size, frames)
-            floor = terrain.profile(home.origin)
+            anchor, now = parents_anchor(self.scene, Place(rig)), current_frame(self.scene)
+            ground: Surface = level_floor(float(home.origin[2, 0]), build.size)
+            if has_ground(settings):
+                ground = seen_from(anchor, Grounds(self.scene, [rig]).surface(settings, build.size))
+            # It is steered over the scene as that stands.
+            terrain, self._seen = Terrain(ground, build.size, now), anchor(np.array([now])) if anchor else IDENTITY
+            floor = terrain.profile(home.origin, np.zeros(1))
             if floor is None:
                 raise SurefootError(
                     f"The ground '{ground_name(settings)}' is not under '{rig.name}'. Stand it there.",
@@ -79,7 +86,9 @@ class Drive:
 
     def show(self) -> None:
         frame = self.driver.frame
-        self._preview.show(Affine(frame.linear, frame.origin + Z * self._rise), self.driver.feet)
+        self._preview.show(
+            self._seen @ Affine(frame.linear, frame.origin + Z * self._rise), self._seen.carry(self.driver.feet)
+        )
 
     def cancel(self) -> None:
         self._preview.restore()
@@ -105,6 +114,9 @@ def _leading(scene: Scene, rig: Object, course: Course, size: float) -> Iterator
     settings = settings_of(rig).walk
     frames = (settings.frame_leave if settings.use_timing else scene.frame_start) + np.arange(len(course.yaw))
     leader, last = new_empty(scene, rig, f"{rig.name} Route", "ARROWS", 0.3 * size), int(frames[-1])
+    if anchor := parents_anchor(scene, Place(rig)):
+        layer_of(scene).update()
+        carry_along(scene, [leader], rig, anchor)
     changes: list[tuple[object, str, object]] = [
         (settings, "leader", leader),
         (settings, "leader_axis", "AUTO"),

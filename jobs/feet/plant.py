@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from bpy.types import Action, Object
@@ -15,6 +15,7 @@ from ...locomotion.contacts.footholds import Setting
 from ...locomotion.contacts.merging import merged, with_edits
 from ...locomotion.faults import Stage
 from ...locomotion.fit.problem import TRUNK
+from ...locomotion.ground.carriage import Carriage
 from ...locomotion.loops import CLOSED
 from ...locomotion.planting import plant_clip
 from ...maths.affine import Affine
@@ -38,10 +39,12 @@ from ...rig.settings.references import curves_of_renamed_bones, follow_renames_i
 from ..creature import check_travel, creature_of
 from ..parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
 from ..parts.inspecting import in_own_lap, inspecting, own_lap
-from ..parts.placing import Layout, laying_out
+from ..parts.placing import Layout, balance_of, laying_out
 from ..parts.plant_keys import posing
 from ..parts.plant_request import is_partly, source_of, timing_settings
-from ..parts.survey import Subject
+from ..parts.subject import Subject
+from ..parts.survey import clip_frames
+from ..parts.viewing import viewed
 from ..preflight import preflight
 from ..report import count_text, frames_text
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
@@ -67,6 +70,7 @@ class _Fitted:
     before: Footing
     unreached: tuple[int, ...]
     digest: str
+    view: Carriage | None
 
 
 def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], object] | None = None) -> PlantReport:
@@ -107,7 +111,7 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         with playing(rig, *base), writing_planted(rig, source, fitted.tracks, share, fitted.repeat) as writing:
             action = yield from part(writing, 0.7, 0.8)
             fitted.tracks.clear()
-            after = yield from part(inspecting(subject, frames, kept, fitted.stage), 0.8, 1)
+            after = yield from part(inspecting(replace(subject, view=fitted.view), frames, kept, fitted.stage), 0.8, 1)
         mark(action, "PLANT", *source)
         if settings.mark_footfalls:
             mark_landings(action, after)
@@ -143,7 +147,9 @@ def _fitting(
     # A part of a clip cannot be given travel that the rest lacks.
     stays = partly or (settings.use_range and (not again or has_belt(current)))
     travel = "KEEP" if stays else settings.travel
-    layout = yield from part(laying_out(subject, scratch, travel, not partly, notes), 0, 0.2)
+    seen = viewed(subject, settings, clip_frames(subject), may_carry=not stays)
+    subject = seen.subject
+    layout = yield from part(laying_out(seen, scratch, travel, not partly, notes), 0, 0.2)
     laps = layout.survey.laps
     keep = again and any(stored) and (partly or known == settings_of(current).planted_with)
     contacts = [
@@ -162,6 +168,8 @@ def _fitting(
     chosen = {index: contacts[index] for index, leg in enumerate(settings_of(rig).legs) if leg.enabled}
     chosen |= {} if partly else {TRUNK: contacts[-1]}
     poser = RigPoser(scene, scratch, creature.skeleton, laps.frames, CurveReader(laps.frames).basis)
+    poser.work_in(seen.view)
+    setting = replace(setting, lean=balance_of(seen, layout, setting))
     fitting = plant_clip((creature, subject.parts), layout.survey.clip, chosen, setting, laps.own, poser.limit)
     planted = yield from part(fitting, 0.3, 0.85)
     gaps = yield from part(posing(subject, poser, layout, setting, planted, None if partly else travel), 0.85, 1)
@@ -173,6 +181,13 @@ def _fitting(
         notes.append(Notice(f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}", Code.OUT_OF_REACH))
     lands = [[at for at in own if laps.own.start <= at < laps.own.stop] for own in (planted.missing, planted.steep)]
     notes += ground_warnings(rig.name, *(np.rint(layout.survey.clip.frames[own]).astype(int).tolist() for own in lands))
+    if hard := [
+        round(layout.survey.clip.frames[at]) for at in planted.too_high if laps.own.start <= at < laps.own.stop
+    ]:
+        what = f"The ground is too steep for the stride of this clip on {frames_text(sorted(set(hard)))}"
+        notes.append(
+            Notice(f"{what}. Use Walk, which goes tread by tread, or a clip with shorter steps", Code.GROUND_STEEP)
+        )
     tracks = {(track.place, track.name): track for track in (*layout.played, *poser.tracks())}
     held = [planted.contacts.get(index) for index in (*range(len(creature.legs)), TRUNK)]
     return _Fitted(
@@ -184,6 +199,7 @@ def _fitting(
         before,
         unreached,
         known,
+        seen.view,
     )
 
 

@@ -2,34 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from math import sin, tau
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...errors import Code, Notice, SurefootError
 from ...locomotion.build import standing
 from ...locomotion.gait.gaits import Pace
-from ...progress import Work, run
+from ...progress import Work, part, run
+from ...rig.ground.reading import Grounds
 from ...rig.keys.results import beneath_layers
-from ...rig.overlays import footprints
+from ...rig.overlays.footprints import Trail, carry_along, show_footprints
+from ...rig.scene.evaluation import layer_of
 from ...rig.settings.access import settings_of
 from ...rig.settings.presets import MANNER, PRESETS
 from ..creature import creature_of
 from ..parts.footing import Footing
-from ..parts.itinerary import read_itinerary, read_pace
-from ..parts.survey import Subject
+from ..parts.frames import check_legged_size
+from ..parts.itinerary import read_cycle, read_pace
+from ..parts.journey import Journey, on_a_level_floor, read_journey
+from ..parts.subject import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
 from ..report import Report, count_text, names_text
 
 _KEPT = 0.1  # of a value; a cycle is rounded to whole frames
+_GOLDEN = 0.618034  # its multiples keep as far apart in a cycle as any can
+_UNLIKE = 0.05  # of their steps: how much the walkers of a crowd differ
 
 
 @dataclass(frozen=True)
 class WalkReport(Report):
-    """Lengths are in world units; `speed` is the top speed, a second. `unreached` are frames with a foot short."""
+    """Lengths are in world units; `speed` is the top speed, a second.
+
+    `unreached` are frames with a foot short, and `jumps` those on which it leaves the ground.
+    """
 
     frame_start: int = 0
     frame_end: int = 0
@@ -38,6 +49,7 @@ class WalkReport(Report):
     speed: float = 0.0
     footing: Footing = field(default_factory=Footing)
     unreached: tuple[int, ...] = ()
+    jumps: tuple[int, ...] = ()
 
     @property
     def worst_slide(self) -> float:
@@ -48,30 +60,95 @@ class WalkReport(Report):
         return self.footing.worst_penetration
 
 
+@dataclass(frozen=True)
+class CrowdReport(Report):
+    """`walks` has each armature's own."""
+
+    walks: tuple[WalkReport, ...] = ()
+
+
 def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkReport:
     """Bake the walk that `rig.surefoot.walk` describes into a new action. Legs are found first if there are none."""
     return run(walking(rig), progress)
 
 
+def walk_crowd(rigs: Sequence[Object], *, progress: Callable[[float], object] | None = None) -> CrowdReport:
+    """Bake the walk of each of these armatures, out of step with the others. Either all are baked, or none."""
+    return run(walking_crowd(rigs), progress)
+
+
 def walking(rig: Object) -> Work[WalkReport]:
-    preflight(rig, uses_frames=True, writes_keys=True)
-    with creature_of(rig) as (scene, creature, warnings), beneath_layers(rig, "WALK"):
-        settings, pace = settings_of(rig).walk, read_pace(scene, rig, standing(creature.build))
-        trip = read_itinerary(scene, rig, creature, pace)
-        baked = yield from baking_walk(Subject.of(scene, rig, creature), pace, trip)
-    marked = baked.plan.steps if settings.show_footprints and not trip.period else []
-    footprints.show_footprints(scene, rig, pace.build, marked, baked.moved, baked.window.stop)
-    first, last, end = int(baked.frames[0]), int(baked.frames[-1]), scene.frame_end
-    scene.frame_end = max(end, last)
+    return (yield from _walking([rig]))[0]
+
+
+def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
+    if not (rigs := list(dict.fromkeys(rigs))):
+        raise SurefootError("There is no armature to walk. Select some, each with a Path.", Code.NOTHING_SELECTED)
+    walks = yield from _walking(rigs)
+    lines = [f"Walked {count_text(len(rigs), 'armature')}", *(f"  {own.summary}" for own in walks)]
+    warnings = [
+        Notice(f"{rig.name}: {notice}", notice.code)
+        for rig, own in zip(rigs, walks, strict=True)
+        for notice in own.warnings
+    ]
+    return CrowdReport("\n".join(lines), (), tuple(warnings), walks[0].action, tuple(walks))
+
+
+def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
+    for rig in rigs:
+        preflight(rig, uses_frames=True, writes_keys=True)
+    grounds, done = dict[Scene, Grounds](), list[tuple[Subject, Pace, Journey, Baked, list[Notice]]]()
+    with ExitStack() as stack:
+        for order, rig in enumerate(rigs):
+            scene, creature, warnings = stack.enter_context(creature_of(rig))
+            stack.enter_context(beneath_layers(rig, "WALK"))
+            subject, pace = Subject.of(scene, rig, creature), read_pace(scene, rig, standing(creature.build))
+            # Every plan has about eight cycles to spare, besides the frames that are kept.
+            check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
+            stagger = 0.0
+            if settings_of(rig).walk.cycle == "NONE":
+                stagger = order * _GOLDEN % 1
+                pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
+                ground = grounds.setdefault(scene, Grounds(scene, rigs))
+                journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period))
+            else:
+                journey = on_a_level_floor(subject, pace, read_cycle(scene, rig, creature, pace))
+            work = baking_walk(subject, pace, journey, stack, stagger=stagger)
+            baked = yield from part(work, order / len(rigs), (order + 1) / len(rigs))
+            done.append((subject, pace, journey, baked, warnings))
+    end = {subject.scene: subject.scene.frame_end for subject, *_ in done}
+    return [_finished(*own, end[own[0].scene]) for own in done]
+
+
+def _finished(
+    subject: Subject, pace: Pace, journey: Journey, baked: Baked, warnings: list[Notice], end: int
+) -> WalkReport:
+    """Stores all that goes with the action. `end` is the scene's last frame, as it was."""
+    scene, rig, settings, way = subject.scene, subject.rig, settings_of(subject.rig).walk, journey.way
+    baked.store_contacts(rig)
+    trail = Trail(
+        pace.build,
+        baked.plan.steps if settings.show_footprints and not journey.trip.period else [],
+        way.terrain.first,
+        way.view,
+    )
+    markers = show_footprints(scene, rig, trail, baked.edits, baked.window.stop)
+    if markers and journey.anchor and journey.anchored:
+        layer_of(scene).update()
+        carry_along(scene, markers, journey.anchored, journey.anchor)
+    first, last = int(baked.frames[0]), int(baked.frames[-1])
+    scene.frame_end = max(scene.frame_end, last)
 
     warnings += baked.warnings
     if settings.leader and not baked.steps:
-        until = end if trip.period else last
+        until = end if journey.trip.period else last
         stays = f"The leader '{settings.leader.name}' stays put on frames {first}-{until}"
         warnings.append(Notice(f"{stays}. Animate it", Code.BAD_ROUTE))
-    settings.last_result = f"{count_text(baked.steps, 'step')} on frames {first}-{last}; {baked.footing.text(scene)}"
+    jumps = tuple(round(leap.leaves[0] + way.terrain.first) for leap in way.leaps)
+    steps = count_text(baked.steps, "step") + f" and {count_text(len(jumps), 'jump')}" * bool(jumps)
+    settings.last_result = f"{steps} on frames {first}-{last}; {baked.footing.text(scene)}"
     note_used(rig, pace, baked)
-    warnings += _overruled(rig) if baked.steps else []
+    warnings += _overruled(rig) if baked.steps and len(way.changes.paces) == 1 else []
     return WalkReport(
         summary=f"Walked into '{baked.action.name}': {settings.last_result}",
         warnings=tuple(warnings),
@@ -83,6 +160,7 @@ def walking(rig: Object) -> Work[WalkReport]:
         speed=baked.speed,
         footing=baked.footing,
         unreached=baked.unreached,
+        jumps=jumps,
     )
 
 

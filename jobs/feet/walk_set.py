@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,8 @@ from ...rig.settings.access import settings_of
 from ..creature import creature_of
 from ..parts.footing import Footing
 from ..parts.itinerary import cycle_of, read_pace
-from ..parts.survey import Subject
+from ..parts.journey import on_a_level_floor
+from ..parts.subject import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
 from ..report import count_text, length_text
@@ -61,8 +63,11 @@ def baking_set(rig: Object) -> Work[WalkSetReport]:
         }
         with several_walks(rig) as actions:
             for order, (name, trip) in enumerate(trips.items()):
-                work = baking_walk(subject, moves[name].pace, trip, f"{rig.name} {name}")
-                baked[name] = yield from part(work, order / len(trips), (order + 1) / len(trips))
+                with ExitStack() as stack:
+                    journey = on_a_level_floor(subject, moves[name].pace, trip)
+                    work = baking_walk(subject, moves[name].pace, journey, stack, f"{rig.name} {name}")
+                    baked[name] = yield from part(work, order / len(trips), (order + 1) / len(trips))
+                baked[name].store_contacts(rig)
                 actions.append(baked[name].action)
     warnings += [Notice(f"{name}: {notice}", notice.code) for name, own in baked.items() for notice in own.warnings]
     faults = sorted((fault for own in baked.values() for fault in own.footing.faults), key=lambda fault: -fault.amount)

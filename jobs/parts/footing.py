@@ -15,11 +15,10 @@ from ...locomotion.parts import sole_points
 from ...maths.affine import IDENTITY, Affine
 from ...maths.vectors import Array
 from ...progress import Work, part
-from ...rig.creature.reading import reading_bones
 from ...rig.keys.results import mark_footfalls
 from ...skeleton.clip import Clip
 from ..report import count_text, frames_text, length_text
-from .survey import Subject
+from .subject import Subject
 
 _BONE_FRAMES_AT_ONCE = 600_000
 _PLAIN = 0.03  # of a leg: sinking or floating that is warned of
@@ -111,16 +110,14 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
     for index, (leg, own) in enumerate(zip(creature.legs, contacts, strict=False)):
         sole = sole_points(creature, index)[:2]
         faults += skates(leg.name, clip, sole, own, stage)
-        faults += [*slides(leg.name, clip, own, stage.belt), *floats(leg.name, clip, own, stage)]
+        faults += [*slides(leg.name, clip, own, stage), *floats(leg.name, clip, own, stage)]
         ends = [(frames[phase[0].start], frames[phase[-1].end]) for phase in in_turn(own)]
         footfalls += [
             Footfall(leg.name, int(np.ceil(start - 0.02)), int(np.floor(end + 0.02)), bool(start > frames[0]))
             for start, end in ends
         ]
     for hand in subject.parts.limbs[len(creature.legs) :]:
-        faults += slides(
-            hand.foot, clip, [contact for contact in contacts[-1] if contact.bone == hand.foot], stage.belt
-        )
+        faults += slides(hand.foot, clip, [contact for contact in contacts[-1] if contact.bone == hand.foot], stage)
     groundless = sorted({fault.frame for fault in faults if np.isnan(fault.amount)})
 
     hips = np.mean([clip.track(leg.chain[0]).origin for leg in creature.legs], 0)
@@ -128,6 +125,8 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
     yield from _clearing(subject, clip, clearance, stage.carry or IDENTITY)
     gravity = 9.81 * size / subject.timing.life_size
     faults += [*clearance.penetrations(), *clearance.hovering(creature.body.bone, stage.fps, gravity)]
+    for bone in filter(clip.known.__contains__, (creature.body.bone, creature.body.chest, creature.body.head)):
+        faults += clearance.crossings(bone, hips if bone == creature.body.bone else clip.track(bone).origin)
     joints = limb_joints(subject, clip)
     faults += pops(joints, frames, stage)
     if stage.seam is not None and (gap := seam(joints)) > stage.seam + 0.01 * size:
@@ -154,7 +153,7 @@ def _clearing(subject: Subject, clip: Clip, clearance: Clearance, carry: Affine)
     for order, group in enumerate(groups):
         read = clip
         if order:
-            work = reading_bones(subject.scene, subject.rig, creature.skeleton, clip.frames, group)
+            work = subject.reading(clip.frames, group)
             read = yield from part(work, order / len(groups), (order + 0.5) / len(groups))
             read = replace(read, armature=carry @ read.armature)
         for bone in group:

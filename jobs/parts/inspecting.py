@@ -15,10 +15,10 @@ from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.vectors import Array
 from ...progress import Work, part
-from ...rig.creature.reading import reading_bones
 from ...skeleton.clip import Clip
 from .footing import Footing, measuring
-from .survey import Subject, Survey, surveying
+from .subject import Subject
+from .survey import Survey, surveying
 
 
 def own_lap(survey: Survey) -> Clip:
@@ -53,8 +53,9 @@ def all_contacts(
 
 def inspecting_walk(subject: Subject, frames: Array, contacts: list[list[Contact]], stage: Stage) -> Work[Footing]:
     """A walk was made from its `contacts`, so none need be sought. A foot that moves between them counts as skating."""
-    bones, times = [subject.creature.body.bone, *subject.parts.bones], np.asarray(frames, float)
-    clip = yield from part(reading_bones(subject.scene, subject.rig, subject.creature.skeleton, times, bones), 0, 0.4)
+    body = subject.creature.body
+    bones, times = [body.bone, *filter(None, [body.head]), *subject.parts.bones], np.asarray(frames, float)
+    clip = yield from part(subject.reading(times, bones), 0, 0.4)
     on_samples = [[contact.shifted(-int(frames[0])) for contact in own] for own in contacts]
     footing = yield from part(measuring(subject, clip, [*on_samples, []], stage), 0.4, 1)
     return footing

@@ -1,4 +1,4 @@
-"""Reads a walk's settings into its pace and its course."""
+"""Reads a walk's settings: its pace, its path or its leader, and the course of a cycle."""
 
 from __future__ import annotations
 
@@ -9,22 +9,25 @@ from bpy.types import FollowPathConstraint, Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.build import Build
-from ...locomotion.course import Course, Route, after_leader, along_route
 from ...locomotion.creature import Creature
 from ...locomotion.fit.solve import REACH
 from ...locomotion.gait.gaits import Pace, custom_gait, gaits_for
 from ...locomotion.gait.moves import Move
+from ...locomotion.ground.carriage import Carriage
+from ...locomotion.route.course import Course, after_leader
+from ...locomotion.route.timetable import Route
 from ...maths.affine import IDENTITY, Affine
-from ...maths.batches import take, widen
+from ...maths.batches import take
 from ...maths.signals import rate
 from ...maths.vectors import Array, X, Y, apply, flat, norm
 from ...rig.keys.results import made_by
+from ...rig.scene.anchors import parents_anchor
 from ...rig.scene.channels import Place
 from ...rig.scene.dependencies import Dependencies
 from ...rig.scene.evaluation import current_frame, scene_fps
 from ...rig.scene.motion import Wanted
 from ...rig.scene.sampling import read_now
-from ...rig.scene.scratch_rig import world_now
+from ...rig.scene.scratch_rig import seen_now
 from ...rig.scene.splines import polylines
 from ...rig.scene.validation import check_transforms
 from ...rig.scene.versions import active_action
@@ -59,8 +62,9 @@ def life_size(scene: Scene, rig: Object, size: float) -> float:
     return settings_of(rig).walk.life_size or (metres if _PLAUSIBLE[0] <= metres <= _PLAUSIBLE[1] else 0.9)
 
 
-def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
-    settings, known = settings_of(rig).walk, gaits_for(build)
+def read_pace(scene: Scene, rig: Object, build: Build, settings: WalkSettings | None = None) -> Pace:
+    """By the rig's own settings, unless others are given."""
+    settings, known = settings or settings_of(rig).walk, gaits_for(build)
     gait = known.get(settings.gait)
     if settings.gait == "CUSTOM":
         gait = custom_gait(build, [leg.phase for leg in settings_of(rig).legs], settings.duty)
@@ -74,10 +78,14 @@ def read_pace(scene: Scene, rig: Object, build: Build) -> Pace:
     return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, *steps)
 
 
-def read_route(scene: Scene, path: Object, size: float) -> Route:
+def path_points(scene: Scene, path: Object, view: Carriage | None = None) -> Array:
+    """(3, N), in the space that `view` carries."""
     if not path.users_collection:
         raise SurefootError(f"The path '{path.name}' was deleted. Pick another curve.", Code.DELETED)
-    points = Affine.of(world_now(scene, Place(path))).carry(polylines(path)[0])
+    return Affine.of(seen_now(scene, Place(path), view)).carry(polylines(path)[0])
+
+
+def read_route(path: Object, points: Array, size: float) -> Route:
     if not norm(np.diff(points[:2])).sum() > 0.01 * size:
         raise SurefootError(
             f"The path '{path.name}' has no length along the ground. Draw it out on the level.", Code.BAD_ROUTE
@@ -85,39 +93,28 @@ def read_route(scene: Scene, path: Object, size: float) -> Route:
     return Route(points, 0.5 * size)
 
 
-def read_itinerary(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Itinerary:
+def timing_of(scene: Scene, rig: Object) -> tuple[int, int]:
+    """The frame on which a walk sets off, and the frames that it must take; 0 for any."""
     settings = settings_of(rig).walk
-    speed = settings.speed / pace.fps or pace.natural_speed
-    # Every plan has about eight cycles to spare, besides the frames that are kept.
-    check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
-    if settings.cycle != "NONE":
-        move = _leaders_move(scene, rig, creature, pace) if settings.leader else Move(pace, speed)
-        return cycle_of(scene, rig, creature, move, settings.cycle == "IN_PLACE")
-    first, frames, margin = scene.frame_start, 0, int(4 * pace.period) + 4
-    if settings.use_timing:
-        first, frames = settings.frame_leave, settings.frame_arrive - settings.frame_leave
-        if frames < 4:
-            raise SurefootError(
-                f"'{rig.name}' cannot leave on frame {first} and arrive on {first + frames}. Give it longer.",
-                Code.BAD_RANGE,
-            )
-    if settings.leader:
-        frames = frames or scene.frame_end - first
-        check_legged_size(rig, creature, frames)
-        course = _follow(scene, rig, settings, first + np.arange(frames + margin + 1.0), 0.3 * pace.period)
-        return Itinerary(course.padded(margin, 0), margin, first, margin + frames)
-    if not settings.path:
+    if not settings.use_timing:
+        return scene.frame_start, 0
+    if settings.frame_arrive - settings.frame_leave < 4:
         raise SurefootError(
-            f"'{rig.name}' has nowhere to walk. Pick a Path or a Leader, or turn on Cycle.", Code.BAD_ROUTE
+            f"'{rig.name}' cannot leave on frame {settings.frame_leave} and arrive on {settings.frame_arrive}. "
+            "Give it longer.",
+            Code.BAD_RANGE,
         )
-    route = read_route(scene, settings.path, pace.build.size)
-    check_legged_size(rig, creature, frames or int(route.length / speed))
-    ramp = (
-        1.25
-        * pace.period
-        * np.clip(np.sqrt((route.length / frames if frames else speed) / pace.unit_speed / 0.45), 1, 2)
+    return settings.frame_leave, settings.frame_arrive - settings.frame_leave
+
+
+def read_cycle(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> Itinerary:
+    settings = settings_of(rig).walk
+    move = (
+        _leaders_move(scene, rig, creature, pace)
+        if settings.leader
+        else Move(pace, settings.speed / pace.fps or pace.natural_speed)
     )
-    return Itinerary(along_route(route, speed, ramp, pace.gravity, frames).padded(margin, margin), margin, first)
+    return cycle_of(scene, rig, creature, move, settings.cycle == "IN_PLACE")
 
 
 def cycle_of(scene: Scene, rig: Object, creature: Creature, move: Move, in_place: bool) -> Itinerary:
@@ -147,6 +144,7 @@ def _before_its_walk(scene: Scene, rig: Object) -> Affine:
         return IDENTITY
     place, frames = Place(rig), np.array([action.frame_range[0], current_frame(scene)])
     world = read_now(scene, Wanted({place}), frames, Dependencies()).world(place).widened(2)
+    world = anchor(frames).inverted() @ world if (anchor := parents_anchor(scene, place)) else world
     return take(world, slice(1)) @ take(world, slice(1, 2)).inverted()
 
 
@@ -154,7 +152,7 @@ def _leaders_move(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> 
     """What the leader mostly does in the scene's range, at the walk's Speed if that is set."""
     settings, frames = settings_of(rig).walk, np.arange(scene.frame_start, scene.frame_end + 2.0)
     check_legged_size(rig, creature, len(frames))
-    course = _follow(scene, rig, settings, frames, 1e-3)
+    course, _ = follow_leader(scene, rig, frames, 1e-3, None)
     rows = np.array([*course.velocity[:2], rate(course.yaw) * pace.build.size])
     busy = norm(rows) >= 0.5 * norm(rows).max()
     usual = np.median(rows[:, busy], 1)
@@ -163,7 +161,9 @@ def _leaders_move(scene: Scene, rig: Object, creature: Creature, pace: Pace) -> 
     return Move(pace, ahead * scale, left * scale, turn / pace.build.size)
 
 
-def _follow(scene: Scene, rig: Object, settings: WalkSettings, frames: Array, lag: float) -> Course:
+def follow_leader(scene: Scene, rig: Object, frames: Array, lag: float, view: Carriage | None) -> tuple[Course, Array]:
+    """The course after it, and its own heights (F,), in the space that `view` carries."""
+    settings = settings_of(rig).walk
     leader, dependencies = Place(settings.leader), Dependencies()
     if not leader.ob.users_collection:
         raise SurefootError(f"The leader '{leader.ob.name}' was deleted. Pick another.", Code.DELETED)
@@ -179,6 +179,6 @@ def _follow(scene: Scene, rig: Object, settings: WalkSettings, frames: Array, la
         on_paths = [c for c in leader.ob.constraints if isinstance(c, FollowPathConstraint)]
         follows = [constraint.forward_axis for constraint in on_paths if constraint.use_curve_follow]
         axis = _FOLLOW_AXES.get(follows[0], "NEG_Y") if follows else "NEG_Y"
-    world = motion.world(leader)
-    ahead = widen(apply(world.linear, _AXES[axis]), len(frames))
-    return after_leader(widen(world.origin, len(frames)), np.arctan2(ahead[1], ahead[0]), lag)
+    world = (view(frames).inverted() @ motion.world(leader) if view else motion.world(leader)).widened(len(frames))
+    ahead = apply(world.linear, _AXES[axis])
+    return after_leader(world.origin, np.arctan2(ahead[1], ahead[0]), lag), world.origin[2]

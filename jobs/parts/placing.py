@@ -10,20 +10,27 @@ from ...errors import Code, Notice
 from ...locomotion.contacts.contact import Contact
 from ...locomotion.contacts.footholds import Setting
 from ...locomotion.followers import bystanders, helpers
+from ...locomotion.gait.curves import GRAVITY
+from ...locomotion.ground.drifting import balancing_lean
 from ...locomotion.travel import carrier_bones, course_of, drift_of
 from ...maths.affine import IDENTITY, Affine
 from ...maths.batches import take
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, Z, flat, identity, norm
 from ...progress import Work, part
+from ...rig.ground.reading import has_ground
 from ...rig.keys.active_clip import smoothed
+from ...rig.keys.results import made_by
 from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.scene.evaluation import scene_fps
+from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ...skeleton.clip import Clip
 from .repeating import Repeated, repeated
-from .survey import Subject, Survey, clip_frames, has_ground, on_ground, on_own_floor, surveying
+from .subject import Subject
+from .survey import Survey, clip_frames, on_ground, on_own_floor, surveying
+from .viewing import Viewed
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,9 @@ class Layout:
         return replace(ground, turning=self.turning, belt=self.belt, seeks=ground.seeks and self.belt is None)
 
 
-def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, notes: list[Notice]) -> Work[Layout]:
+def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, notes: list[Notice]) -> Work[Layout]:
     """The clip is left playing through `writer`, smoothed and repeated if that is asked and the `whole` body moves."""
+    subject = viewed.subject
     settings, creature, fps = settings_of(subject.rig).plant, subject.creature, scene_fps(subject.scene)
     frames, played, cycle = clip_frames(subject), dict[object, Track](), None
 
@@ -61,7 +69,7 @@ def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, no
     if whole and settings.smooth:
         play(smoothed(subject.rig, frames, max(settings.smooth * fps, 1.5)))
     if whole and settings.path:
-        cycle = repeated(subject, frames, notes)
+        cycle = repeated(subject, frames, viewed.view, notes)
         frames = cycle.tracks[0].frames
         played.clear()
         play(cycle.tracks)
@@ -91,7 +99,7 @@ def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, no
     survey, ground = Survey(laps, replace(clip, armature=carry @ clip.armature), found), None
     if has_ground(settings) or cycle:
         stays = not cycle and not found.belt.any() and belt is None
-        work = on_ground(subject, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
+        work = on_ground(viewed, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
         ground, found = yield from part(work, 0.7, 1)
         survey = replace(survey, found=found)
     if abs(found.fps / fps - 1) > 0.01:
@@ -102,5 +110,15 @@ def laying_out(subject: Subject, writer: KeyWriter, travel: str, whole: bool, no
                 Code.FRAME_RATE,
             )
         )
-    travels = bool(cycle) or (belt is None and bool(found.belt.any()))
+    travels = bool(cycle) or viewed.is_carried or (belt is None and bool(found.belt.any()))
     return Layout(survey, carry, belt, turning, travels, ground, list(played.values()), cycle)
+
+
+def balance_of(viewed: Viewed, layout: Layout, setting: Setting) -> Array | None:
+    """(3, F): the lean against ground that moves. A walk that was made on it has its own."""
+    subject, clip = viewed.subject, layout.survey.clip
+    if viewed.view is None or (made_by(active_action(subject.rig)) == "WALK" and not viewed.is_carried):
+        return None
+    gravity = GRAVITY * subject.size / subject.timing.life_size / scene_fps(subject.scene) ** 2
+    places = flat(layout.survey.found.hips) + Z * setting.floor
+    return balancing_lean(viewed.view, places, clip.frames, gravity, float(np.sqrt(subject.size / gravity)))

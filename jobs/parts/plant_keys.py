@@ -17,7 +17,7 @@ from ...progress import Work
 from ...rig.keys.rig_poser import RigPoser
 from .inspecting import own_lap
 from .placing import Layout
-from .survey import Subject
+from .subject import Subject
 
 
 def posing(

@@ -8,19 +8,20 @@ import numpy as np
 
 from ...errors import Code, Notice, SurefootError
 from ...locomotion.contacts.finding import joints_of
-from ...locomotion.course import Route
+from ...locomotion.ground.carriage import Carriage
 from ...locomotion.loops import best_loop
+from ...locomotion.route.timetable import Route
 from ...maths.vectors import Array, flat, norm
 from ...progress import run
-from ...rig.creature.reading import read_clip
 from ...rig.keys.active_clip import Cycle, Repeat, clip_range, looped
 from ...rig.keys.tracks import Track
 from ...rig.keys.writer import KeyWriter
 from ...rig.scene.evaluation import scene_fps
 from ...rig.settings.access import settings_of
 from .frames import LAST_FRAME, check_size
-from .itinerary import read_route
-from .survey import Subject, surveying
+from .itinerary import path_points, read_route
+from .subject import Subject
+from .survey import surveying
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,11 @@ class Repeated:
     route: Route
 
 
-def repeated(subject: Subject, frames: Array, notes: list[Notice]) -> Repeated:
+def repeated(subject: Subject, frames: Array, view: Carriage | None, notes: list[Notice]) -> Repeated:
+    """The route is in the space that `view` carries."""
     scene, rig, size = subject.scene, subject.rig, subject.size
     settings, loop = settings_of(rig).plant, _loop(subject, frames)
-    route = read_route(scene, settings.path, size)
+    route = read_route(settings.path, path_points(scene, settings.path, view), size)
     trial = loop[0] + np.arange(np.ceil(4 * (loop[1] - loop[0])))
     with KeyWriter(rig, "COPY") as scratch:
         for track in looped(rig, loop, trial, 1, scene_fps(scene)):
@@ -72,7 +74,7 @@ def _loop(subject: Subject, frames: Array) -> Cycle:
     scene, rig, creature = subject.scene, subject.rig, subject.creature
 
     def from_hips(at: Array) -> Array:
-        joints = joints_of(creature, read_clip(scene, rig, creature, at))
+        joints = joints_of(creature, run(subject.reading(at, [creature.body.bone, *subject.parts.bones])))
         return joints - flat(joints[:, :1])
 
     whole = clip_range(rig)

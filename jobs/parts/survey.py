@@ -5,51 +5,26 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.contacts.contact import Contact
-from ...locomotion.contacts.finding import Found, Timing, find_contacts, joints_of
+from ...locomotion.contacts.finding import Found, find_contacts, joints_of
 from ...locomotion.contacts.footholds import Setting
 from ...locomotion.contacts.own_steps import own_ground
-from ...locomotion.creature import Creature
 from ...locomotion.fit.solve import REACH
+from ...locomotion.ground.terrain import Terrain
 from ...locomotion.loops import Laps, stray_first_frame
-from ...locomotion.parts import Parts
-from ...locomotion.terrain import Terrain
 from ...maths.signals import smooth
 from ...maths.vectors import Array, Z, flat
 from ...progress import Work, part
-from ...rig.creature.reading import read_clip, read_parts, reading_bones
+from ...rig.creature.reading import read_clip
+from ...rig.ground.reading import ground_name, level_floor
 from ...rig.keys.active_clip import played_frames
-from ...rig.scene.evaluation import scene_fps
-from ...rig.scene.ground import ground_name, read_terrain
 from ...rig.settings.locomotion import OnGround
 from ...skeleton.clip import Clip
 from .frames import check_legged_size
-from .itinerary import life_size
-
-
-@dataclass(frozen=True)
-class Subject:
-    """The rig that a job on its feet works on."""
-
-    scene: Scene
-    rig: Object
-    creature: Creature
-    parts: Parts
-
-    @staticmethod
-    def of(scene: Scene, rig: Object, creature: Creature) -> Subject:
-        return Subject(scene, rig, creature, read_parts(rig, creature))
-
-    @property
-    def size(self) -> float:
-        return self.creature.build.size
-
-    @property
-    def timing(self) -> Timing:
-        return Timing(scene_fps(self.scene), life_size(self.scene, self.rig, self.size))
+from .subject import Subject
+from .viewing import Viewed
 
 
 @dataclass(frozen=True)
@@ -75,7 +50,7 @@ def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool
     creature, timing = subject.creature, subject.timing
     check_legged_size(subject.rig, creature, len(frames), "Cut the clip shorter")
     bones = [creature.body.bone, *subject.parts.bones, *others]
-    clip = yield from part(reading_bones(subject.scene, subject.rig, creature.skeleton, frames, bones), 0, 0.6)
+    clip = yield from part(subject.reading(frames, bones), 0, 0.6)
     yield 0.6
     laps = Laps(frames, len(frames))
     if may_loop:
@@ -86,16 +61,16 @@ def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool
 
 
 def on_ground(
-    subject: Subject, settings: OnGround, survey: Survey, route: Array, may_follow: bool
+    viewed: Viewed, settings: OnGround, survey: Survey, route: Array, may_follow: bool
 ) -> Work[tuple[Setting, Found]]:
     """The ground along `route` (3, F), whose height says which floor is meant.
 
     If the clip goes up and down with that ground already, its contacts are found again, against it.
     """
-    found, frames, size = survey.found, survey.clip.frames, subject.size
-    terrain = read_terrain(subject.scene, subject.rig, settings, route, size, survey.laps.frames)
+    subject, found, frames, size = viewed.subject, survey.found, survey.clip.frames, viewed.subject.size
+    terrain = Terrain(viewed.ground or level_floor(float(route[2, 0]), size), size)
     yield 0
-    floor = terrain.profile(route)
+    floor = terrain.profile(route, frames)
     if floor is None:
         raise SurefootError(
             f"The ground '{ground_name(settings)}' lies nowhere under '{subject.rig.name}'. Move it there.",
@@ -122,7 +97,3 @@ def on_own_floor(subject: Subject, clip: Clip, found: Found, contacts: list[list
     terrain, hips = Terrain(surface, subject.size), flat(found.hips)
     floor = terrain.cast(hips + Z * found.floor, -1, clip.frames)
     return Setting(terrain, floor, found.floor, found.fps, np.zeros(clip.count))
-
-
-def has_ground(settings: OnGround) -> bool:
-    return bool(settings.ground or settings.ground_collection)

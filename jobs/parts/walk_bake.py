@@ -1,8 +1,9 @@
-"""Bakes one itinerary into a new action: plans it, poses it, keys it and measures it."""
+"""Bakes one journey into a new action: plans it, poses it, keys it and measures it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Action, Object
@@ -11,41 +12,47 @@ from ...errors import Code, Notice, SurefootError
 from ...locomotion.body.posing import pose_walk, walk_contacts
 from ...locomotion.body.walker import Walker
 from ...locomotion.contacts.contact import Contact, contacts_within
-from ...locomotion.course import Course
-from ...locomotion.creature import Creature
 from ...locomotion.faults import Stage
 from ...locomotion.followers import follow_ends
-from ...locomotion.gait.footsteps import Moved
+from ...locomotion.gait.footsteps import Edits
 from ...locomotion.gait.gaits import Pace
-from ...locomotion.gait.manner import Amounts
 from ...locomotion.gait.plan import Style, Walk, plan_walk
-from ...locomotion.surface import Plane
-from ...locomotion.terrain import Terrain
+from ...locomotion.ground.carriage import nested, undone
+from ...maths.affine import Affine
 from ...maths.batches import take
-from ...maths.vectors import Array, norm
+from ...maths.rotations import yawed
+from ...maths.vectors import Array, multiply, norm, transpose
 from ...progress import Work, part
 from ...rig.keys.walk_action import WalkKeys
-from ...rig.overlays import footprints
-from ...rig.scene.ground import ground_name, read_terrain
+from ...rig.overlays.footprints import Trail, edited_footprints, match_edits
+from ...rig.scene.anchors import parents_anchor
+from ...rig.scene.channels import Place
 from ...rig.settings.access import settings_of
-from ...rig.settings.contacts import store_belt, store_contacts, stored_contacts
+from ...rig.settings.contacts import store_belt, store_contacts, store_view, stored_contacts
 from ..creature import check_travel
 from ..report import count_text, frames_text
 from .footing import Footing, ground_warnings, mark_landings
 from .inspecting import inspecting_walk
 from .itinerary import Itinerary
-from .survey import Subject
+from .journey import Journey
+from .subject import Subject
+
+_ON_THE_WAY = 1.5  # leg lengths: a step that was added or removed further from the route is forgotten
 
 
 @dataclass(frozen=True)
 class Baked:
-    """The frames `window` of the `plan` were keyed on the scene's `frames`. `speed` is the top one, a second."""
+    """The frames `window` of the `plan` were keyed on the scene's `frames`. `speed` is the top one, a second.
+
+    `contacts` are each leg's, and are yet to be stored.
+    """
 
     action: Action
     plan: Walk
     window: slice
     frames: Array
-    moved: dict[int, Moved]
+    edits: dict[int, Edits]
+    contacts: list[list[Contact]]
     speed: float
     footing: Footing
     unreached: tuple[int, ...]
@@ -56,23 +63,24 @@ class Baked:
         start, last = self.window.start, self.window.stop - 1
         return sum(int(((own.lands > start) & (own.lands <= last)).sum()) for own in self.plan.steps)
 
+    def store_contacts(self, rig: Object) -> None:
+        for leg, own in zip(settings_of(rig).legs, self.contacts, strict=True):
+            store_contacts(leg, self.action, own)
 
-def baking_walk(subject: Subject, pace: Pace, trip: Itinerary, name: str = "") -> Work[Baked]:
-    """With a `name`, the action is one of a set, and takes over nothing from the last walk."""
+
+def baking_walk(
+    subject: Subject, pace: Pace, journey: Journey, stack: ExitStack, name: str = "", stagger: float = 0.0
+) -> Work[Baked]:
+    """The action stays if the `stack` closes without an error.
+
+    With a `name`, it is one of a set, and takes over nothing from the last walk. `stagger` is a `Style`'s.
+    """
     scene, rig, creature, settings = subject.scene, subject.rig, subject.creature, settings_of(subject.rig).walk
-    carriers, warnings = _travel_bones(rig, creature, settings.travel), list[Notice]()
-    terrain, course = _lay_on_ground(subject, trip)
+    trip, terrain, warnings = journey.trip, replace(journey.way.terrain, first=0.0), list(journey.warnings)
+    bones = travel_bones(subject, settings.travel)
     yield 0.1
-    amounts = Amounts(**{trait.name: getattr(settings, trait.name) for trait in fields(Amounts)})
-    moved = {} if trip.period else footprints.moved_footprints(rig, pace.build)
-    style = Style(amounts, settings.step_height, moved, trip.period)
-    plan = plan_walk(pace, course, trip.start, terrain, style)
-    if stale := footprints.outdated(rig, moved, plan.steps, pace.build.size):
-        for index, step in stale:
-            del moved[index][step]
-        went_back = count_text(len(stale), "moved footprint")
-        warnings.append(Notice(f"The steps fall elsewhere now, so {went_back} went back", Code.FOOTPRINTS_RESET))
-        plan = plan_walk(pace, course, trip.start, terrain, style)
+    style = Style(journey.amounts, settings.step_height, period=trip.period, stagger=stagger)
+    plan, edits = _planned(rig, pace, journey, style, warnings)
     yield 0.2
 
     window = _window(trip, plan)
@@ -82,43 +90,74 @@ def baking_walk(subject: Subject, pace: Pace, trip: Itinerary, name: str = "") -
         belt = take(motion.travel, slice(kept.start, kept.start + 1)) @ motion.travel.inverted()
         motion, belt = motion.carried(belt), take(belt, kept)
     contacts = [_on_frames(own, kept, trip.first) for own in walk_contacts(creature, motion)]
-    with WalkKeys(scene, rig, creature, (posed.stop - posed.start, kept, trip.first), bool(trip.period), name) as keys:
-        walker = Walker(creature, subject.parts, pace, amounts, plan.rhythm.period, keys.poser, trip.period)
-        gaps = yield from part(pose_walk(walker, motion, terrain, carriers), 0.2, 0.7)
-        follow_ends(keys.poser, creature, {})
-        yield 0.7
-        keys.write(carriers or [creature.body.bone])
-        stage = Stage(terrain, motion.travel.origin[2, kept], pace.fps, belt, seam=0.0 if trip.period else None)
-        footing = yield from part(inspecting_walk(subject, frames, contacts, stage), 0.8, 1)
+    timing = (posed.stop - posed.start, kept, trip.first)
+    keys = stack.enter_context(WalkKeys(scene, rig, creature, timing, bool(trip.period), name))
+    keys.poser.work_in(journey.view)
+    anchor = parents_anchor(scene, Place(rig))
+    from_parent = (
+        nested(anchor and undone(anchor), journey.view)
+        if journey.way.view or journey.anchored not in (None, rig)
+        else None
+    )
+    carriers = dict.fromkeys(bones, motion.travel)
+    if "" in bones and from_parent:
+        carriers[""] = _kept_level(motion.travel, from_parent(keys.poser.frames), terrain.clings)
+        carriers |= dict.fromkeys(
+            travel_bones(subject, "ROOT") if terrain.clings and creature.body.root else (), motion.travel
+        )
+    amounts = take(journey.amounts, posed)
+    walker = Walker(creature, subject.parts, pace, amounts, plan.rhythm.period, keys.poser, trip.period)
+    gaps = yield from part(pose_walk(walker, motion, terrain, carriers), 0.2, 0.7)
+    follow_ends(keys.poser, creature, {})
+    yield 0.7
+    keys.write(list(carriers) or [creature.body.bone])
+    stage = Stage(terrain, motion.travel.origin[2, kept], pace.fps, belt, seam=0.0 if trip.period else None)
+    footing = yield from part(inspecting_walk(replace(subject, view=journey.view), frames, contacts, stage), 0.8, 1)
     if settings.mark_footfalls:
         mark_landings(keys.action, footing)
     store_belt(keys.action, frames, belt)
+    store_view(keys.action, frames, from_parent)
     for leg, own in zip(settings_of(rig).legs, contacts, strict=True):
-        edits = [contact for contact in stored_contacts(leg, keys.last_walk) if contact.edited]
-        store_contacts(leg, keys.action, [*own, *edits])
+        own += [contact for contact in stored_contacts(leg, keys.last_walk) if contact.edited]
 
     unreached = tuple(frames[(gaps[:, kept] > 1e-3 * pace.build.size).any(0)].tolist())
+    warnings += _ground_warnings(rig, journey, plan, window)
     if unreached:
         remedy = "Slow down, or ease the path or the ground"
         warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
-    warnings += _ground_warnings(rig, plan, window, trip.first) + keys.notes + footing.warnings(scene)
-    speed = float(norm(course.velocity).max() * pace.fps)
-    return Baked(keys.action, plan, window, frames, moved, speed, footing, unreached, warnings)
+    warnings += keys.notes + footing.warnings(scene)
+    speed = float(norm(journey.way.course.velocity[:, window]).max() * pace.fps)
+    return Baked(keys.action, plan, window, frames, edits, contacts, speed, footing, unreached, warnings)
 
 
-def _lay_on_ground(subject: Subject, trip: Itinerary) -> tuple[Terrain, Course]:
-    settings, route, size = settings_of(subject.rig).walk, trip.course.position, subject.size
-    if trip.period:
-        return Terrain(Plane.level(0.0), size), trip.course
-    frames = trip.first + np.array([0, len(trip.course.yaw) - 2 * trip.start])
-    terrain = read_terrain(subject.scene, subject.rig, settings, route, size, frames)
-    floor = terrain.profile(route)
-    if floor is None:
-        raise SurefootError(
-            f"The ground '{ground_name(settings)}' lies nowhere under the walk. Move it, or the path.",
-            Code.GROUND_ELSEWHERE,
-        )
-    return terrain, replace(trip.course, position=np.concatenate([route[:2], floor[None]]))
+def _planned(
+    rig: Object, pace: Pace, journey: Journey, style: Style, warnings: list[Notice]
+) -> tuple[Walk, dict[int, Edits]]:
+    """With the animator's footprints, as far as they still apply."""
+    trip, way, extra, lost = journey.trip, journey.way, list[tuple[float, int]](), 0
+    if not trip.period:
+        frames = np.arange(float(len(way.frames)))
+        route = way.view(frames + way.terrain.first).carry(way.course.position) if way.view else way.course.position
+        for change in settings_of(rig).walk.step_changes:
+            apart = norm(route - np.array(change.place)[:, None]) / pace.build.size
+            extra += [(float(np.median(frames[apart < apart.min() + 0.01])), change.count)] * bool(
+                apart.min() < _ON_THE_WAY + norm(pace.build.homes).max() / pace.build.size
+            )
+    style = replace(style, extra_steps=extra)
+    plan, edits = plan_walk(pace, way.course, trip.start, way.terrain, style, journey.place), dict[int, Edits]()
+    if not trip.period and (entries := edited_footprints(rig, pace.build)):
+        edits, lost = match_edits(entries, Trail(pace.build, plan.steps, way.terrain.first, way.view))
+        plan = plan_walk(pace, way.course, trip.start, way.terrain, replace(style, edits=edits), journey.place)
+    if lost:
+        went_back = count_text(lost, "moved footprint")
+        warnings.append(Notice(f"The steps fall elsewhere now, so {went_back} went back", Code.FOOTPRINTS_RESET))
+    return plan, edits
+
+
+def _kept_level(travel: Affine, view: Affine, clings: bool) -> Affine:
+    """The object stays level in the space that `view` leads to, as the next walk reads its stance from it."""
+    turn = travel.linear if clings else multiply(view.linear, travel.linear)
+    return Affine(multiply(transpose(view.linear), yawed(np.arctan2(turn[1, 0], turn[0, 0]))), travel.origin)
 
 
 def _window(trip: Itinerary, plan: Walk) -> slice:
@@ -135,8 +174,9 @@ def _posed(trip: Itinerary, plan: Walk, window: slice) -> slice:
     return slice(max(window.start - margin, 0), min(window.stop + margin, len(trip.course.yaw)))
 
 
-def _travel_bones(rig: Object, creature: Creature, travel: str) -> list[str]:
+def travel_bones(subject: Subject, travel: str) -> list[str]:
     """What is keyed to carry the creature along; "" is the object."""
+    rig, creature = subject.rig, subject.creature
     check_travel(rig, creature, moves_object=travel == "OBJECT")
     if travel == "OBJECT":
         return [""]
@@ -152,9 +192,13 @@ def _on_frames(contacts: list[Contact], kept: slice, first: int) -> list[Contact
     return [contact.shifted(first - kept.start) for contact in contacts_within(contacts, kept.start, kept.stop - 1)]
 
 
-def _ground_warnings(rig: Object, plan: Walk, window: slice, first: int) -> list[Notice]:
-    lands = np.concatenate([own.lands for own in plan.steps])
-    frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first - window.start
+def _ground_warnings(rig: Object, journey: Journey, plan: Walk, window: slice) -> list[Notice]:
+    lands, first = np.concatenate([own.lands for own in plan.steps]), journey.trip.first - window.start
+    frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first
     missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)
     steep = np.concatenate([own.holds.steep for own in plan.steps]) & (lands < window.stop)
-    return ground_warnings(rig.name, frames[missing].tolist(), frames[steep].tolist())
+    warnings = ground_warnings(rig.name, frames[missing].tolist(), frames[steep].tolist())
+    if barred := sorted({round(frame) + first for frame in journey.way.barred if frame < window.stop}):
+        what = f"'{rig.name}' meets what it can neither step nor jump on {frames_text(barred)}"
+        warnings.insert(0, Notice(f"{what}. Take the path round it, or turn on Cling", Code.WAY_BARRED))
+    return warnings

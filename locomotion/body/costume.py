@@ -8,7 +8,7 @@ from ...maths.signals import cover
 from ...maths.vectors import Array, dot, flat, norm, smoothstep, unit
 from ...skeleton.anatomy.roles import Role
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .trailing import Strand
 from .walker import Walker
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...maths.rotations import about, from_vector, to_vector
 from ...maths.vectors import X, Y, Z, angle_between, clip, multiply, norm, transpose, unit
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .trailing import over_ground
 from .trunk import Trunk
 from .walker import Walker

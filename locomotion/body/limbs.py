@@ -147,7 +147,7 @@ class StandingLeg:
         """
         trust = smoothstep(np.maximum(wanted, needed), _TAUT, _SLACK)
         trust = np.maximum(trust, np.sin(np.pi * foot.swing) ** 2)
-        trust = np.maximum(trust, min(abs(1 - self.walker.amounts.bob), 1))
+        trust = np.maximum(trust, np.minimum(np.abs(1 - self.walker.amounts.bob), 1))
         return _at_least(wanted + (needed - wanted) * trust, np.maximum(0.2 * wanted, _LEAST_SLACK))
 
     def _bends(self, foot: FootMotion, slack: Array) -> Array:

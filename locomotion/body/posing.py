@@ -16,7 +16,7 @@ from ..fit.model import PosedLimb
 from ..fit.problem import END, TOE
 from ..fit.solve import fit
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .arms import swing_arm
 from .costume import trail_costume
 from .grounding import problem_of, weights_for
@@ -31,10 +31,11 @@ from .wings import fold_wings
 _WITHIN = 1.2e-5  # of a leg
 
 
-def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: list[str]) -> Work[Array]:
-    """The `carriers` take the travel. Returns (L, F): how far each foot is from where it should be."""
+def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[str, Affine]) -> Work[Array]:
+    """Each of the `carriers` takes its travel. Returns (L, F): how far each foot is from where it should be."""
     creature, poser, manner = walker.creature, walker.poser, motion.manner
-    poser.put({bone: _level_with_floor(walker, bone, motion.travel) for bone in carriers})
+    for group in ([bone for bone in carriers if not bone], [bone for bone in carriers if bone]):
+        poser.put({bone: _level_with_floor(walker, bone, carriers[bone]) for bone in group})
     legs = [StandingLeg(walker, index) for index in range(len(creature.legs))]
     ankles = np.stack(
         [foot.pose.carry(leg.shape.sole.ankle[:, None]) for leg, foot in zip(legs, motion.feet, strict=True)], 1

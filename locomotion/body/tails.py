@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.rotations import about
+from ...maths.signals import cover
 from ...maths.vectors import Array, Y, Z, apply, norm, smoothstep
 from ..gait.manner import Manner
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .trailing import Strand
 from .walker import Walker
 
@@ -34,7 +35,9 @@ def _carried(tail: Strand, manner: Manner, amount: float) -> Array:
     ways = norm(links).cumsum()[:, None] / build.size
     along, below = ways / max(ways[-1, 0], 1e-30), np.arctan2(-links[2], -links[0])[:, None]
     droop, looseness = _hanging(tail, below, along)
-    rises = _STREAMS[2] * smoothstep(manner.tempo, *_STREAMS[:2])
+    rises = np.maximum(
+        _STREAMS[2] * smoothstep(manner.tempo, *_STREAMS[:2]), cover(manner.leaping, tail.walker.period).clip(0, 1)
+    )
     pitch = droop - np.maximum(droop, 0) * rises - manner.tail * along * looseness
     turned = apply(about(Y[:, None], (below - pitch) * min(amount, 1)), links[..., None])
     # Each step sends a wave down it. An insect's is its abdomen, which does not wag.

@@ -13,7 +13,7 @@ from ...maths.signals import cover, spring_lag
 from ...maths.vectors import Array, Y, Z, across, apply, clip, flat, multiply, norm, transpose, unapply, unit
 from ...skeleton.anatomy.names import is_end_marker
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .walker import Walker
 
 # A joint swings as a pendulum as long as its way from the root does, but muscle makes it this much quicker.
@@ -108,7 +108,7 @@ def over_ground(
     near, need = np.flatnonzero(end[2] - gap < floor + reach), np.zeros(len(floor))
     # The corner of a step may lie under its middle, and its skin may go on past its end.
     points = place[:, None, near] + way[:, None, near] * length * _FELT_AT
-    heights = terrain.height(points, np.maximum(floor[near], points[2] - 0.3 * terrain.size))
+    heights = terrain.height(points, np.maximum(floor[near], points[2] - 0.3 * terrain.size), walker.poser.frames[near])
     need[near] = np.nan_to_num((heights + gap - points[2]) / np.maximum(_FELT_AT, 0.8)).max(0)
     if not (need > 0).any() or not length:
         return way

@@ -74,11 +74,11 @@ def on_its_legs(walker: Walker, trunk: Trunk, motion: Motion, ankles: Array, spa
     if build.is_splayed:
         return trunk
     rises = np.sqrt(np.maximum(spans**2 - dot(apart[:2], apart[:2]), (0.6 * spans) ** 2)) - apart[2]
-    loads = np.array([foot.planted for foot in motion.feet]) + 1e-6
+    loads = np.array([foot.planted for foot in motion.feet]) * (1 - motion.manner.leaping) + 1e-6
     places = []
     for pair in build.pairs:
         rise = smooth((rises * loads)[pair].sum(0), walker.period) / smooth(loads[pair].sum(0), walker.period)
-        places.append(trunk.roots[:, pair].mean(1) + Z * rise)
+        places.append(trunk.roots[:, pair].mean(1) + Z * rise * (1 - motion.manner.leaping))
     return _put_at(walker, trunk, places)
 
 

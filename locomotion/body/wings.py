@@ -8,7 +8,7 @@ from ...maths.rotations import about, arc, wrap, yawed
 from ...maths.vectors import Array, X, apply, multiply, norm, transpose, unapply, unit
 from ...skeleton.anatomy.roles import Role
 from ..gait.plan import Motion
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
 from .trailing import over_ground
 from .walker import Walker
 

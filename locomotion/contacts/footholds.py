@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...maths.affine import IDENTITY, Affine
-from ...maths.batches import take
+from ...maths.batches import take, widen
 from ...maths.rotations import from_vector, to_vector, yawed
 from ...maths.signals import bridged, smooth
 from ...maths.vectors import Array, Z, apply, flat, multiply, norm
 from ...skeleton.clip import Clip
 from ..creature import Creature
-from ..surface import riding
-from ..terrain import Terrain
+from ..ground.footholds import Spots, find_footholds
+from ..ground.terrain import Terrain
 from .contact import Contact, in_turn, track_of
 from .laying import Reach, lay_out, span_of
 
@@ -28,7 +28,7 @@ class Setting:
 
     `follows`: the clip already goes up and down with the ground, and `own_floor` counts from that.
     `seeks`: feet may move off edges, and take the ground's slope. `turning` (F,) is the yaw that a path has added.
-    `belt` is how the floor moves under a clip that plays on the spot.
+    `belt` is how the floor moves under a clip that plays on the spot. `lean` (3, F) balances it on ground that moves.
     """
 
     terrain: Terrain
@@ -39,6 +39,7 @@ class Setting:
     follows: bool = False
     seeks: bool = False
     belt: Affine | None = None
+    lean: Array | None = None
 
     def ground(self, points: Array, frames: Array, during: slice = slice(None)) -> Array:
         """The heights under `points` (3, N) on those samples. Over a hole it is the floor's."""
@@ -92,7 +93,9 @@ def place_foot(creature: Creature, index: int, clip: Clip, contacts: list[Contac
         spots, yaw = flat(ankle[:, flattest] + np.array(moves).T), (_heading(creature, index, clip) + steady)[flattest]
         shape = creature.build.legs[index]
         near = spots + Z * setting.floor[middles]
-        holds = setting.terrain.footholds(shape.sole, near, yaw, shape.side, berth=_BERTH * size)
+        holds = find_footholds(
+            setting.terrain, shape.sole, Spots(near, yaw, clip.frames[middles]), shape.side, berth=_BERTH * size
+        )
         laid, missing, steep = holds.frames @ Affine(yawed(yaw), spots).inverted(), holds.missing, holds.steep
         onto = [take(laid, slice(at, at + 1)) for at in range(len(phases))]
         detour = _between_footholds(ankle, spans, flat(holds.frames.origin - spots))
@@ -130,14 +133,14 @@ def place_rest(clip: Clip, contact: Contact, to_floor: Affine, setting: Setting)
 
 def on_ground(clip: Clip, contact: Contact, anchor: Array, setting: Setting) -> Array:
     """(3, frames): the ground under an `anchor` (3, 1 or frames), going with the belt or with what carries it."""
-    frames, surface = clip.frames[contact.during], setting.terrain.surface
+    frames, terrain = clip.frames[contact.during], setting.terrain
     if setting.belt is not None or anchor.shape[1] > 1:
         track = flat(anchor if setting.belt is None else take(setting.belt, contact.during).carry(anchor))
         return np.asarray(track + Z * setting.ground(track, clip.frames, contact.during))
     middle = slice((contact.start + contact.end) // 2, (contact.start + contact.end) // 2 + 1)
     point = flat(anchor) + Z * setting.ground(anchor, clip.frames, middle)
-    carrier = surface.cast(point + 0.01 * setting.terrain.size * Z, -Z, clip.frames[middle]).carrier[0]
-    return riding(surface, int(carrier), point, float(clip.frames[middle][0]), frames)
+    ride = terrain.riding(terrain.carriers(point, clip.frames[middle]), clip.frames[middle], frames)
+    return widen(ride.carry(point), len(frames))
 
 
 def _heading(creature: Creature, index: int, clip: Clip) -> Array:

@@ -7,11 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...maths.affine import IDENTITY, Affine
 from ...maths.batches import widen
 from ...maths.vectors import Array, Z, norm
 from ...skeleton.clip import Clip
-from ..surface import Hits, Plane, Surface
+from ..ground.surface import Hits, Plane, Still, Surface
 from .contact import Contact, in_turn, track_of
 
 _STEP = 0.1  # of a leg: a change of level that is no drift
@@ -20,7 +19,7 @@ _TREAD = 0.6  # how far a step reaches round the foot that stands on it
 
 
 @dataclass(frozen=True)
-class OwnSteps:
+class OwnSteps(Still):
     """A `Surface`, seen from above. On each of `frames` (F,), it is as high as the nearest of `treads` (3, L, F).
 
     Each leg has one under its foot; in a swing, at the lower of the levels that it leaves and lands on. No riser is
@@ -37,10 +36,14 @@ class OwnSteps:
         levels = self.treads[2][:, at]
         apart = norm(self.treads[:2, :, at] - origins[:2, None]) * np.where(levels > levels.min(0), 2, 1)
         height = np.where(apart.min(0) < self.reach, levels[apart.argmin(0), np.arange(count)], levels.min(0))
-        return Hits((height - origins[2]) / directions[2], widen(Z, count), np.zeros(count, int))
+        return Hits(
+            (height - origins[2]) / np.where(directions[2], directions[2], np.nan),
+            widen(Z, count),
+            np.zeros(count, int),
+        )
 
-    def carriage(self, carrier: int, frames: Array) -> Affine:
-        return IDENTITY
+    def toward(self, points: Array, frames: Array) -> Array:
+        return np.asarray(-Z * self.cast(points, -Z, frames).distance)
 
 
 def own_ground(clip: Clip, contacts: list[list[Contact]], floor: Array, size: float, fps: float) -> Surface:

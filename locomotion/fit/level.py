@@ -26,4 +26,18 @@ def ground_level(problem: Problem) -> Array:
         lever = cross(hold.spot.track - problem.pivot, problem.up) * hold.active
         spread, torque = spread + lever[:, None] * lever, torque + lever * (own - rise)
     spread = smooth(spread, 1.5 * radius) + _UPRIGHT * np.eye(3)[..., None] * (1 + smooth(count, radius))
-    return np.concatenate([problem.up * rise, apply(inverse(spread), smooth(torque, 1.5 * radius))])
+    tilt = apply(inverse(spread), smooth(torque, 1.5 * radius))
+    if problem.lean is None:
+        return np.concatenate([problem.up * rise, tilt])
+    height = np.mean(
+        [
+            dot(problem.pivot - hold.spot.track, problem.up)[hold.active].mean()
+            for hold in problem.holds
+            if hold.active.any()
+        ]
+        or 0
+    )
+    lean = problem.lean * (1.0 if len(problem.limbs) <= 2 else 0.5)
+    return np.concatenate(
+        [problem.up * rise + cross(lean, problem.up * height), tilt * (len(problem.limbs) > 2) + lean]
+    )

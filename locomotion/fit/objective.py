@@ -74,7 +74,7 @@ class Objective:
             yield Row(dot(pose.of(*key), problem.up), self.weights.heading, {key: problem.up})
         for axis in (widen(axis, count) for axis in _AXES):
             along = axis - problem.up * dot(axis, problem.up)
-            yield Row(dot(shift, along), self.weights.place, {(TRUNK, Unknown.TRUNK_SHIFT): along})
+            yield Row(dot(shift - self.level[:3], along), self.weights.place, {(TRUNK, Unknown.TRUNK_SHIFT): along})
             if problem.tilts:
                 tilt = dot(pose.of(TRUNK, Unknown.TILT) - self.level[3:], axis)
                 yield Row(tilt, self.weights.tilt, {(TRUNK, Unknown.TILT): axis})

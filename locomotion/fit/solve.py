@@ -12,7 +12,7 @@ from ...maths.batches import take
 from ...maths.signals import peak, sample, spans, trough
 from ...maths.vectors import Array, smoothstep
 from ...progress import Work, part
-from ..surface import Surface
+from ..ground.surface import Surface
 from .bounds import Pressure
 from .level import ground_level
 from .model import Layout, Pose, Row, Unknown

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths.vectors import Array, across, dot, norm, unit
-from ..surface import Surface
+from ..ground.surface import Surface
 from .problem import Problem
 
 # Of a leg.

@@ -7,8 +7,8 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, X, Z, apply, flat, norm, smoothstep
-from ..course import Course
-from ..terrain import Terrain
+from ..ground.terrain import Terrain
+from ..route.course import Course
 from .gaits import Pace
 
 _BACKWARDS = 0.6  # of the forward speed
@@ -54,7 +54,7 @@ class Driver:
         self.turning += ease * (turn - self.turning)
         self.yaw += self.turning * _TURN / self._period
         moved = self.position + apply(self.frame.linear, X) * (self.ahead * self.speed)
-        if np.isnan(self.terrain.height(moved, moved[2])[0]):  # the edge of the ground, or a wall
+        if np.isnan(self.terrain.height(moved, moved[2], 0.0)[0]):  # the edge of the ground, or a wall
             self.ahead = 0.0
         else:
             self.position = moved + Z * (min(2 * ease, 1) * (self._grounded(moved)[2] - moved[2]))
@@ -63,7 +63,7 @@ class Driver:
 
     def _grounded(self, points: Array) -> Array:
         floor = np.full(points.shape[1], self.position[2, 0])
-        heights = self.terrain.height(points, floor)
+        heights = self.terrain.height(points, floor, 0.0)
         return np.concatenate([points[:2], np.where(np.isnan(heights), floor, heights)[None]])
 
     def _step(self) -> None:

@@ -8,13 +8,15 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import take
-from ...maths.rotations import slerp
+from ...maths.rotations import nearest_rotation, slerp
 from ...maths.signals import cover, sample
-from ...maths.vectors import Array, X, Z, across, apply, flat, multiply, norm, smoothstep, unapply, unit
+from ...maths.vectors import Array, X, Z, across, apply, dot, flat, multiply, norm, smoothstep, unapply, unit
 from ..build import Build
-from ..course import Course
-from ..terrain import Terrain
+from ..ground.footholds import Footholds
+from ..ground.terrain import Terrain
+from ..route.course import Course
 from .curves import FLAT, Channel
+from .flying import leaping_ankle
 from .footsteps import Footsteps
 from .rhythm import Rhythm
 from .rolling import Roll, sole_points
@@ -24,15 +26,18 @@ _LEAST_LIFT = 0.45  # of the captured lift, for the shortest step
 _CLEAR, _CLEAR_WHEN_FLAT, _MORE_LIFT = 0.015, 0.045, 0.14  # of the hips' height
 _ANKLE, _KNUCKLE = 0.06, 0.1  # and its skin, ahead of the ankle and over the ball
 _EASING = 9  # the higher, the sooner a swing goes over from the speed of the roll to its own
+_A_STAIR = (0.05, 0.16)  # of a leg
+_FELT = 0.4  # of a leg: how far below the top of what a swing passes its floor is sought
+_LEAP_CLIMB, _LEAP_PUSH = -0.7, 0.8
 _NUDGE = 1e-3  # of a stage, to tell a speed by
 
 
 @dataclass(frozen=True)
 class Tread:
-    """`roll` and `lift` scale the foot's roll and its rise. `height` is the step's, or 0 to leave that to the gait."""
+    """`roll` and `lift` (F,) scale the foot's roll and its rise. `height` is the step's, or 0 for the gait's own."""
 
-    roll: float = 1.0
-    lift: float = 1.0
+    roll: Array | float = 1.0
+    lift: Array | float = 1.0
     height: float = 0.0
 
 
@@ -68,14 +73,18 @@ class FootMotion:
 class _Swings:
     """The K swings that leave a leg's footprints. The last goes nowhere."""
 
-    def __init__(self, leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, roll: float) -> None:
+    def __init__(self, leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, roll: Array) -> None:
         count, self.starts = len(steps.lands), steps.holds.frames
         self.next = np.minimum(np.arange(count) + 1, count - 1)
         self.ends, lands = take(self.starts, self.next), steps.lands[self.next]
         self.flight, self.travel = np.maximum(lands - steps.lifts, 1e-6), self.ends.origin - self.starts.origin
         # A foot rolls only as far as the body passes over it: little in a first step, or a turn on the spot.
         own, going = rhythm.on((steps.lifts + lands) / 2).fullness(norm(flat(self.travel))), rhythm.going(course)
+        self.leaps = {int(np.abs(steps.lifts - leap.times[1, leg]).argmin()): leap for leap in rhythm.leaps}
+        self.climb = self._climbs(rhythm.build.size)
+        self.climb[list(self.leaps)] = _LEAP_CLIMB
         self.fullness = [np.minimum(own, sample(going, frames)) for frames in (steps.lifts, lands)]
+        self.fullness[0][list(self.leaps)] = _LEAP_PUSH
         # The frames that each support phase would take, at the pace of its landing and of its lifting.
         usual = rhythm.duty / rhythm.cycles
         self.early, self.late = (
@@ -83,7 +92,8 @@ class _Swings:
         )
 
         def around(frames: Array, fullness: Array, stages: tuple[float, ...]) -> list[Roll]:
-            return [Roll(leg, rhythm.on(frames), np.full(count, stage), fullness, roll) for stage in stages]
+            then, amount = rhythm.on(frames), sample(roll, frames)
+            return [Roll(leg, then, np.full(count, stage), fullness, amount, self.climb) for stage in stages]
 
         before, self.leaving, left = around(steps.lifts, self.fullness[0], (1 - _NUDGE, 1, 1 + _NUDGE))
         nearly, self.landing, after = around(lands, self.fullness[1], (2 - _NUDGE, 2, _NUDGE))
@@ -97,6 +107,12 @@ class _Swings:
             (rolling_off - self._captured(left, each) + self.first) / _NUDGE,
             (rolling_on - self.last + self._captured(nearly, each)) / _NUDGE,
         )
+
+    def _climbs(self, size: float) -> Array:
+        """(K,): from -1 to 1, by how far each swing goes down or up, beyond the slope of its footprints."""
+        up = unit(self.starts.linear[:, 2] + self.ends.linear[:, 2], Z)
+        beyond = dot(self.travel, up) / size
+        return np.asarray(np.sign(beyond) * smoothstep(np.abs(beyond), *_A_STAIR))
 
     def ankle(self, now: Roll, which: Array) -> Array:
         """(3, F): in the swings `which` (F,). It leaves and lands at the speed that the foot's roll has."""
@@ -114,11 +130,16 @@ class _Swings:
         # What a short foot's roll did not lift, the swing makes up.
         lacking = np.maximum(lifts[0] * self.leaving.fullness[which] - self._rolled_up[which], 0)
         arch += lacking * (1 - now.progress) * smoothstep(now.stage, 1, 1.25)
+        # Up a stair the foot rises before it goes on, and down one it goes on before it sinks.
+        share, climb = np.maximum(now.stage - 1, 0), self.climb[which]
+        early = np.where(climb > 0, smoothstep(share, 0, 0.65), smoothstep(share, 0.25, 1))
+        arch += (last - first)[2] * (early - now.progress) * np.abs(climb)
         return np.asarray(first + (last - first) * now.progress + Z * arch)
 
 
 def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrain: Terrain, tread: Tread) -> FootMotion:
-    swings, time = _Swings(leg, steps, rhythm, course, tread.roll), np.arange(len(course.yaw), dtype=float)
+    time = np.arange(len(course.yaw), dtype=float)
+    swings = _Swings(leg, steps, rhythm, course, tread.roll + 0 * time)
     here = np.searchsorted(steps.lands, time, "right") - 1
     since, until = time - steps.lands[here], steps.lifts[here] - time
     swinging, share = until < 0, np.maximum(-until / swings.flight[here], 0)
@@ -127,21 +148,34 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
     stage = np.where(swinging, 1 + share, np.minimum(down, 1))
     footprint, way, (leaving, landing) = take(swings.starts, here), smoothstep(share), swings.fullness
     fullness = np.where(stage < FLAT, landing[here - 1], leaving[here] + (landing - leaving)[here] * way)
-    now = Roll(leg, rhythm, stage, fullness, tread.roll)
+    now = Roll(leg, rhythm, stage, fullness, tread.roll, swings.climb[here - (stage < FLAT)])
 
     turn, stands = footprint.linear.copy(), footprint @ now.pose
     turn[..., swinging] = slerp(turn[..., swinging], swings.ends.linear[..., here[swinging]], way[swinging])
     linear = multiply(turn, now.pose.linear)
     ankle = swings.ankle(now, here) + _round_turn(now, steps.lifts[here], swings, here, course)
+    base, bend = footprint.origin + swings.travel[:, here] * way, _toes(now, swings, here)
+    floor = np.maximum(base[2], np.maximum(footprint.origin[2], swings.ends.origin[2, here]) - _FELT * terrain.size)
+    for step, leap in swings.leaps.items():
+        during, ends = swinging & (here == step), (swings.first[:, [step]], swings.last[:, [step]])
+        ankle[:, during] = leaping_ankle(rhythm.pace, leap, leg, course, ends, time[during])
+        floor[during] = np.maximum(floor[during], leap.top - _FELT * terrain.size)
     pose = Affine(linear, np.where(swinging, ankle - apply(linear, now.sole.ankle[:, None]), stands.origin))
-    bend = _toes(now, swings, here)
+    if terrain.surface.moves:
+        ride = _riding(terrain, steps.holds, (here, swings.next[here], way), base)
+        pose, turn, floor, base = (
+            ride @ pose,
+            multiply(ride.linear, turn),
+            floor + (ride.carry(base) - base)[2],
+            ride.carry(base),
+        )
 
-    base, points = footprint.origin + swings.travel[:, here] * way, sole_points(now.sole, pose, bend)
+    points = sole_points(now.sole, pose, bend)
     rise = ((points - base[:, None]) * turn[:, 2:]).sum(0).min(0) * swinging
     hop, stature = np.sin(np.pi * share) ** 1.5, rhythm.build.stature
     more = (tread.height * hop - rise) * np.sqrt(hop) if tread.height else 0 * hop
-    more = more + (tread.lift - 1) * (
-        _MORE_LIFT * stature * hop * _share_of_lift(now) if tread.lift > 1 else rise + more
+    more = more + (tread.lift - 1) * np.where(
+        tread.lift > 1, _MORE_LIFT * stature * hop * _share_of_lift(now), rise + more
     )
     # A person's foot skims the ground, tilting as it goes. A paw or a flat foot must rise, or it seems to skate.
     clear = (
@@ -156,7 +190,7 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         back[0][2] = min(_KNUCKLE * stature, now.sole.ankle[2])
         nose = points[:, 2] + (unit(points[:, 2] - points[:, 1], linear[:, 0]) + turn[:, 2]) * now.sole.overhang
         points = np.concatenate([points, np.stack([nose, *(pose.carry(point[:, None]) for point in back)], 1)], 1)
-    lift = more + terrain.clearance(points + Z[:, None] * more, base[2], swinging, clear)
+    lift = more + terrain.clearance(points + Z[:, None] * more, floor, swinging, clear)
 
     off_plan = flat(swings.starts.origin - steps.planned)
     return FootMotion(
@@ -172,6 +206,20 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         up=turn[:, 2],
         rise=np.maximum(rise + more, clear),
     )
+
+
+def _riding(terrain: Terrain, holds: Footholds, swing: tuple[Array, Array, Array], base: Array) -> Affine:
+    """What the ground's motion does to a foot over `base` (3, F), a share of its way between two footprints."""
+    (here, there, way), frames = swing, np.arange(float(base.shape[1]))
+    left, coming = (
+        terrain.riding(holds.carriers[at], holds.seen_on[at], frames).widened(len(frames)) for at in (here, there)
+    )
+    turn = slerp(nearest_rotation(left.linear), nearest_rotation(coming.linear), way)
+    moves = [
+        own.carry(holds.frames.origin[:, at]) - holds.frames.origin[:, at]
+        for own, at in ((left, here), (coming, there))
+    ]
+    return Affine(turn, base + moves[0] * (1 - way) + moves[1] * way - apply(turn, base))
 
 
 def _share_of_lift(now: Roll) -> Array:

@@ -180,6 +180,16 @@ class Pace:
             return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support)))
         return np.minimum(speed / (self.stride or self._stride(gait or self.usual, speed, duty)), 2 / _FEWEST_FRAMES)
 
+    def strides(self, speeds: Array) -> Array:
+        """Those that it takes on the level, at steady `speeds`."""
+        known, strides = gaits_for(self.build), np.zeros(len(speeds))
+        speeds = np.maximum(speeds, 0.5 * self.natural_speed)
+        for name, froude in by_speed(self.build):
+            gait = self.gait or known[name]
+            own = speeds / self.cycles(speeds, self.timing(gait, speeds)[1], gait)
+            strides = np.where((speeds / self.unit_speed) ** 2 >= froude, own, strides)
+        return strides
+
     def at_speed(self, speed: float) -> Gait:
         """The one that AUTO chooses."""
         reached = [name for name, froude in by_speed(self.build) if froude <= (speed / self.unit_speed) ** 2]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...maths.signals import convolved, rate, sample, smooth
 from ...maths.vectors import Array, X, Y, Z, clip, smoothstep, unapply
-from ..course import Course
+from ..route.course import Course
 from .curves import Channel
 from .foot_motion import FootMotion
 from .gaits import Pace
@@ -25,6 +25,7 @@ _MOST_LOOK, _MOST_CURL, _MOST_BANK, _MOST_LEAN = 0.7, 0.45, 0.35, 0.2  # radians
 _LEANS_FROM_FEET, _HEAD_LEAN = 0.6, 0.4  # of a lean: what moves the hips aside, and what the head shares
 _ELBOW = (0.05, 2.3)  # radians
 _STANDING_ARM = np.array([[0.0], [0.09], [0.25], [0.15]])
+Amount = Array | float
 
 
 class _Habits(NamedTuple):
@@ -46,21 +47,21 @@ _SPLAYED = _Habits(bank=0.25, lean=0.0, look=1.6, curl=(0.0, 0.0), stoop=(0.0, 0
 
 @dataclass(frozen=True)
 class Amounts:
-    """Each scales one trait; 1 is natural and 0 is off. `stoop` is in radians."""
+    """Each scales one trait; 1 is natural and 0 is off. `stoop` is in radians. Some may differ from frame to frame."""
 
-    foot_roll: float = 1.0
-    step_lift: float = 1.0
-    straight_legs: float = 1.0
-    bob: float = 1.0
-    sway: float = 1.0
-    twist: float = 1.0
-    lean: float = 1.0
-    stoop: float = 0.0
+    foot_roll: Amount = 1.0
+    step_lift: Amount = 1.0
+    straight_legs: Amount = 1.0
+    bob: Amount = 1.0
+    sway: Amount = 1.0
+    twist: Amount = 1.0
+    lean: Amount = 1.0
+    stoop: Amount = 0.0
     lower_arms: float = 1.0
-    arm_swing: float = 1.0
-    elbow_bend: float = 1.0
+    arm_swing: Amount = 1.0
+    elbow_bend: Amount = 1.0
     relax_hands: float = 1.0
-    steady_head: float = 1.0
+    steady_head: Amount = 1.0
     idle: float = 1.0
     tail: float = 1.0
     fold_wings: float = 1.0
@@ -75,7 +76,7 @@ class Manner:
     neck, tail (F,): their pitch. arms (4, 2, F): `Channel.ARM` of the left and the right one.
     shrug (F,): of the shoulders. crouch (F,): how far the body is lowered.
     going (F,): from 0 when standing to about 1 on the move.
-    tempo, phase (F,): the walk's, and its first leg's.
+    tempo, phase (F,): the walk's, and its first leg's. leaping (F,): from 0 to 1, as a jump takes over.
     """
 
     shifts: Array
@@ -91,6 +92,7 @@ class Manner:
     going: Array
     tempo: Array
     phase: Array
+    leaping: Array
 
 
 def carry_on(
@@ -104,11 +106,11 @@ def carry_on(
 
     def turn(channel: Channel, legs: Array) -> Array:
         mean, swing = rhythm.of_body(channel, legs)
-        return np.asarray((mean * amounts.lean + swing * [[amounts.sway], [amounts.bob], [amounts.twist]]) * going)
+        return np.asarray((mean * amounts.lean + swing * _rows(amounts.sway, amounts.bob, amounts.twist)) * going)
 
     def shift(legs: Array) -> Array:
         swing = rhythm.of_body(Channel.SHIFT, legs)[1]
-        return np.asarray(swing * [[amounts.bob], [amounts.sway], [amounts.bob]] * going * build.stature)
+        return np.asarray(swing * _rows(amounts.bob, amounts.sway, amounts.bob) * going * build.stature)
 
     shifts = np.stack([shift(legs) for legs in build.pairs], 1)
     shifts[1] += _weight_shift(pace, course, rhythm, feet, going, start) * amounts.sway
@@ -135,11 +137,17 @@ def carry_on(
         arms=np.stack([_arm(rhythm, leg, going, amounts) for leg in (0, 1)], 1),
         shrug=0 * going,
         glides=glides,
-        crouch=build.size * (_CROUCH * (1 - amounts.straight_legs) + _BOB_DEPTH * max(1 - amounts.bob, 0) * going),
+        crouch=build.size
+        * (_CROUCH * (1 - amounts.straight_legs) + _BOB_DEPTH * np.maximum(1 - amounts.bob, 0) * going),
         going=going,
         tempo=rhythm.tempo,
         phase=rhythm.phases[0],
+        leaping=0 * going,
     )
+
+
+def _rows(*amounts: Amount) -> Array:
+    return np.reshape(np.broadcast_arrays(*amounts), (len(amounts), -1))
 
 
 def _set_off(rhythm: Rhythm, start: float) -> Array:
@@ -184,6 +192,8 @@ def _arm(rhythm: Rhythm, leg: int, going: Array, amounts: Amounts) -> Array:
     mean, swing = rhythm.of_body(Channel.ARM, np.array([leg]))
     # The curves for stepping have no arms.
     mean = np.where(mean.any(0), mean, _STANDING_ARM)
-    arm = _STANDING_ARM + ((mean - _STANDING_ARM) * min(amounts.arm_swing, 1) + swing * amounts.arm_swing) * going
+    arm = (
+        _STANDING_ARM + ((mean - _STANDING_ARM) * np.minimum(amounts.arm_swing, 1) + swing * amounts.arm_swing) * going
+    )
     arm[2] = clip(arm[2] * amounts.elbow_bend, *_ELBOW)
     return np.asarray(arm)

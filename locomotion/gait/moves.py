@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, apply
-from ..course import Course
+from ..route.course import Course
 from .gaits import Pace
 from .idling import idle_period
 from .rhythm import keep_time

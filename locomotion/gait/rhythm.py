@@ -10,9 +10,10 @@ import numpy as np
 from ...maths.signals import peak, rate, sample, smooth, spans
 from ...maths.vectors import Array, norm, smoothstep
 from ..build import Build
-from ..course import Course
+from ..route.course import Course
 from .curves import Channel, GaitCurves, LegCurves
 from .gaits import Gait, Pace, backing, by_speed, gaits_for, sidestepping
+from .jumps import Leap
 
 # In cycles, as in the ACCAD takes: the body sets off before the first foot lifts, and stops after the last one lands.
 FIRST_LIFT, _LAST_LANDING = 0.26, 0.12
@@ -21,6 +22,7 @@ _KEEPS_PACE = 0.85  # of the speed a little before or after
 _LEFT_BEHIND = 0.35  # of a support phase's longest travel
 # How much shorter than a step ahead is one backwards, and one sideways on upright legs.
 _BACKWARDS, _SIDEWAYS = 1.3, 2.7
+_MOST_HURRY = 1.7  # times its own cadence, for a creature that is led too fast for its ground
 _FULLEST = 1.15  # of the captured motion, for a stride that is longer
 
 
@@ -29,9 +31,10 @@ class Rhythm:
     """On each frame: `phases` (L, F) in cycles, whole on landing; duty, spring, cycles a frame and tempo (F,).
 
     `mix` has the curves that are followed, each with its share (F,). `names` are the gaits that were chosen by speed.
+    `middles` has for each leg the frames, if any were chosen, on which the body is to pass over its footprints.
     """
 
-    build: Build
+    pace: Pace
     phases: Array
     duty: Array
     spring: Array
@@ -39,6 +42,12 @@ class Rhythm:
     tempo: Array
     mix: list[tuple[GaitCurves, Array]]
     names: tuple[str, ...]
+    middles: list[list[float]]
+    leaps: tuple[Leap, ...] = ()
+
+    @property
+    def build(self) -> Build:
+        return self.pace.build
 
     @property
     def period(self) -> float:
@@ -50,7 +59,7 @@ class Rhythm:
         rows = (sample(row, frames) for row in (self.phases, self.duty, self.spring, self.cycles, self.tempo))
         phases, duty, spring, cycles, tempo = rows
         mix = [(curves, sample(share, frames)) for curves, share in self.mix]
-        return Rhythm(self.build, phases, duty, spring, cycles, tempo, mix, self.names)
+        return Rhythm(self.pace, phases, duty, spring, cycles, tempo, mix, self.names, self.middles)
 
     def fullness(self, stride: Array) -> Array:
         """Those strides (F,), as a share of the ones that the curves were seen with."""
@@ -91,6 +100,15 @@ class Rhythm:
         return np.mean(means, 0), np.mean(values, 0) - np.mean(means, 0)
 
 
+@dataclass(frozen=True)
+class Changes:
+    """What differs along a walk: on each frame, `which` (F,) of the `paces` it keeps, and its `longest` stride (F,)."""
+
+    paces: list[Pace]
+    which: Array
+    longest: Array
+
+
 def efforts(build: Build, course: Course) -> Array:
     """(3, F): the travel a frame that sets the legs' pace, from going ahead, to the left and round."""
     (ahead, aside, _), turning = course.velocity, np.abs(rate(course.yaw))
@@ -104,14 +122,17 @@ def efforts(build: Build, course: Course) -> Array:
     )
 
 
-def keep_time(pace: Pace, course: Course, start: int, period: float = 0.0, longest: float = 0.0) -> Rhythm:
+def keep_time(
+    pace: Pace, course: Course, start: int, period: float = 0.0, longest: float = 0.0, changes: Changes | None = None
+) -> Rhythm:
     """The creature stands until frame `start`. A cycle forces the frames to a `period`, and lands on `start`.
 
     No cycle takes more frames than the course has, or than `longest` if that is given.
     """
     build, speed, effort, reach = pace.build, norm(course.velocity), efforts(pace.build, course), pace.period
     top = peak(speed, 0.8 * reach)
-    gaits, chosen, names = _choose_gaits(pace, speed, top)
+    changes = changes or Changes([pace], np.zeros(len(speed), int), np.full(len(speed), np.inf))
+    gaits, chosen, names = _choose_gaits(pace, changes, speed, top)
     picks = np.eye(len(gaits))[:, chosen]
     shares, even = smooth(picks, 0.6 * reach), smooth(speed, 0.5 * reach)
     phases, duties = (np.array(part) for part in zip(*(pace.timing(gait, even) for gait in gaits), strict=True))
@@ -127,21 +148,25 @@ def keep_time(pace: Pace, course: Course, start: int, period: float = 0.0, longe
         brisk = np.maximum(
             norm(effort), _KEEPS_PACE * np.minimum(peak(norm(effort), 1.5 * reach), 1.5 * pace.natural_speed)
         )
-        rates = np.array([pace.cycles(brisk, duty, gait) for gait in gaits])
+        rates = np.array([[own.cycles(brisk, duty, gait) for gait in gaits] for own in changes.paces])
+        rates = (rates * shares).sum(1)[changes.which, np.arange(len(speed))]
+        rates = np.maximum(
+            rates, np.minimum(np.minimum(speed / changes.longest, _MOST_HURRY * np.maximum(rates, 1 / reach)), 0.25)
+        )
         # A body that hardly moves would have an endless cycle, and all smoothing is as wide as a cycle.
-        cycles = np.maximum(smooth((rates * shares).sum(0), 0.3 * reach), 1 / (longest or len(speed)))
+        cycles = np.maximum(smooth(rates, 0.3 * reach), 1 / (longest or len(speed)))
         clock = _in_step(pace, cycles, norm(effort), duty + offsets[0], start)
     mix = [(gait.curves, share) for gait, share in zip(gaits, shares, strict=True)]
     if not build.is_splayed:
         mix = _by_direction(build, list(zip(gaits, shares, strict=True)), smooth(course.velocity[:2], 0.5 * reach))
     mix = [(curves, share) for curves, share in mix if share.max() > 1e-6]
     phases = np.maximum.accumulate(clock - offsets, 1)
-    return Rhythm(build, phases, duty, spring * going, cycles, pace.tempo(even), mix, names)
+    return Rhythm(pace, phases, duty, spring * going, cycles, pace.tempo(even), mix, names, [[] for _ in build.legs])
 
 
-def _choose_gaits(pace: Pace, speed: Array, top: Array) -> tuple[list[Gait], Array, tuple[str, ...]]:
+def _choose_gaits(pace: Pace, changes: Changes, speed: Array, top: Array) -> tuple[list[Gait], Array, tuple[str, ...]]:
     """The gaits that are used, which of them on each frame (F,), and their names in the order of their use."""
-    if pace.gait:
+    if pace.gait and len(changes.paces) == 1:
         return [pace.gait], np.zeros(len(speed), int), ()
     table, known, has_many = by_speed(pace.build), gaits_for(pace.build), len(pace.build.legs) > 4
     # A slow gait is for going slowly, not for the moments before and after going fast.
@@ -149,9 +174,12 @@ def _choose_gaits(pace: Pace, speed: Array, top: Array) -> tuple[list[Gait], Arr
     paced = np.maximum(paced, peak(speed, 3 * pace.period) * has_many)
     chosen = np.searchsorted([froude for _, froude in table], (paced / pace.unit_speed) ** 2, "right") - 1
     chosen[top < 0.03 * speed.max()] *= has_many
-    names = tuple(table[index][0] for index in dict.fromkeys(chosen[speed >= 0.05 * speed.max()].tolist()))
-    used, chosen = np.unique(chosen, return_inverse=True)
-    return [known[table[index][0]] for index in used], chosen, names
+    names = np.array([name for name, _ in table], object)[chosen]
+    for index, own in enumerate(changes.paces):
+        if own.gait:
+            names[changes.which == index], known[own.gait.name] = own.gait.name, own.gait
+    used, chosen = np.unique(names, return_inverse=True)
+    return [known[name] for name in used], chosen, tuple(dict.fromkeys(names[speed >= 0.05 * speed.max()].tolist()))
 
 
 def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: int) -> Array:

@@ -18,6 +18,7 @@ from .rhythm import Rhythm
 _TO_BALL, _TO_TIP, _SHORTEST_TOE = 0.15, 0.3, 0.02
 _FLAT_WITHIN, _LEAVES_AT, _TIPS_BY = 0.05, 1.25, 0.25  # radians
 _FULL_FLICK = 9  # frames
+_BALL_FIRST, _HEEL_UP = (0.42, 0.0, 0.1), 0.35  # radians; the first going down, on the level, and up
 _PAW_STRIKE = 0.15  # of a heel strike, for a foot that lands on its toes
 _ON_THE_BALL, _MOST_TIPTOE = 0.35, 1.1  # the pitch up to which toes lie flat, and the most that they take of any more
 
@@ -27,13 +28,15 @@ class Roll:
     """The foot of that leg, on the N frames of `rhythm`, at `stage` (N,) of steps of this `fullness` (N,).
 
     A stage runs from 0 to 1 while the foot is down, and on to 2 as it swings. `amount` scales its pitch.
+    `climb` (N,) is 1 in a step up a stair, and -1 in one down or in a jump.
     """
 
     leg: int
     rhythm: Rhythm
     stage: Array
     fullness: Array
-    amount: float
+    amount: Array | float
+    climb: Array
 
     @property
     def sole(self) -> Sole:
@@ -64,8 +67,16 @@ class Roll:
         length = max(sole.ball[0] / _TO_BALL, sole.tip[0] / _TO_TIP, build.stature) / build.stature
         # And a tall, short one would tip over, and let its ankle down.
         length = max(length, _LEAVES_AT / (2 * np.arctan2(sole.tip[0], sole.ankle[2]) + _TIPS_BY))
-        strike = 1.0 if build.is_plantigrade else _PAW_STRIKE
-        return np.asarray(pitch * self.fullness * self.amount * np.where(pitch > 0, 1, strike) * self.flick / length)
+        strike = (1.0 if build.is_plantigrade else _PAW_STRIKE) * (1 - np.abs(self.climb))
+        pitch = pitch * self.fullness * np.where(pitch > 0, 1, strike) * self.flick
+        return np.asarray((pitch + self._pointing() * (1 if build.is_plantigrade else 0.5)) * self.amount / length)
+
+    def _pointing(self) -> Array:
+        """On a stair the ball lands first, and going down the heel rises far before the foot leaves."""
+        stage, down = self.stage, np.maximum(-self.climb, 0)
+        landing = smoothstep(stage, 0.8 * FLAT, 0) + smoothstep(stage, 1.4, 1.9)
+        leaving = smoothstep(stage, 0.45, 1) * smoothstep(stage, 1.8, 1.2)
+        return np.asarray(landing * np.interp(self.climb, (-1, 0, 1), _BALL_FIRST) + leaving * down * _HEEL_UP)
 
     @cached_property
     def tiptoe(self) -> Array:
@@ -76,7 +87,9 @@ class Roll:
         reach = (sole.ankle - sole.ball)[:, None]
         lacking = self.lift * self.fullness * self.amount - (apply(about(Y, self.pitch), reach) - reach)[2]
         beyond = np.maximum(self.pitch - _ON_THE_BALL, 0)
-        most = _MOST_TIPTOE * beyond * smoothstep(beyond, -0.1, 0.2) * (self.stage > FLAT)
+        most = (
+            _MOST_TIPTOE * beyond * smoothstep(beyond, -0.1, 0.2) * (self.stage > FLAT) * np.minimum(1 + self.climb, 1)
+        )
         return np.asarray(most * np.tanh(np.maximum(lacking / toes, 0.3 * most) / np.maximum(most, 1e-9)))
 
     @cached_property

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
+from ...locomotion.ground.carriage import Carriage
 from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.rotations import to_quaternion
@@ -50,6 +51,7 @@ class RigPoser(Poser):
         self, scene: Scene, writer: KeyWriter, skeleton: Skeleton, frames: Array, start: Callable[[Place], Basis]
     ) -> None:
         super().__init__(skeleton, frames)
+        self._into_view: Affine | None = None
         self._scene, self._writer, self._rig = scene, writer, writer.ob
         self._reader, self._dependencies = _StartingReader(self._rig, frames, start), Dependencies()
         self._changed: dict[tuple[Place, str], None] = {}
@@ -69,7 +71,14 @@ class RigPoser(Poser):
             motion = read_now(self._scene, Wanted(missing), self.frames, self._dependencies)
             self._evaluated |= {place: motion.world(place) for place in missing}
 
+    def work_in(self, view: Carriage | None) -> None:
+        """From now on, the world is the space that `view` carries."""
+        self._into_view = view(self.frames).inverted() if view else None
+
     def world(self, bone: str) -> Affine:
+        return self._into_view @ self._world(bone) if self._into_view else self._world(bone)
+
+    def _world(self, bone: str) -> Affine:
         place = Place(self._rig, bone)
         if self._dependencies.is_plain(place):
             self._reader.matrix(place)

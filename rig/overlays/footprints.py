@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from math import atan2
 
 import bpy
@@ -10,11 +11,38 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...locomotion.build import Build
-from ...locomotion.gait.footsteps import Footsteps, Moved
-from ...maths.rotations import wrap
+from ...locomotion.gait.footsteps import Edits, Footsteps
+from ...locomotion.ground.carriage import Carriage
+from ...maths.affine import IDENTITY, Affine
+from ...maths.batches import take
+from ...maths.rotations import wrap, yawed
+from ...maths.vectors import Array, X, apply, norm
+from ..scene.evaluation import current_frame
 from ..settings.access import settings_of
+from ..settings.locomotion import Footprint
 
 MOST_MARKERS = 2_000
+_SAME_STEP = 0.3  # of a leg
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The `steps` of each leg, in a space that `view` carries to the markers'. Their frame 0 is the scene's `first`."""
+
+    build: Build
+    steps: list[Footsteps]
+    first: float
+    view: Carriage | None = None
+
+    def spaces(self, leg: int) -> Affine:
+        """For each of that leg's footprints, as it is stood on."""
+        frames = self.steps[leg].holds.seen_on + self.first
+        return (self.view(frames) if self.view else IDENTITY).widened(len(frames))
+
+    def centre(self, leg: int) -> Array:
+        """From a footprint's origin, under the ankle, to the middle of the sole, where its marker is."""
+        sole = self.build.legs[leg].sole
+        return np.asarray(X * (sole.tip[0] + sole.heel[0]) / 2)
 
 
 def _spot(marker: Object) -> tuple[float, float, float]:
@@ -22,39 +50,56 @@ def _spot(marker: Object) -> tuple[float, float, float]:
     return matrix[0][3], matrix[1][3], atan2(matrix[1][0], matrix[0][0])
 
 
-def moved_footprints(rig: Object, build: Build) -> dict[int, Moved]:
-    """By leg. Deleting a marker gives its step back to the walk."""
-    moved: dict[int, Moved] = {}
-    for entry in settings_of(rig).walk.footprints:
-        if entry.marker and entry.leg < len(build.legs):
-            x, y, yaw = _spot(entry.marker)
-            turned = abs(wrap(np.array(yaw - entry.shown[2]))) > 1e-3
-            if entry.moved or turned or np.hypot(x - entry.shown[0], y - entry.shown[1]) > 1e-3 * build.size:
-                centre = _centre(build, entry.leg, yaw)
-                if entry.marker.users_collection:
-                    moved.setdefault(entry.leg, {})[entry.step] = (x - centre[0], y - centre[1], yaw)
-    return moved
+def _is_moved(entry: Footprint, size: float) -> bool:
+    """Deleting a marker gives its step back to the walk."""
+    if not entry.marker or not entry.marker.users_collection:
+        return False
+    x, y, yaw = _spot(entry.marker)
+    risen = 0 if entry.marker.lock_location[2] else entry.marker.location.z - entry.shown_height
+    far = np.linalg.norm([x - entry.shown[0], y - entry.shown[1], risen]) > 1e-3 * size
+    return bool(entry.moved or far or abs(wrap(np.array(yaw - entry.shown[2]))) > 1e-3)
 
 
-def outdated(rig: Object, moved: dict[int, Moved], steps: list[Footsteps], size: float) -> list[tuple[int, int]]:
-    """The moved footprints whose steps now fall elsewhere, as after a change of path or speed."""
-    stale = []
-    for entry in settings_of(rig).walk.footprints:
-        if entry.step in moved.get(entry.leg, ()):
-            planned = steps[entry.leg].planned if entry.leg < len(steps) else np.empty((3, 0))
-            if (
-                entry.step >= planned.shape[1]
-                or np.linalg.norm((planned[:, entry.step] - entry.planned)[:2]) > 0.3 * size
-            ):
-                stale.append((entry.leg, entry.step))
-    return stale
+def edited_footprints(rig: Object, build: Build) -> list[Footprint]:
+    entries = [entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs)]
+    return [
+        entry
+        for entry in entries
+        if _is_moved(entry, build.size) or (entry.marker and entry.frame != entry.planned_frame)
+    ]
 
 
-def show_footprints(
-    scene: Scene, rig: Object, build: Build, steps: list[Footsteps], moved: dict[int, Moved], last: int
-) -> None:
-    """One marker for each footprint that is landed on by frame `last`, reusing those of the last walk."""
-    settings = settings_of(rig).walk
+def match_edits(entries: list[Footprint], trail: Trail) -> tuple[dict[int, Edits], int]:
+    """By leg, for the steps that are planned where those were; and how many have no such step any more."""
+    build, edits, taken = trail.build, dict[int, Edits](), set[tuple[int, int]]()
+    planned = [trail.spaces(leg).carry(own.planned) for leg, own in enumerate(trail.steps)]
+    for entry in entries:
+        # A step more or less before it puts the other foot of the pair there.
+        options = []
+        for leg in np.flatnonzero(build.rows == build.rows[entry.leg]).tolist():
+            apart = norm(planned[leg] - np.array(entry.planned)[:, None]) / build.size
+            step = int((apart + 1e-3 * np.abs(np.arange(len(apart)) - entry.step)).argmin())
+            options.append((apart[step], leg, step))
+        far, leg, step = min(options)
+        if far > _SAME_STEP or (leg, step) in taken:
+            continue
+        taken.add((leg, step))
+        own = edits.setdefault(leg, Edits())
+        if entry.frame != entry.planned_frame:
+            own.delayed[step] = entry.frame - entry.planned_frame
+        if _is_moved(entry, build.size):
+            marker = take(trail.spaces(leg), slice(step, step + 1)).inverted() @ Affine.of(
+                np.array(entry.marker.matrix_basis, float)
+            )
+            yaw = atan2(marker.linear[1, 0, 0], marker.linear[0, 0, 0])
+            x, y = marker.origin[:2, 0] - trail.centre(leg)[0] * (np.cos(yaw), np.sin(yaw))
+            own.moved[step] = (x, y, yaw)
+    return edits, len(entries) - len(taken)
+
+
+def show_footprints(scene: Scene, rig: Object, trail: Trail, edits: dict[int, Edits], last: int) -> list[Object]:
+    """One marker for each footprint that is landed on by the trail's frame `last`, reusing those of the last walk."""
+    settings, steps = settings_of(rig).walk, trail.steps
     home = settings.footprint_collection
     linked = set(home.objects) if home else set()
     spare = {(entry.leg, entry.step): entry.marker for entry in settings.footprints if entry.marker in linked}
@@ -65,29 +110,47 @@ def show_footprints(
         home = settings.footprint_collection = bpy.data.collections.new(f"{rig.name} Footprints")
         home.hide_render = True
         scene.collection.children.link(home)
+    shown = [_markers(trail, leg) for leg in range(len(steps))]
     for leg, step in wanted:
-        name, sole, frames = f"{settings_of(rig).legs[leg].name} {step}", build.legs[leg].sole, steps[leg].holds.frames
-        marker = spare.pop((leg, step), None)
+        name, marker, own = (
+            f"{settings_of(rig).legs[leg].name} {step}",
+            spare.pop((leg, step), None),
+            edits.get(leg, Edits()),
+        )
         if marker is None:
             marker = bpy.data.objects.new(f"Footprint {name}", None)
-            marker.empty_display_type, marker.show_in_front, marker.lock_location[2] = "CUBE", True, True
+            marker.empty_display_type, marker.show_in_front = "CUBE", True
             home.objects.link(marker)
-        half = np.maximum(
-            [(sole.tip[0] - sole.heel[0]) / 2, sole.width / 2, 0], build.size * np.array([0.025, 0.025, 0.003])
-        )
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = (
-            frames.linear[..., step] * half,
-            frames.origin[:, step] + _centre(build, leg, steps[leg].yaw[step]),
-        )
-        marker.matrix_basis = Matrix(matrix.tolist())
+        marker.parent, marker.lock_location[2] = None, not settings.use_cling
+        marker.matrix_basis = Matrix(take(shown[leg][0], slice(step, step + 1)).matrix().tolist())
         entry = settings.footprints.add()
         entry.name, entry.marker, entry.leg, entry.step = name, marker, leg, step
-        entry.planned, entry.shown, entry.moved = steps[leg].planned[:, step], _spot(marker), step in moved.get(leg, ())
+        entry.planned, entry.moved = shown[leg][1][:, step], step in own.moved
+        entry.shown, entry.shown_height = _spot(marker), marker.location.z
+        entry.frame, entry.planned_frame = (
+            int(np.ceil(lands[step] + trail.first)) if step else 0 for lands in (steps[leg].lands, steps[leg].due)
+        )
     bpy.data.batch_remove(list(spare.values()))
+    return [entry.marker for entry in settings.footprints]
 
 
-def _centre(build: Build, leg: int, yaw: float) -> np.ndarray:
-    """From a footprint's origin, under the ankle, to the middle of the sole, where its marker is."""
-    sole = build.legs[leg].sole
-    return np.array([np.cos(yaw), np.sin(yaw), 0]) * (sole.tip[0] + sole.heel[0]) / 2
+def _markers(trail: Trail, leg: int) -> tuple[Affine, Array]:
+    """Their matrices, and their planned places."""
+    sole, steps, spaces = trail.build.legs[leg].sole, trail.steps[leg], trail.spaces(leg)
+    half = np.maximum(
+        [(sole.tip[0] - sole.heel[0]) / 2, sole.width / 2, 0], trail.build.size * np.array([0.025, 0.025, 0.003])
+    )
+    prints = steps.holds.frames
+    centres = prints.origin + apply(yawed(steps.yaw), trail.centre(leg))
+    return spaces @ Affine(prints.linear * half[:, None], centres), spaces.carry(steps.planned)
+
+
+def carry_along(scene: Scene, markers: list[Object], like: Object, anchor: Carriage) -> None:
+    """Parent the markers, which are in the anchor's space, to what `like` hangs from."""
+    if like.parent is None:
+        return
+    now = Matrix(anchor(np.array([current_frame(scene)])).matrix().tolist())
+    inverse = like.matrix_parent_inverse @ like.matrix_basis @ like.matrix_world.inverted_safe() @ now
+    for marker in markers:
+        marker.parent, marker.parent_type, marker.parent_bone = like.parent, like.parent_type, like.parent_bone
+        marker.parent_vertices, marker.matrix_parent_inverse = like.parent_vertices, inverse

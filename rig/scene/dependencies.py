@@ -115,6 +115,13 @@ class Dependencies:
                 for variable in curve.driver.variables:
                     yield from variable.targets
 
+    def is_animated(self, place: Place) -> bool:
+        """Whether anything may move `place` as the frame changes."""
+        objects = {own.ob for own in self.upstream([place])}
+        paths = [ob.data for ob in objects - {place.ob} if ob.type == "CURVE"]
+        is_moved = any(ob.rigid_body or (ob.parent and ob.parent_type.startswith("VERTEX")) for ob in objects)
+        return is_moved or has_frame_handlers() or any(map(_has_animation, [*objects, *paths]))
+
     def properties_read(self, places: Iterable[Place]) -> set[tuple[Object, str]]:
         """What the drivers upstream of `places` read, as objects and data paths."""
         targets = [target for place in self.upstream(places) for target in self._driver_targets(place)]
@@ -151,6 +158,11 @@ class Dependencies:
                 return False
             place = parent_of(place)
         return True
+
+
+def _has_animation(owner: Any) -> bool:
+    data = getattr(owner, "animation_data", None)
+    return bool(data and (data.action or data.drivers or data.nla_tracks))
 
 
 def _is_plain_object(ob: Any) -> bool:

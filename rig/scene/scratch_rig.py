@@ -10,12 +10,14 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
 
+from ...locomotion.ground.carriage import Carriage
 from ...maths.affine import Affine
 from ...maths.vectors import Array
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.generators import switches_of
 from ..settings.access import settings_of
+from .anchors import parents_anchor
 from .channels import Place
 from .evaluation import as_it_stands, current_frame
 from .motion import Wanted
@@ -33,6 +35,12 @@ def world_now(scene: Scene, place: Place) -> Array:
     with as_it_stands(scene, [place]) as layer:
         layer.update()
         return read_evaluated(Wanted({place}), layer.depsgraph, current_frame(scene)).world(place).matrix()
+
+
+def seen_now(scene: Scene, place: Place, view: Carriage | None) -> Array:
+    """(4, 4), in the space that `view` carries."""
+    world = world_now(scene, place)
+    return view(np.array([current_frame(scene)])).inverted().matrix() @ world if view else world
 
 
 class ScratchRig:
@@ -69,7 +77,7 @@ class ScratchRig:
 
 @contextmanager
 def scratch_rig(scene: Scene, rig: Object, at_rest: bool = False) -> Iterator[ScratchRig]:
-    world = world_now(scene, Place(rig))
+    world = seen_now(scene, Place(rig), parents_anchor(scene, Place(rig)))
     with ExitStack() as stack:
         stage = bpy.data.scenes.new("Surefoot stage")
         stack.callback(bpy.data.scenes.remove, stage)

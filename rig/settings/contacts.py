@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...locomotion.contacts.contact import Contact
+from ...locomotion.ground.carriage import Carriage, Sampled
 from ...maths.affine import Affine
 from ...maths.rotations import yawed
 from ...maths.vectors import Array
@@ -54,6 +55,21 @@ def store_belt(action: Action, frames: Array, belt: Affine | None) -> None:
     if belt is not None:
         yaw = np.unwrap(np.arctan2(belt.linear[1, 0], belt.linear[0, 0]))
         settings_of(action)["belt"] = np.concatenate([frames, *belt.origin[:2], yaw]).tolist()
+
+
+def store_view(action: Action, frames: Array, view: Carriage | None) -> None:
+    """The space that the action's feet are still in, as seen from the rig's parent."""
+    settings_of(action).pop("view", None)
+    if view is not None:
+        poses = view(frames).widened(len(frames))
+        settings_of(action)["view"] = np.r_[frames[None], poses.linear.reshape(9, -1), poses.origin].ravel().tolist()
+
+
+def stored_view(action: Action | None) -> Carriage | None:
+    if action is None or (stored := settings_of(action).get("view")) is None:
+        return None
+    rows = np.array(stored).reshape(13, -1)
+    return Sampled(rows[0], Affine(rows[1:10].reshape(3, 3, -1), rows[10:]))
 
 
 def has_belt(action: Action) -> bool:

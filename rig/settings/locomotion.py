@@ -4,6 +4,8 @@ from typing import Any
 
 from bpy.types import Collection, Object, PropertyGroup
 
+from .lists import keep_name_unique
+from .presets import PRESETS
 from .properties import (
     Floats,
     Items,
@@ -62,6 +64,10 @@ PLANT_TRAVELS = (
     ("HIPS", "Hips", "Put the travel on the body bone", 4),
     ("OBJECT", "Object", "Put the travel and the turning on the armature object", 5),
 )
+MARK_PRESETS = (
+    ("KEEP", "Keep", "As before the mark", 0),
+    *((name, name.title(), preset.about, preset.number) for name, preset in PRESETS.items()),
+)
 LEADER_AXES = (
     ("AUTO", "Auto", "The forward axis of its Follow Path constraint, else -Y", 0),
     ("X", "X", "The leader faces along its X axis", 1),
@@ -83,7 +89,30 @@ class Footprint(PropertyGroup):
     step: int = whole("Step", "Which of the leg's footprints this is")
     planned: Floats = vector("Planned", "Where the walk would put it", subtype="TRANSLATION")
     shown: Floats = vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
+    shown_height: float = number("Shown Height", "The height at which its marker was left", options={"HIDDEN"})
     moved: bool = switch("Moved", "The animator has placed this footprint")
+    frame: int = whole("Lands On", "The frame on which the foot lands here. Change it, and walk again")
+    planned_frame: int = whole("Planned Frame", "The frame on which the walk would land it")
+
+
+@stored
+class StepChange(PropertyGroup):
+    name: str = text("Name", "Tells it from the others")
+    place: Floats = vector("Place", "Where on the route", subtype="TRANSLATION")
+    count: int = whole("Count", "How many more steps are taken there or, below 0, fewer")
+
+
+@stored
+class Mark(PropertyGroup):
+    name: str = text("Name", "The mark's name", default="Mark", update=keep_name_unique)
+    at: float = share("At", "Where it is, as a share of the path's length")
+    wait: float = number("Wait", "Seconds to stand here", min=0, soft_max=30, unit="TIME_ABSOLUTE")
+    speed: float = number(
+        "Speed", "From here on. 0 keeps it, or takes that of the new gait or preset", min=0, unit="VELOCITY"
+    )
+    gait: str = choice("Gait", "From here on", (("KEEP", "Keep", "As before the mark", 100), *GAITS))
+    preset: str = choice("Preset", "The way to walk from here on", MARK_PRESETS)
+    face: Object = pointer("Face", "An object to turn to while waiting, and to look at until the next mark")
 
 
 @stored
@@ -99,6 +128,9 @@ class WalkSettings(OnGround, PropertyGroup):
     path: Object = object_of(("CURVE",), "Path", "The curve to walk along, from its start")
     leader: Object = pointer("Leader", "An animated object to go along with, in place of a path")
     leader_axis: str = choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
+    use_cling: bool = switch("Cling", "Walk on whatever surface the path runs along: walls and ceilings too")
+    marks: Items[Mark] = collection("Marks", "Places on the path to wait at, or to change the walk from", Mark)
+    active_mark: int = whole("Active Mark", "The mark shown in the panel", min=0)
     cycle: str = choice("Cycle", "Make a looping cycle for games: straight on, or as the leader moves", CYCLES)
     travel: str = choice("Travel", "What carries the creature along", TRAVELS)
     gait: str = choice("Gait", "The order and timing of the feet", GAITS)
@@ -164,6 +196,7 @@ class WalkSettings(OnGround, PropertyGroup):
         "Footprints", "Leave a marker on each footprint. Move one and walk again, and the step follows", True
     )
     footprints: Items[Footprint] = collection("Footprints", "The footprints of the last walk", Footprint)
+    step_changes: Items[StepChange] = collection("Step Changes", "Where steps were added or removed", StepChange)
     footprint_collection: Collection = pointer(
         "Footprint Collection", "The collection that holds the markers", Collection
     )
@@ -197,4 +230,4 @@ class PlantSettings(OnGround, PropertyGroup):
     )
 
 
-CLASSES = (Footprint, WalkSettings, PlantSettings)
+CLASSES = (Footprint, StepChange, Mark, WalkSettings, PlantSettings)

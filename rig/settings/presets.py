@@ -24,21 +24,25 @@ OF_THE_RIG = ("duty", "life_size", "lower_arms", "idle", "tail", "fold_wings", "
 
 
 class Preset(NamedTuple):
+    number: int  # files store it
     about: str
     values: dict[str, float | str]
 
 
 PRESETS = {
-    "NATURAL": Preset("As the captures walk", {}),
+    "NATURAL": Preset(1, "As the captures walk", {}),
     "STROLL": Preset(
+        2,
         "Unhurried and loose",
         {"hurry": 0.7, "sway": 1.25, "twist": 1.2, "arm_swing": 0.9, "elbow_bend": 0.75, "stoop": radians(-2)},
     ),
     "BRISK": Preset(
+        3,
         "Quick, with a long stride and busy arms",
         {"hurry": 1.35, "arm_swing": 1.25, "elbow_bend": 1.35, "twist": 1.15, "stoop": radians(3)},
     ),
     "TIRED": Preset(
+        4,
         "Slow and heavy, with a hanging head",
         {
             "hurry": 0.55,
@@ -55,6 +59,7 @@ PRESETS = {
         },
     ),
     "SNEAK": Preset(
+        5,
         "Low and level, with careful steps",
         {
             "hurry": 0.42,
@@ -70,6 +75,7 @@ PRESETS = {
         },
     ),
     "MARCH": Preset(
+        6,
         "Upright, with high knees and straight arms",
         {
             "hurry": 1.05,

@@ -7,7 +7,7 @@ import pytest
 
 from surefoot.locomotion.fit.problem import END, Hold, Limb, Probe, Problem, Spot
 from surefoot.locomotion.fit.solve import fit
-from surefoot.locomotion.surface import Hits, Plane, riding
+from surefoot.locomotion.ground.surface import Hits, Plane, riding
 from surefoot.maths.affine import IDENTITY, Affine
 from surefoot.maths.batches import widen
 from surefoot.maths.rotations import about
@@ -99,7 +99,7 @@ class Deck:
 
 def test_feet_ride_a_deck_that_moves_and_stay_out_of_it():
     problem, deck, nothing = standing(), Deck(), 0 * FRAMES
-    problem = held(problem, [riding(deck, 0, where_they_start(problem)[0][:, :1], 0, FRAMES)])
+    problem = held(problem, [riding(deck, 0, 0.0, FRAMES).carry(where_they_start(problem)[0][:, :1])])
     pose = run(fit(replace(problem, probes=[Probe(foot(problem, 1), nothing, nothing, nothing + 1)]), deck))
     assert_holds(pose)
     heave = deck.carriage(0, FRAMES).origin[2]

@@ -7,13 +7,13 @@ from arrays import at_rest, skeleton_of
 from surefoot.locomotion.body.posing import walk_contacts
 from surefoot.locomotion.build import standing
 from surefoot.locomotion.contacts.contact import Contact, contacts_within
-from surefoot.locomotion.course import Route, along_route
 from surefoot.locomotion.creature import BodyBones, LegBones
 from surefoot.locomotion.gait.gaits import Pace
 from surefoot.locomotion.gait.plan import Style, plan_walk
+from surefoot.locomotion.ground.surface import Plane
+from surefoot.locomotion.ground.terrain import Terrain
 from surefoot.locomotion.measuring import measure_creature
-from surefoot.locomotion.surface import Plane
-from surefoot.locomotion.terrain import Terrain
+from surefoot.locomotion.route.timetable import Route, make_timetable
 from surefoot.maths.vectors import X, Y
 
 LEG = {"thigh": (0.1, 0, 0.9), "shin": (0.1, -0.02, 0.5), "foot": (0.1, 0, 0.08), "toe": (0.1, -0.12, 0.02)}
@@ -37,7 +37,8 @@ def test_a_creature_is_measured_in_its_own_space():
 def test_the_planned_contacts_stand_still_on_the_ground():
     creature = biped()
     pace = Pace(standing(creature.build), 0.9, 30)
-    course = along_route(Route(X * [0, 5], 0.5), pace.natural_speed, pace.period, pace.gravity).padded(120, 120)
+    route = Route(X * [0, 5], 0.5)
+    course = make_timetable(route, pace.natural_speed, pace.period, pace.gravity).padded(120, 120).course(route)
     walk = plan_walk(pace, course, 120, Terrain(Plane.level(0.0), 0.9), Style())
     for leg, foot, contacts in zip(creature.legs, walk.motion.feet, walk_contacts(creature, walk.motion)):
         heels = [contact for contact in contacts if contact.bone == leg.foot]

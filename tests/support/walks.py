@@ -7,16 +7,16 @@ import numpy as np
 from surefoot.locomotion.body.posing import pose_walk, walk_contacts
 from surefoot.locomotion.body.walker import Walker
 from surefoot.locomotion.build import standing
-from surefoot.locomotion.course import Route, along_route
 from surefoot.locomotion.creature import ArmBones, BodyBones, LegBones
 from surefoot.locomotion.gait.gaits import Pace
 from surefoot.locomotion.gait.manner import Amounts
 from surefoot.locomotion.gait.moves import Move
 from surefoot.locomotion.gait.plan import Style, plan_walk
+from surefoot.locomotion.ground.surface import Plane
+from surefoot.locomotion.ground.terrain import Terrain
 from surefoot.locomotion.measuring import measure_creature
 from surefoot.locomotion.parts import find_parts
-from surefoot.locomotion.surface import Plane
-from surefoot.locomotion.terrain import Terrain
+from surefoot.locomotion.route.timetable import Route, make_timetable
 from surefoot.maths.vectors import norm
 from surefoot.progress import run
 from surefoot.skeleton.anatomy.roles import describe
@@ -84,14 +84,16 @@ class Walked:
             self.course = move.course(np.arange(-MARGIN, 2 * self.period + MARGIN + 1.0))
         else:
             route = Route(np.c_[points, np.zeros(len(points))].T, 0.5 * build.size)
-            self.course = along_route(route, speed, 1.25 * pace.period, pace.gravity).padded(MARGIN, MARGIN)
+            self.course = (
+                make_timetable(route, speed, 1.25 * pace.period, pace.gravity).padded(MARGIN, MARGIN).course(route)
+            )
         count, terrain = len(self.course.yaw), Terrain(Plane.level(0.0), build.size)
         self.plan = plan_walk(pace, self.course, MARGIN, terrain, Style(Amounts(**amounts), period=self.period))
         poser = ArrayPoser(self.creature.stance, count)
         walker = Walker(
             self.creature, self.parts, pace, Amounts(**amounts), self.plan.rhythm.period, poser, self.period
         )
-        self.gaps = run(pose_walk(walker, self.plan.motion, terrain, []))
+        self.gaps = run(pose_walk(walker, self.plan.motion, terrain, {}))
         self.clip, self.own = poser.clip, slice(MARGIN, count - MARGIN)
 
     def track(self, bone):

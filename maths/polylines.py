@@ -1,0 +1,19 @@
+"""Lengths along polylines."""
+
+import numpy as np
+
+from .vectors import Array, norm
+
+_MOST_POINTS = 200_000
+
+
+def distances(points: Array) -> Array:
+    """(N,): how far along a polyline (3, N) each of its points is."""
+    return np.concatenate([[0], norm(np.diff(points)).cumsum()])
+
+
+def evened(rows: Array, spacing: float) -> Array:
+    """The polyline in the first three of the `rows` (C, N), and the others with it, at even points that far apart."""
+    along = distances(rows[:3])
+    even = np.linspace(0, along[-1], int(np.clip(along[-1] / spacing, 16, _MOST_POINTS)))
+    return np.array([np.interp(even, along, row) for row in rows])
