@@ -12,8 +12,10 @@ from .jobs.examples import EXAMPLES, add_example
 from .jobs.feet.check_feet import FeetReport, check_feet
 from .jobs.feet.contacts import add_body_contact, add_contact, remove_body_contact, remove_contact
 from .jobs.feet.drive import drive
+from .jobs.feet.footprints import add_footprint, remove_footprint, reset_footprints
+from .jobs.feet.marks import add_mark, drag_mark, remove_mark
 from .jobs.feet.plant import PlantReport, plant
-from .jobs.feet.walk import WalkReport, use_preset, walk
+from .jobs.feet.walk import CrowdReport, WalkReport, use_preset, walk, walk_crowd
 from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
 from .jobs.holds import add_hold, remove_hold
 from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
@@ -31,6 +33,7 @@ __all__ = [
     "BakeOptions",
     "ChainReport",
     "Code",
+    "CrowdReport",
     "DragReport",
     "Fault",
     "FeetReport",
@@ -48,9 +51,11 @@ __all__ = [
     "add_chain",
     "add_contact",
     "add_example",
+    "add_footprint",
     "add_hold",
     "add_keep_out",
     "add_leg",
+    "add_mark",
     "bake",
     "bake_holds",
     "check_feet",
@@ -59,6 +64,7 @@ __all__ = [
     "detect_legs",
     "drag",
     "drag_limit",
+    "drag_mark",
     "drive",
     "fit_limits",
     "mirror_chain",
@@ -69,9 +75,12 @@ __all__ = [
     "remove_body_contact",
     "remove_chain",
     "remove_contact",
+    "remove_footprint",
     "remove_hold",
     "remove_keep_out",
     "remove_leg",
+    "remove_mark",
+    "reset_footprints",
     "revert_bake",
     "set_role",
     "set_stance",
@@ -81,5 +90,6 @@ __all__ = [
     "toggle_pin",
     "use_preset",
     "walk",
+    "walk_crowd",
     "walk_set",
 ]

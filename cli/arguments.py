@@ -11,17 +11,17 @@ from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, LISTED
 from . import values
 
-EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot")
+EXAMPLES = ("crawler", "quadruped", "biped", "stairs", "robot", "climb", "wall", "jump")
 SOLVERS = ("auto", "ccd", "fabrik", "two-bone", "dls")
 PLANT_TRAVELS = ("auto", "keep", "in-place", "root", "hips", "object")
 GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
 PRESETS = ("natural", "stroll", "brisk", "tired", "sneak", "march")
 
 _AT_ODDS = {
-    "game_set": ("path", "leader", "distance", "ground", "name"),
+    "game_set": ("path", "leader", "distance", "ground", "name", "mark"),
     "holds": ("chain", "reach", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
-    "cycle": ("ground",),
-    "leader": ("speed",),
+    "cycle": ("ground", "mark"),
+    "leader": ("speed", "mark"),
 }
 _EXIT_CODES = "Exit codes: 0 success, 1 a missed threshold, 2 bad input, 3 a crash or time-out."
 
@@ -208,6 +208,8 @@ def _walk(command: ArgumentParser) -> None:
     add("--gait", **_choice(GAITS), help="default: chosen by speed")
     add("--speed", type=values.positive, help="in scene units a second; default: natural for the body")
     add("--travel", help="what is keyed to carry the creature along", **_choice(("object", "root", "hips")))
+    about = 'a mark on the path, such as "at=0.25,wait=3"; it also takes speed, gait, preset and face; repeatable'
+    add("--mark", action="append", default=[], type=values.settings, metavar="SETTINGS", help=about)
     _stance(add)
     _set(add, "the walk")
 

@@ -42,7 +42,7 @@ def world_length(document: Document, length: tuple[float, str], leg: float = 0.0
     return amount * values.METRES[unit] / document.scene.unit_settings.scale_length if unit else amount
 
 
-def apply_settings(group: Any, pairs: list[tuple[str, str]]) -> None:
+def apply_settings(group: Any, pairs: list[tuple[str, str]], flag: str = "--set") -> None:
     """Each pair is a property's name, and its value as a word."""
     kinds = ("BOOLEAN", "INT", "FLOAT", "ENUM")
     known = {p.identifier: p for p in group.bl_rna.properties if p.type in kinds and not p.is_hidden}
@@ -51,7 +51,7 @@ def apply_settings(group: Any, pairs: list[tuple[str, str]]) -> None:
         prop = known.get(name.replace("-", "_"))
         if prop is None:
             raise SurefootError(
-                f"There is no setting '{name}'. Give --set one of: {', '.join(sorted(known))}.", Code.BAD_OPTION
+                f"There is no setting '{name}'. Give {flag} one of: {', '.join(sorted(known))}.", Code.BAD_OPTION
             )
         setattr(group, prop.identifier, _value(prop, word))
 
@@ -121,6 +121,14 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     given = [(name, str(getattr(options, name))) for name in ("gait", "speed", "travel") if getattr(options, name)]
     apply_settings(settings, given + options.set)
     set_ground(document, settings, options.ground)
+    if options.mark:
+        settings.marks.clear()
+    for pairs in options.mark:
+        api.add_mark(rig)
+        mark = settings.marks[-1]
+        apply_settings(mark, [pair for pair in pairs if pair[0] != "face"], "--mark")
+        for name in (word for key, word in pairs if key == "face"):
+            mark.face = scenery.named_object(document, name, "--mark")
     if options.path:
         settings.path = find_path(document, options.path)
     elif options.leader:

@@ -60,6 +60,10 @@ def setting(word: str) -> tuple[str, str]:
     return name, value
 
 
+def settings(word: str) -> list[tuple[str, str]]:
+    return [setting(part.strip()) for part in word.split(",")]
+
+
 def keyword(word: str) -> str:
     return word.lower().replace("_", "-").removeprefix(".")
 

@@ -34,6 +34,18 @@ def stairs(rise: float = 0.15, tread: float = 0.62, count: int = 6) -> Object:
     return landscape(lambda _x, y: rise * (y[..., None] < edges).sum(-1), np.array([-2.0, 2.0]), y)
 
 
+def strip(profile: Sequence[tuple[float, float]], width: float = 3.0) -> Object:
+    """Ground that is the same all across, through these Y and Z."""
+    points = np.array([(x, y, z) for y, z in profile for x in (width / 2, -width / 2)])
+    return mesh("Ground", points, grid_faces(len(profile), 2), (0.3, 0.36, 0.22))
+
+
+def house_stairs(count: int = 8) -> Object:
+    """Steps of 17 by 28 cm up to a landing, and down again."""
+    up = [(-2 - 0.28 * step, 0.17 * (step + top)) for step in range(count) for top in (0, 1)]
+    return strip([(2, 0), *up, *((2 * up[-1][0] - 2 - y, z) for y, z in reversed(up)), (-14, 0)])
+
+
 def path(points: Sequence[Point] | np.ndarray) -> Object:
     curve = bpy.data.curves.new("Path", "CURVE")
     curve.dimensions = "3D"

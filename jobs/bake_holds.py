@@ -35,6 +35,7 @@ from ..solvers.chain import DEFAULT_TOLERANCE
 from ..solvers.continuity import RunEnds
 from .live import paused
 from .parts.frames import frame_range
+from .parts.riding import ride_of
 from .preflight import preflight
 from .report import Report, angle_text, count_text, frames_text, length_text
 
@@ -65,10 +66,13 @@ class _Hold:
         (before, after), hold = self.span, self.settings
         return smoothstep(frames, before, hold.frame_start) * smoothstep(frames, after, hold.frame_end)
 
-    def anchor(self, motion: Motion, tip: Affine) -> Target:
+    def anchor(self, rig: Object, motion: Motion, tip: Affine, size: float) -> Target:
         """Where the carrier takes the place that `tip` has on the first held frame."""
         count, first = len(motion.frames), motion.frames.searchsorted([self.settings.frame_start])
-        carrier = motion.world(self.carrier) if self.carrier else IDENTITY
+        carrier, held = motion.world(self.carrier) if self.carrier else IDENTITY, self.influence(motion.frames) >= 1
+        track = tip.widened(count).origin[:, held]
+        if not self.carrier and (ride := ride_of(scene_of(rig), rig, track, motion.frames[held], size)):
+            carrier = ride(motion.frames)
         carrier, tip = carrier.widened(count), tip.widened(count)
         then, taken = take(carrier, first), take(tip, first)
         turned = multiply(nearest_rotation(carrier.linear), transpose(nearest_rotation(then.linear)))
@@ -124,7 +128,11 @@ class _HeldBody:
         ik, clip, frames = self.body.ik, self.body.clip(motion), motion.frames
         targets, held = self.pinned.targets(clip, motion), np.zeros((len(ik.effectors), len(frames)))
         for hold, index in zip(self.holds, self.effectors, strict=True):
-            anchor, share, target = hold.anchor(motion, ik.tip(clip, index)), hold.influence(frames), targets[index]
+            anchor, share, target = (
+                hold.anchor(self.body.rig, motion, ik.tip(clip, index), ik.size),
+                hold.influence(frames),
+                targets[index],
+            )
             self.anchors.append(anchor)
             rotation = target.rotation
             if anchor.rotation is not None:

@@ -21,7 +21,7 @@ _WALKERS: dict[str, Callable[[], Object]] = {
     "QUADRUPED": creatures.quadruped,
     "BIPED": creatures.biped,
 }
-EXAMPLES = (*_WALKERS, "STAIRS", "ROBOT")
+EXAMPLES = (*_WALKERS, "STAIRS", "ROBOT", "CLIMB", "WALL", "JUMP")
 
 
 def add_example(example: str = "CRAWLER") -> Report:
@@ -35,9 +35,40 @@ def add_example(example: str = "CRAWLER") -> Report:
         return bake(rig)
     if example == "STAIRS":
         return _before_and_after()
+    if example not in _WALKERS:
+        return walk({"CLIMB": _on_house_stairs, "WALL": _on_a_wall, "JUMP": _over_hurdles}[example]())
     rig = _WALKERS[example]()
     settings_of(rig).walk.ground, settings_of(rig).walk.path = grounds.rough(), grounds.winding()
     return walk(rig)
+
+
+def _on_house_stairs() -> Object:
+    """A biped goes up a flight, waits on the landing, and comes down."""
+    rig = creatures.biped()
+    settings = settings_of(rig).walk
+    settings.ground, settings.path = grounds.house_stairs(), grounds.path([(0, 0, 0), (0, -10, 0)])
+    mark = settings.marks.add()
+    mark.at, mark.wait = 0.5, 1.5
+    return rig
+
+
+def _on_a_wall() -> Object:
+    """A crawler goes up a wall, over its top, and down the other side."""
+    rig, corners = creatures.crawler(), [(-2.5, 0.0), (-2.5, 2.5), (-4.5, 2.5), (-4.5, 0.0)]
+    settings = settings_of(rig).walk
+    settings.ground, settings.use_cling, settings.hurry = grounds.strip([(2, 0), *corners, (-9, 0)]), True, 1.5
+    settings.path = grounds.path([(0, y, z) for y, z in ((0, 0), *corners, (-7, 0))])
+    return rig
+
+
+def _over_hurdles() -> Object:
+    """A quadruped trots over a hurdle and a ditch, and onto a ledge."""
+    rig = creatures.quadruped()
+    hurdle, ditch = [(-3, 0), (-3, 0.4), (-3.15, 0.4), (-3.15, 0)], [(-6.5, 0), (-6.5, -1), (-7.6, -1), (-7.6, 0)]
+    settings = settings_of(rig).walk
+    settings.ground, settings.gait = grounds.strip([(2, 0), *hurdle, *ditch, (-11, 0), (-11, 0.6), (-15, 0.6)]), "TROT"
+    settings.path = grounds.path([(0, 0, 0), (0, -13.5, 0)])
+    return rig
 
 
 def _before_and_after() -> Report:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths.vectors import Array, X, norm
+from ..maths.vectors import Array, X, norm, smoothstep
 
 _STRAIGHTEST = 0.998  # of a leg's length; any closer and the knee snaps
 _ROCKS = np.radians([28, 50])  # onto its heel, and onto its tip
@@ -107,6 +107,11 @@ class Build:
     @cached_property
     def is_plantigrade(self) -> bool:
         return self.is_biped and all(leg.span > 0.9 * leg.length and not leg.sole.pointed for leg in self.legs)
+
+    @cached_property
+    def juts(self) -> float:
+        """From 0 for a body that stands over its hips, to 1 for one whose head is far ahead of them."""
+        return float(smoothstep(np.ptp([self.trunk[0].max(), self.hips[0].mean()]) / self.size, 0.3, 0.7))
 
     @cached_property
     def pairs(self) -> list[Array]:

@@ -1,12 +1,13 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, drag_tool, driving, examples, planting, pose_setup, solving, walking
+from . import chains, creature, drag_tool, driving, examples, marks, planting, pose_setup, solving, walking
 
 CLASSES = (
     *chains.CLASSES,
     *solving.CLASSES,
     *creature.CLASSES,
     *walking.CLASSES,
+    *marks.CLASSES,
     *planting.CLASSES,
     *examples.CLASSES,
     *drag_tool.CLASSES,

@@ -19,23 +19,12 @@ from ..rig.scene.channels import armature_of
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
 from .base import Job
-from .interactive import Interactive
+from .interactive import INTERNAL, Interactive, confirms, line_of_sight, pointer_of
 
 _GRAB_RADIUS = 22  # pixels
 _PRECISE = 0.1
 _LONGER = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN": -1}
 _UNSAVED: Any = {"SKIP_SAVE"}
-_INTERNAL: Any = {"SKIP_SAVE", "HIDDEN"}
-
-
-def _mouse(event: Event) -> Vector:
-    return Vector((event.mouse_region_x, event.mouse_region_y))
-
-
-def _sight(context: Context, pixel: Vector) -> tuple[Vector, Vector]:
-    """A point on the line of sight through a pixel, and its direction."""
-    view: Any = context.region, context.region_data, pixel
-    return view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
 
 
 def _pixel(context: Context, point: Any) -> Vector | None:
@@ -54,10 +43,6 @@ def joint_under(context: Context, rig: Object, mouse: Vector) -> tuple[PoseBone,
     return min((entry[1:] for entry in found if entry[0] < nearest + 2), default=(None,))[-1]
 
 
-def _confirms(event: Event) -> bool:
-    return (event.type, event.value) in (("LEFTMOUSE", "RELEASE"), ("RET", "PRESS"), ("NUMPAD_ENTER", "PRESS"))
-
-
 class SUREFOOT_OT_drag(Interactive):
     """Drag a joint. Its limb follows within its limits, and pinned joints stay"""
 
@@ -71,8 +56,8 @@ class SUREFOOT_OT_drag(Interactive):
         (("EVENT_SHIFT",), "Precise"),
     )
 
-    bone: StringProperty(name="Bone", description="The bone whose joint moves", options=_INTERNAL)
-    use_tail: BoolProperty(name="Tail", description="Move the bone's tail, not its head", options=_INTERNAL)
+    bone: StringProperty(name="Bone", description="The bone whose joint moves", options=INTERNAL)
+    use_tail: BoolProperty(name="Tail", description="Move the bone's tail, not its head", options=INTERNAL)
     offset: FloatVectorProperty(
         name="Move", description="How far the joint moves in the world", subtype="TRANSLATION", options=_UNSAVED
     )
@@ -85,7 +70,7 @@ class SUREFOOT_OT_drag(Interactive):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         rig = focused_rig(context)
-        joint = joint_under(context, rig, _mouse(event)) if context.region_data else None
+        joint = joint_under(context, rig, pointer_of(event)) if context.region_data else None
         if joint is None:
             return {"PASS_THROUGH"}
         self.bone, self.use_tail = joint[0].name, joint[1]
@@ -97,7 +82,7 @@ class SUREFOOT_OT_drag(Interactive):
             versions.select(bone, bone == joint[0])
         armature_of(rig).bones.active = joint[0].bone
         self._origin, self._axis, self._plane, self._moved = Vector(self._drag.origin.tolist()), "", False, False
-        self._mouse, self._pointer = _mouse(event), _pixel(context, self._origin)
+        self._mouse, self._pointer = pointer_of(event), _pixel(context, self._origin)
         self._show(context)
         return self.begin(context)
 
@@ -106,11 +91,11 @@ class SUREFOOT_OT_drag(Interactive):
 
     def follow(self, context: Context, event: Event) -> set[str]:
         drag, pressed = self._drag, event.value == "PRESS"
-        if _confirms(event):
+        if confirms(event):
             return self.done(drag.finish()) if self._moved else {"FINISHED"}
-        if event.type == "MOUSEMOVE" and _mouse(event) != self._mouse:
-            self._pointer += (_mouse(event) - self._mouse) * (_PRECISE if event.shift else 1)
-            self._mouse, self._moved = _mouse(event), True
+        if event.type == "MOUSEMOVE" and pointer_of(event) != self._mouse:
+            self._pointer += (pointer_of(event) - self._mouse) * (_PRECISE if event.shift else 1)
+            self._mouse, self._moved = pointer_of(event), True
         elif event.type in _LONGER and pressed and drag.length:
             try:
                 drag.set_length(max(1, drag.length + _LONGER[event.type]))
@@ -136,7 +121,7 @@ class SUREFOOT_OT_drag(Interactive):
         if not self._axis:
             return free
         axis = Vector([float(name == self._axis) for name in "XYZ"])
-        eye, sight = _sight(context, self._pointer)
+        eye, sight = line_of_sight(context, self._pointer)
         # Where the view runs along the axis or plane, the pointer names no point on it.
         if self._plane:
             hit = geometry.intersect_line_plane(eye, eye + sight, origin, axis) if abs(sight.dot(axis)) > 0.1 else None
@@ -158,14 +143,14 @@ class SUREFOOT_OT_toggle_pin(Job):
     bl_label = "Pin Joint"
     bl_options = {"UNDO"}
 
-    bone: StringProperty(name="Bone", description="The bone whose pin changes", options=_INTERNAL)
-    use_tail: BoolProperty(name="Tail", description="Pin the bone's tail, not its head", options=_INTERNAL)
+    bone: StringProperty(name="Bone", description="The bone whose pin changes", options=INTERNAL)
+    use_tail: BoolProperty(name="Tail", description="Pin the bone's tail, not its head", options=INTERNAL)
 
     def job(self, rig: Object) -> api.Report:
         return api.toggle_pin(rig, bone=self.bone, use_tail=self.use_tail)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        joint = joint_under(context, focused_rig(context), _mouse(event)) if context.region_data else None
+        joint = joint_under(context, focused_rig(context), pointer_of(event)) if context.region_data else None
         if joint is None:
             return {"PASS_THROUGH"}
         self.bone, self.use_tail = joint[0].name, joint[1]
@@ -181,12 +166,12 @@ class SUREFOOT_OT_drag_limit(Interactive):
     bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
     keys_shown = ((("EVENT_ESC",), "Cancel"),)
 
-    handle: StringProperty(name="Handle", description="The setting that is dragged", options=_INTERNAL)
+    handle: StringProperty(name="Handle", description="The setting that is dragged", options=INTERNAL)
     to: FloatVectorProperty(
-        name="To", description="A point that the handle comes nearest to", subtype="TRANSLATION", options=_INTERNAL
+        name="To", description="A point that the handle comes nearest to", subtype="TRANSLATION", options=INTERNAL
     )
     along: FloatVectorProperty(
-        name="Along", description="The line of sight through that point", subtype="DIRECTION", options=_INTERNAL
+        name="Along", description="The line of sight through that point", subtype="DIRECTION", options=INTERNAL
     )
 
     def job(self, rig: Object) -> api.Report:
@@ -208,11 +193,11 @@ class SUREFOOT_OT_drag_limit(Interactive):
 
     def follow(self, context: Context, event: Event) -> set[str]:
         if event.type == "MOUSEMOVE":
-            self.to, self.along = _sight(context, _mouse(event))
+            self.to, self.along = line_of_sight(context, pointer_of(event))
             context.area.header_text_set(self.job(self._rig).summary)
             self._rig.update_tag()
             context.area.tag_redraw()
-        return {"FINISHED"} if _confirms(event) else {"RUNNING_MODAL"}
+        return {"FINISHED"} if confirms(event) else {"RUNNING_MODAL"}
 
 
 class DragTool(WorkSpaceTool):

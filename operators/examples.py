@@ -10,6 +10,9 @@ _EXAMPLES = (
     ("CRAWLER", "Eight Legs on Rough Ground", "A crawler walks a winding path over hills", 0),
     ("QUADRUPED", "Four Legs on Rough Ground", "A quadruped walks a winding path over hills", 1),
     ("BIPED", "Two Legs on Rough Ground", "A biped walks a winding path over hills", 2),
+    ("CLIMB", "Up and Down Stairs", "A biped climbs house stairs, waits at a mark, and comes down", 5),
+    ("WALL", "Over a Wall", "A crawler clings to a wall, round inside and outside corners", 6),
+    ("JUMP", "Jumps", "A quadruped jumps a hurdle, a ditch and a ledge", 7),
     ("STAIRS", "Planted on Stairs", "A flat walk before and after Plant Feet", 3),
     ("ROBOT", "Robot Arm", "A six-axis arm writes a word on a board", 4),
 )

@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from bpy.types import Context, Event, UILayout
+from bpy_extras import view3d_utils
+from mathutils import Vector
 
 from .. import api
 from .base import Job
 
+INTERNAL: Any = {"SKIP_SAVE", "HIDDEN"}
 Keys = tuple[tuple[tuple[str, ...], str], ...]
 
 
@@ -53,6 +56,20 @@ class Interactive(Job):
         if "FINISHED" in outcome:
             self.end(context)
         return outcome
+
+
+def pointer_of(event: Event) -> Vector:
+    return Vector((event.mouse_region_x, event.mouse_region_y))
+
+
+def line_of_sight(context: Context, pixel: Vector) -> tuple[Vector, Vector]:
+    """A point on the line of sight through a pixel, and its direction."""
+    view: Any = context.region, context.region_data, pixel
+    return view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+
+
+def confirms(event: Event) -> bool:
+    return (event.type, event.value) in (("LEFTMOUSE", "RELEASE"), ("RET", "PRESS"), ("NUMPAD_ENTER", "PRESS"))
 
 
 def _draw_keys(layout: UILayout, keys: Keys) -> None:

@@ -1,10 +1,11 @@
 """Operators that walk."""
 
+import bpy
 from bpy.props import EnumProperty
-from bpy.types import Object
+from bpy.types import Context, Object
 
 from .. import api
-from ..jobs.feet.walk import walking
+from ..jobs.feet.walk import walking, walking_crowd
 from ..jobs.feet.walk_set import baking_set
 from ..progress import Work
 from ..rig.settings.access import settings_of
@@ -12,20 +13,31 @@ from ..rig.settings.presets import PRESETS
 from .base import Job, LongJob
 
 
+def _has_a_way(rig: Object) -> bool:
+    settings = settings_of(rig).walk
+    return bool(settings.path or settings.leader or settings.cycle != "NONE")
+
+
+def crowd_with(context: Context, rig: Object) -> list[Object]:
+    """If the rig is selected, the other selected armatures that have a way to go walk with it."""
+    selected = context.view_layer.objects.selected.values() if rig.select_get() else []
+    others = [ob for ob in selected if ob.type == "ARMATURE" and ob != rig and _has_a_way(ob)]
+    return [rig, *sorted(others, key=lambda ob: ob.name)]
+
+
 class SUREFOOT_OT_walk(LongJob):
-    """Bake a walk along the path, after the leader, or as a cycle, into a new action"""
+    """Bake a walk along the path, after the leader, or as a cycle, into a new action, for each selected armature"""
 
     bl_idname = "surefoot.walk"
     bl_label = "Walk"
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
-        settings = settings_of(rig).walk
-        ready = settings.path or settings.leader or settings.cycle != "NONE"
-        return "" if ready else f"Pick a Path or a Leader for '{rig.name}', or turn on Cycle"
+        return "" if _has_a_way(rig) else f"Pick a Path or a Leader for '{rig.name}', or turn on Cycle"
 
     def work(self, rig: Object) -> Work[api.Report]:
-        return walking(rig)
+        crowd = crowd_with(bpy.context, rig)
+        return walking_crowd(crowd) if len(crowd) > 1 else walking(rig)
 
 
 class SUREFOOT_OT_walk_set(LongJob):
@@ -47,7 +59,7 @@ class SUREFOOT_OT_use_preset(Job):
     preset: EnumProperty(
         name="Preset",
         description="The way to walk",
-        items=[(name, name.title(), own.about, number) for number, (name, own) in enumerate(PRESETS.items())],
+        items=[(name, name.title(), own.about, own.number - 1) for name, own in PRESETS.items()],
     )
 
     def job(self, rig: Object) -> api.Report:

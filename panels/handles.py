@@ -1,4 +1,4 @@
-"""The handles on the active bone's limit. Each starts the Drag Limit operator."""
+"""The handles on the active bone's limit, and on a walk's marks. Each starts the operator that drags it."""
 
 from __future__ import annotations
 
@@ -10,11 +10,21 @@ from mathutils import Matrix
 
 from ..errors import SurefootError
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
+from ..rig.overlays.marks import mark_places
 from ..rig.scene import versions
 from ..rig.scene.channels import holder_of
 from ..rig.scene.selection import is_shown
 from ..rig.settings.access import settings_of
+from ..rig.settings.focus import focused_rig
 from .overlay import COLOURS, shows_overlays
+
+
+def _handle(group: GizmoGroup, operator: str, colour: tuple[float, ...]) -> Any:
+    """Adds one to the group. Returns the properties that it starts the operator with."""
+    gizmo: Any = group.gizmos.new("GIZMO_GT_move_3d")
+    gizmo.draw_options, gizmo.scale_basis = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}, 0.08
+    gizmo.color, gizmo.alpha, gizmo.color_highlight, gizmo.alpha_highlight = colour, 1, (1, 1, 1), 1
+    return gizmo.target_set_operator(operator)
 
 
 class SUREFOOT_GGT_limit(GizmoGroup):
@@ -36,12 +46,10 @@ class SUREFOOT_GGT_limit(GizmoGroup):
     def setup(self, context: Context) -> None:
         self.handles = {}
         for name in (name for names in HANDLES.values() for name in names):
-            gizmo: Any = self.gizmos.new("GIZMO_GT_move_3d")
-            self.handles[name] = gizmo
-            gizmo.draw_options, gizmo.scale_basis = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}, 0.08
-            gizmo.color, gizmo.alpha = COLOURS["twist" if name.startswith("twist") else "swing"], 1
-            gizmo.color_highlight, gizmo.alpha_highlight = (1, 1, 1), 1
-            gizmo.target_set_operator("surefoot.drag_limit").handle = name
+            _handle(
+                self, "surefoot.drag_limit", COLOURS["twist" if name.startswith("twist") else "swing"]
+            ).handle = name
+            self.handles[name] = self.gizmos[-1]
 
     def draw_prepare(self, context: Context) -> None:
         bone = context.active_pose_bone
@@ -57,4 +65,34 @@ class SUREFOOT_GGT_limit(GizmoGroup):
                 gizmo.matrix_basis = Matrix.Translation(place[:, 0].tolist())
 
 
-CLASSES = (SUREFOOT_GGT_limit,)
+class SUREFOOT_GGT_marks(GizmoGroup):
+    bl_label = "Walk Marks"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"3D", "PERSISTENT", "SHOW_MODAL_ALL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        rig = focused_rig(context) if context.mode in ("OBJECT", "POSE") and shows_overlays(context) else None
+        return bool(rig and settings_of(rig).walk.marks)
+
+    def setup(self, context: Context) -> None:
+        self.refresh(context)
+
+    def refresh(self, context: Context) -> None:
+        while len(self.gizmos) < len(settings_of(focused_rig(context)).walk.marks):
+            options = _handle(self, "surefoot.drag_mark", COLOURS["mark"])
+            options.mark = len(self.gizmos) - 1
+
+    def draw_prepare(self, context: Context) -> None:
+        self.refresh(context)
+        rig = focused_rig(context)
+        places = mark_places(rig).T.tolist()
+        for index, gizmo in enumerate(self.gizmos):
+            gizmo.hide = index >= len(places)
+            if not gizmo.hide:
+                gizmo.matrix_basis = Matrix.Translation(places[index])
+                gizmo.scale_basis = 0.12 if index == settings_of(rig).walk.active_mark else 0.08
+
+
+CLASSES = (SUREFOOT_GGT_limit, SUREFOOT_GGT_marks)

@@ -26,6 +26,7 @@ COLOURS = {
     "obstacle": (1.0, 0.7, 0.2),
     "held": (0.2, 1.0, 0.4),
     "sliding": (1.0, 0.7, 0.1),
+    "mark": (1.0, 0.85, 0.3),
     "joint": (1.0, 1.0, 1.0),
     "pin": (1.0, 0.45, 0.1),
     "lock": (1.0, 0.45, 0.1),
@@ -101,13 +102,15 @@ def _paint(context: Context, sketch: Sketch) -> None:
         blf.color(0, *ROLE_COLOURS[part], 1)
         blf.position(0, left, (row + 3) * 17 * scale, 0)
         blf.draw(0, part.replace("_", " ").capitalize())
-    blf.color(0, 1, 0.75, 0.7, 1)
-    for place, gap in sketch.gaps:
-        clipped = _clip_space(context, place)
-        if clipped[3, 0] > _NEAR:
-            x, y = _pixels(context, clipped)[:, 0] + 8 * scale
-            blf.position(0, x, y, 0)
-            blf.draw(0, length_text(context.scene, gap))
+    gaps = [(place, length_text(context.scene, gap)) for place, gap in sketch.gaps]
+    for labels, colour in ((gaps, (1, 0.75, 0.7)), (sketch.notes, COLOURS["mark"])):
+        blf.color(0, *colour, 1)
+        for place, text in labels:
+            clipped = _clip_space(context, place)
+            if clipped[3, 0] > _NEAR:
+                x, y = _pixels(context, clipped)[:, 0] + 8 * scale
+                blf.position(0, x, y, 0)
+                blf.draw(0, text)
 
 
 def shows_overlays(context: Context) -> bool:

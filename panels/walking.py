@@ -1,13 +1,18 @@
 """The Walk panel."""
 
+from typing import Any
+
 from bl_ui.utils import PresetPanel
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..jobs.report import length_text
 from ..operators.presets import PRESET_FOLDER
+from ..operators.walking import crowd_with
+from ..rig.overlays.marks import mark_text
 from ..rig.settings.access import settings_of
+from ..rig.settings.focus import focused_footprint, focused_rig
 from ..rig.settings.locomotion import WalkSettings
-from .base import Closed, RigPanel, fields, paragraph
+from .base import Closed, RigPanel, active_item, fields, paragraph
 
 
 def _automatic(layout: UILayout, context: Context, settings: WalkSettings, name: str, scaled_by: str = "") -> None:
@@ -51,12 +56,13 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
         layout.prop(settings, "leader")
         if settings.leader:
             layout.prop(settings, "leader_axis", text="Faces")
-        fields(layout, settings, "ground", "ground_collection").active = follows
+        fields(layout, settings, "ground", "ground_collection", "use_cling").active = follows
         fields(layout, settings, "cycle", "gait")
         _automatic(layout, context, settings, "speed", "hurry")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
-        buttons.operator("surefoot.walk")
+        crowd = len(crowd_with(context, rig))
+        buttons.operator("surefoot.walk", text=f"Walk {crowd}" if crowd > 1 else "Walk")
         buttons.operator("surefoot.walk_set")
         if settings.last_result:
             paragraph(layout, context, settings.last_result, "INFO")
@@ -66,6 +72,46 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
 
 class WalkPanel(Closed, RigPanel):
     bl_parent_id = "SUREFOOT_PT_walk"
+
+
+class SUREFOOT_UL_marks(UIList):
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        layout.label(text=f"{item.at:.0%}  {mark_text(item) or item.name}", translate=False)
+
+
+class SUREFOOT_PT_walk_marks(WalkPanel):
+    bl_label = "Marks"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, settings = self.layout, settings_of(rig).walk
+        layout.active = settings.cycle == "NONE" and not settings.leader
+        row = layout.row()
+        row.template_list("SUREFOOT_UL_marks", "", settings, "marks", settings, "active_mark", rows=2)
+        buttons = row.column(align=True)
+        buttons.operator("surefoot.add_mark", text="", icon="ADD")
+        buttons.operator("surefoot.remove_mark", text="", icon="REMOVE")
+        if mark := active_item(settings.marks, settings.active_mark):
+            fields(layout, mark, "at", "wait", "face", "preset", "gait", "speed")
+
+
+class SUREFOOT_PT_walk_footprints(WalkPanel):
+    bl_label = "Footprints"
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(settings_of(focused_rig(context)).walk, "show_footprints", text="")
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        layout, entry = self.layout, focused_footprint(rig)
+        if entry is None:
+            paragraph(layout, context, "Click a footprint to move it, retime it, or change the steps there.")
+        elif entry.step:
+            layout.prop(entry, "frame")
+        buttons = layout.row(align=True)
+        buttons.operator("surefoot.add_footprint")
+        buttons.operator("surefoot.remove_footprint")
+        layout.operator("surefoot.reset_footprints")
 
 
 class SUREFOOT_PT_walk_steps(WalkPanel):
@@ -102,7 +148,7 @@ class SUREFOOT_PT_walk_output(WalkPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
-        fields(layout, settings, "travel", "mark_footfalls", "show_footprints")
+        fields(layout, settings, "travel", "mark_footfalls")
         layout.prop(settings, "keep_edits", text="Keep Edits")
         layout.prop(settings, "use_timing")
         fields(layout, settings, "frame_leave", "frame_arrive", "blend_frames", align=True).active = settings.use_timing
@@ -111,7 +157,10 @@ class SUREFOOT_PT_walk_output(WalkPanel):
 CLASSES = (
     SUREFOOT_PT_walk_presets,
     SUREFOOT_PT_walk,
+    SUREFOOT_UL_marks,
+    SUREFOOT_PT_walk_marks,
     SUREFOOT_PT_walk_steps,
+    SUREFOOT_PT_walk_footprints,
     SUREFOOT_PT_walk_manner,
     SUREFOOT_PT_walk_output,
 )

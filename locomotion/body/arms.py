@@ -6,13 +6,14 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.rotations import about, arc, from_vector, to_vector
-from ...maths.signals import rate, smooth
+from ...maths.signals import cover, rate, smooth
 from ...maths.vectors import Array, X, Y, Z, across, apply, dot, multiply, norm, smoothstep, transpose, unit
 from ...skeleton.anatomy.ends import is_astray
 from ...skeleton.anatomy.names import is_twist_bone
 from ...skeleton.anatomy.roles import Role
 from ..creature import ArmBones
 from ..gait.plan import Motion
+from ..ground.terrain import HEADROOM, Terrain
 from .trunk import Trunk
 from .walker import Walker
 
@@ -25,7 +26,7 @@ _LEVEL_SWING = 0.35  # of a person's, for a biped that carries its trunk level
 _WRIST_LAG = 0.012  # cycles by which a loose hand trails its forearm
 
 
-def swing_arm(walker: Walker, arm: ArmBones, trunk: Trunk, motion: Motion) -> dict[str, Affine]:
+def swing_arm(walker: Walker, arm: ArmBones, trunk: Trunk, motion: Motion, terrain: Terrain) -> dict[str, Affine]:
     """Key an arm's bones, or return where its control and poles should go."""
     path = walker.creature.skeleton.path(arm.root, arm.hand, f"Arm '{arm.name}'")
     if not (found := _elbow(walker, path)):
@@ -36,9 +37,11 @@ def swing_arm(walker: Walker, arm: ArmBones, trunk: Trunk, motion: Motion) -> di
         trunk.body.linear, trunk.chest if arm.control or not walker.girdle(arm.root) else trunk.shoulders
     )
     level = from_vector(to_vector(multiply(transpose(carried), motion.travel.linear)) * walker.uprightness)
-    upper, lower, wrist = _turns(
-        walker, joints, (_hand_length(walker, path[elbow], joints), _room(walker, path[elbow], joints)), motion
+    shape = _hand_length(walker, path[elbow], joints), _room(walker, path[elbow], joints)
+    drop = _drop(
+        walker, trunk.body.carry(joints[:, :1]), float(norm(np.diff(joints)).sum()) + shape[0], (motion, terrain)
     )
+    upper, lower, wrist = _turns(walker, joints, shape, motion, np.minimum(drop, joints[2, 0] + walker.build.rise))
     upper = multiply(level, upper)
     if not arm.control:
         for bone, rotation in ((path[0], upper), (path[elbow], lower), (path[-1], wrist))[: len(path)]:
@@ -92,10 +95,25 @@ def _room(walker: Walker, forearm: str, joints: Array) -> float:
     return float(np.clip(max(angles), 0, _MOST_OUT))
 
 
-def _turns(walker: Walker, joints: Array, shape: tuple[float, float], motion: Motion) -> tuple[Array, Array, Array]:
+def _drop(walker: Walker, shoulder: Array, length: float, ground: tuple[Motion, Terrain]) -> Array:
+    """(F,): from a `shoulder` (3, F) down to the highest ground that an arm of this length swings over."""
+    (motion, terrain), floor = ground, ground[0].travel.origin[2]
+    if np.ptp(floor) < 0.05 * walker.build.size:
+        return np.full(len(floor), np.inf)
+    ahead = motion.travel.linear[:, :1] * length * np.array([[-0.3], [0.2], [0.6]])
+    heights = terrain.height(shoulder[:, None] + ahead, shoulder[2] - HEADROOM * terrain.size, walker.poser.frames)
+    return np.asarray(
+        smooth(shoulder[2] - floor, 0.3 * walker.period)
+        - cover(np.nan_to_num(heights - floor).max(0), 0.5 * walker.period)
+    )
+
+
+def _turns(
+    walker: Walker, joints: Array, shape: tuple[float, float], motion: Motion, drop: Array
+) -> tuple[Array, Array, Array]:
     """Of the upper arm, and after it the forearm and the hand: each (3, 3, F) in creature space.
 
-    `shape` is the hand's length, and the arm's least angle from hanging.
+    `shape` is the hand's length, and the arm's least angle from hanging. The ground is `drop` (F,) below the shoulder.
     """
     build, lowering, (hand, room) = walker.build, walker.amounts.lower_arms, shape
     (upper, lower), shoulder = np.diff(joints).T[..., None], joints[:, 0]
@@ -106,8 +124,8 @@ def _turns(walker: Walker, joints: Array, shape: tuple[float, float], motion: Mo
     lively = _LEVEL_SWING + (1 - _LEVEL_SWING) * walker.uprightness
     forwards, out, bend, inwards = mean * [[lively], [1], [1], [1]] + (angles - mean) * lively
     # Short arms are carried bent, and long ones bent enough to stay off the ground.
-    below_elbow = (shoulder[2] + build.rise - _OFF_THE_GROUND * build.size - norm(upper)[0]) / (norm(lower)[0] + hand)
-    least = max(_SHORT_BEND * is_short, float(np.arccos(np.clip(below_elbow, 0, 1))))
+    below_elbow = (drop - _OFF_THE_GROUND * build.size - norm(upper)[0]) / (norm(lower)[0] + hand)
+    least = np.maximum(_SHORT_BEND * is_short, smooth(np.arccos(np.clip(below_elbow, -0.6, 1)), 0.2 * walker.period))
     bend = np.hypot(bend, least) - mean[2] * (1 - lowering)
     wider = np.maximum(room * max(walker.uprightness, 1 - is_short) - mean[1], 0)
     out, inwards = out + wider, inwards - wider

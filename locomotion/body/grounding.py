@@ -55,6 +55,7 @@ def problem_of(walker: Walker, motion: Motion, trunk: Trunk, legs: list[Referenc
         not build.is_biped,
         False,
         time,
+        climbs=True,
     )
 
 

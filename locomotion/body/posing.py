@@ -57,7 +57,7 @@ def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[s
     pose_head(walker, trunk, motion, terrain)
     followers = dict[str, Affine]()
     for arm in creature.body.arms:
-        followers |= swing_arm(walker, arm, trunk, motion)
+        followers |= swing_arm(walker, arm, trunk, motion, terrain)
         relax_hand(walker, arm)
     for leg, posed in zip(legs, fitted.limbs, strict=True):
         followers |= _poles(walker, leg, posed, trunk)

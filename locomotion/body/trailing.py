@@ -103,12 +103,16 @@ def over_ground(
     """
     (place, way, length), (motion, terrain) = link, ground
     end, floor = place + way * length, motion.travel.origin[2]
-    # Ground is taken to rise by no more than a step, and then at 30°, away from the body.
-    reach = 0.1 * walker.build.size + 0.6 * norm((end - motion.travel.origin)[:2])
+    # Ground is taken to rise by no more than a step, and then at 45°, away from the body.
+    reach = 0.4 * walker.build.size + norm((end - motion.travel.origin)[:2])
     near, need = np.flatnonzero(end[2] - gap < floor + reach), np.zeros(len(floor))
     # The corner of a step may lie under its middle, and its skin may go on past its end.
     points = place[:, None, near] + way[:, None, near] * length * _FELT_AT
-    heights = terrain.height(points, np.maximum(floor[near], points[2] - 0.3 * terrain.size), walker.poser.frames[near])
+    heights = terrain.height(
+        points,
+        np.maximum(np.maximum(floor[near], place[2, near] - 0.5 * terrain.size), points[2] - 0.3 * terrain.size),
+        walker.poser.frames[near],
+    )
     need[near] = np.nan_to_num((heights + gap - points[2]) / np.maximum(_FELT_AT, 0.8)).max(0)
     if not (need > 0).any() or not length:
         return way

@@ -70,7 +70,8 @@ class Problem:
 
     `size` is a leg's length. `up` (3, F) leads away from the ground. The trunk turns about `pivot` (3, F) if it
     `tilts`, and stays as it is if it is `fixed`. A limb's corrections are spread over about `pace_time` seconds.
-    A trunk that tilts would `lean` (3, F) about the ground below it.
+    A trunk that tilts would `lean` (3, F) about the ground below it. A reference that `climbs` already lifts its
+    feet over the steps that it goes up.
     """
 
     frames: Array
@@ -85,6 +86,7 @@ class Problem:
     fixed: bool = False
     pace_time: float = 0.12
     lean: Array | None = None
+    climbs: bool = False
 
 
 def pace_time(limbs: list[Limb], fps: float) -> float:

@@ -63,6 +63,8 @@ class Sounding:
         # A ramp is never taken back. The foot that it lifts also draws back, and would sink again, over and over.
         ramps = self.ramps[index]
         for edge in self._edges(index, place):
+            if self.problem.climbs and edge.low < edge.high:
+                continue
             at, ramp = self._ramp(index, place, edge)
             ramps[at] = np.fmax(ramps[at], np.where(ramp >= level[at], ramp, np.nan))
         return Height(dot(place, up) - np.fmax(level, ramps), ~np.isnan(ramps))

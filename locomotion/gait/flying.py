@@ -11,7 +11,8 @@ from .gaits import Pace
 from .jumps import TUCK, Leap, landing_depth
 
 _DEEPEST, _SPLITS = 0.33, 0.22  # of the hips' height: the ACCAD leaper's landing, and how much further his legs reach
-_LETS_GO = 0.3  # beats in which a foot takes on the body's speed, and loses it
+_ON_TOES = 0.55  # of that crouch, for legs that stand bent
+_LETS_GO, _ARRIVES = 0.15, 0.07  # beats in which a foot takes on the body's speed, and loses it
 
 
 class Arc:
@@ -24,6 +25,7 @@ class Arc:
         self.up = (self.far - self.low - self.near) / takes + pace.gravity * takes / 2
         self.down = max(pace.gravity * takes - self.up, 0)
         support, deepest = leap.support, _DEEPEST * pace.build.stature
+        deepest *= _ON_TOES if pace.build.is_biped and not pace.build.is_plantigrade else 1
         deepest = min(deepest, 0.5 * float(pace.build.hips[2].min() + pace.build.rise))
         # A dip of speed · t · exp(-t² / 2T²) is deepest at T, by 0.6 · speed · T.
         self.push, self.give = (
@@ -65,5 +67,5 @@ def leaping_ankle(pace: Pace, leap: Leap, leg: int, course: Course, ends: tuple[
     reach = unit(flat(last - first)) * _SPLITS * (way - (not leads)) * (leap.split or len(build.pairs) > 1)
     ankle = body(frames) + behind + (ahead - behind) * way
     ankle += (Z * TUCK + reach) * build.stature * vigour * np.sin(np.pi * share)
-    ankle += (first - ankle) * np.exp(-(((frames - lifts) / (0.5 * _LETS_GO * pace.beat)) ** 2))
-    return np.asarray(ankle + (last - ankle) * np.exp(-(((lands - frames) / (0.5 * _LETS_GO * pace.beat)) ** 2)))
+    ankle += (first - ankle) * np.exp(-(((frames - lifts) / (_LETS_GO * pace.beat)) ** 2))
+    return np.asarray(ankle + (last - ankle) * np.exp(-(((lands - frames) / (_ARRIVES * pace.beat)) ** 2)))

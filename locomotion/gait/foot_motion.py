@@ -27,6 +27,7 @@ _CLEAR, _CLEAR_WHEN_FLAT, _MORE_LIFT = 0.015, 0.045, 0.14  # of the hips' height
 _ANKLE, _KNUCKLE = 0.06, 0.1  # and its skin, ahead of the ankle and over the ball
 _EASING = 9  # the higher, the sooner a swing goes over from the speed of the roll to its own
 _A_STAIR = (0.05, 0.16)  # of a leg
+_DRAWS_BACK = 0.06  # of a leg, from the riser ahead of it
 _FELT = 0.4  # of a leg: how far below the top of what a swing passes its floor is sought
 _LEAP_CLIMB, _LEAP_PUSH = -0.7, 0.8
 _NUDGE = 1e-3  # of a stage, to tell a speed by
@@ -134,7 +135,15 @@ class _Swings:
         share, climb = np.maximum(now.stage - 1, 0), self.climb[which]
         early = np.where(climb > 0, smoothstep(share, 0, 0.65), smoothstep(share, 0.25, 1))
         arch += (last - first)[2] * (early - now.progress) * np.abs(climb)
-        return np.asarray(first + (last - first) * now.progress + Z * arch)
+        held_back = flat(last - first) * (smoothstep(share, 0.22, 0.97) - now.progress) * np.maximum(climb, 0)
+        held_back -= (
+            unit(flat(last - first))
+            * _DRAWS_BACK
+            * now.rhythm.build.size
+            * np.maximum(climb, 0)
+            * np.sin(np.pi * np.minimum(2 * share, 1) ** 0.6) ** 2
+        )
+        return np.asarray(first + (last - first) * now.progress + held_back + Z * arch)
 
 
 def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrain: Terrain, tread: Tread) -> FootMotion:

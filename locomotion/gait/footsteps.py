@@ -11,6 +11,7 @@ from ...maths.polylines import distances
 from ...maths.signals import peak, rate, sample
 from ...maths.vectors import Array, flat, norm
 from ..ground.footholds import Footholds, Spots, find_footholds, grips
+from ..ground.surface import Plane
 from ..ground.terrain import Terrain
 from ..route.course import Course
 from .curves import FLAT, Channel
@@ -20,7 +21,7 @@ _NO_STEP, _SHUFFLE, _NO_TURN = 0.02, 0.2, 0.07  # of a leg, and radians
 _UNDER = (0.15, 0.85)  # of a support phase: the earliest and latest that a foot is under its hip
 _LEAST_TRACK = (0.4, 0.2)  # of a sole's width, in a walk and in a run
 _ANIMAL_TRACK = 0.6  # of how far the dog draws its feet in, as most animals are wider
-_EVENNESS = 0.6
+_EVENNESS, _BERTH = 0.6, 0.11  # as `find_footholds` takes them; the second of a leg
 _MOST_DELAY = 0.7  # of a support phase
 
 
@@ -71,7 +72,8 @@ def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain
     if terrain.clings:
         holds = grips(terrain, spots, course.at(spots.frames).position)
     else:
-        holds = find_footholds(terrain, leg.sole, spots, leg.side, fixed, evenness=_EVENNESS)
+        berth = _BERTH * terrain.size * (not rhythm.build.is_biped and not isinstance(terrain.surface, Plane))
+        holds = find_footholds(terrain, leg.sole, spots, leg.side, fixed, berth, _EVENNESS)
     return Footsteps(lands, lifts, planned, due, spots.yaw, holds)
 
 
@@ -86,9 +88,13 @@ def spots_at(index: int, rhythm: Rhythm, course: Course, times: Array) -> Spots:
     going = np.minimum(rhythm.fullness(np.abs(course.velocity[0]) / rhythm.cycles), 1)
     ahead = leg.home[0] + (rhythm.build.strides_from[0, index] - leg.home[0]) * going
     home = sample(np.array([ahead, _width(index, rhythm, course, going), 0 * going]), times)
+    gone, reach = distances(flat(course.position)), max(float(np.abs(rhythm.build.homes[0]).max()), 1e-30)
+    # A body that is pitched on a slope covers less of the way.
+    rises = np.subtract(*(np.interp(sample(gone, times) + own, gone, course.position[2]) for own in (reach, -reach)))
+    is_walked = ~np.isin(times, [leap.middles for leap in rhythm.leaps]) & (not rhythm.build.is_biped)
+    home[0] /= np.hypot(1, np.minimum(np.abs(rises) / (2 * reach), 1) * is_walked)
     places = there.frame.carry(home)
     # The floor that is meant is the one that the body will have, or had, at that place.
-    gone = distances(flat(course.position))
     places[2] = np.interp(
         sample(gone, times) + home[0] * np.sign(sample(course.velocity[0], times) + 1e-30), gone, course.position[2]
     )

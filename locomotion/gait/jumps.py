@@ -99,6 +99,8 @@ def flight_over(pace: Pace, hurdle: Hurdle, speed: float) -> Flight:
     build, size, rise = pace.build, pace.build.size, hurdle.levels[1] - hurdle.levels[0]
     top = max(hurdle.top - hurdle.levels[0], rise, 0)
     margins = _AT_THE_EDGE * size + _STANDS_OFF * np.minimum([top, top - rise], 1.1 * size)
+    if top > 0.5 * build.trunk[2].max():  # its nose must not get there first
+        margins[0] += 0.7 * max(build.trunk[0].max() - build.homes[0].max(), 0) * build.juts
     apex = max(top + (_CLEAR - TUCK) * size, rise - landing_depth(pace, rise) + _CLEAR * size, _LEAST_RISE * size)
     soles = (
         np.array([(leg.sole.tip[0] + leg.sole.overhang, leg.sole.heel[0]) for leg in build.legs]).T

@@ -15,6 +15,7 @@ from .manner import Amount, Manner
 
 # Of a slope's angle: a biped's chest and head going up, as on the CMU stairs, and its head going down.
 _INTO_A_CLIMB, _WATCHES = 0.55, 0.5
+_ALONG_A_SLOPE = 0.7
 _SEEN_TO, _MOST_TURN, _MOST_NOD = (2.3, 1.8), 1.25, 0.6  # radians
 _CHEST_TURN = 0.3
 
@@ -25,12 +26,15 @@ def on_a_grade(manner: Manner, build: Build, floor: Array, course: Course, perio
     speed = smooth(course.velocity[0], 0.5 * period)
     grade = smooth(rate(floor), 0.5 * period) * speed / (speed**2 + (0.1 * build.size / period) ** 2)
     up, down = (Y * np.arctan(np.maximum(sign * grade, 0)) * amount * (1 - manner.leaping) for sign in (1, -1))
+    # A trunk that is carried level lies along the slope instead.
+    along = _ALONG_A_SLOPE * (down - up) * build.juts
+    up, down = up * (1 - build.juts), down * (1 - build.juts)
     chest = _INTO_A_CLIMB * (up + 0.2 * down)
     return replace(
         manner,
-        pelvis=manner.pelvis + 0.7 * chest,
-        chest=manner.chest + chest,
-        head=manner.head + _WATCHES * (down + 0.4 * up),
+        pelvis=manner.pelvis + 0.7 * chest + along,
+        chest=manner.chest + chest + along,
+        head=manner.head + _WATCHES * (down + 0.4 * up) + along,
     )
 
 

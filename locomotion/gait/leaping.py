@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...maths.signals import smooth
+from ...maths.signals import rate, smooth
 from ...maths.vectors import Array, Y, smoothstep
 from .flying import Arc
 from .gaits import Pace
@@ -14,6 +14,7 @@ from .jumps import Leap
 from .manner import Manner
 
 _BOW, _HIPS_BACK = 2.0, 0.3  # radians, and lengths, for each hip height of a crouch
+_POINTS = 0.7  # radians
 _MOST_PITCH = 0.65  # the sine of a quadruped's
 # On two feet: the arms' swing forwards as the crouch begins, at its deepest, in flight, on arriving, low, and after.
 _ARMS, _ARMS_OUT, _ELBOWS = (0.0, -0.75, 1.5, 0.8, 0.55, 0.0), 0.2, (0.3, 0.3, 0.9, 0.7, 0.8, 0.3)
@@ -51,6 +52,9 @@ def _on_two_legs(manner: Manner, pace: Pace, leap: Leap, arc: Arc, share: Array)
     crouch = smooth(np.maximum(arc.dip(frames), tucked), 0.6 * pace.beat) * share
     bow, shifts = Y * _BOW * crouch / stature * (0.6 if leap.split else 1), manner.shifts.copy()
     shifts[0] -= _HIPS_BACK * crouch * (not leap.split)
+    # A trunk that is carried level points along its flight, and does not bow.
+    climbing = smooth(rate(arc.flight(frames)), 1.5 * pace.beat) / pace.unit_speed
+    bow = bow * (1 - pace.build.juts) - Y * _POINTS * np.tanh(climbing) * pace.build.juts
     arms = manner.arms.copy()
     if leap.split:
         arms[0] *= 1 + 0.6 * share

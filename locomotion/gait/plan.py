@@ -9,9 +9,11 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import take
+from ...maths.polylines import distances
 from ...maths.rotations import about
-from ...maths.signals import smooth
-from ...maths.vectors import Array, X, Y, multiply, norm, smoothstep, unapply
+from ...maths.signals import cover, smooth
+from ...maths.vectors import Array, X, Y, flat, multiply, norm, smoothstep, unapply
+from ..build import Build
 from ..ground.surface import Plane
 from ..ground.terrain import Terrain
 from ..route.course import Course
@@ -27,6 +29,7 @@ from .rhythm import Changes, Rhythm, efforts, keep_time
 from .treading import tread
 
 _BUSY = 0.01  # of the natural speed
+_BELLY = 0.45  # of the height of a trunk's joints: the room below it
 _HUGS = 0.05  # of a leg
 
 
@@ -112,6 +115,8 @@ def plan_walk(
     floor, slopes = _under_feet(build.homes, np.array([foot.base[2] for foot in feet]), 0.45 * period)
     if terrain.clings:  # its feet reach round a corner or a trunk, which its belly must stay above
         floor = np.maximum(floor, course.position[2] - _HUGS * build.size)
+    elif build.is_splayed:
+        floor = floor + _over_humps(build, course, floor, slopes[0], period)
     manner = on_a_grade(manner, build, floor, course, period, amounts.lean)
     for leap in rhythm.leaps:
         middles = np.array([build.hips[0, pair].mean() - build.hips[0].mean() for pair in build.pairs])
@@ -142,16 +147,25 @@ def _fitted(rhythm: Rhythm, course: Course, terrain: Terrain, style: Style, plac
         free_from = rhythm.leaps[-1].times[2].max() + 1 if rhythm.leaps else -np.inf
         phases, own = into_step(rhythm.phases, rhythm.duty, leap, period, free_from)
         # Footholds that were chosen for the steps around it no longer suit them.
-        taken, (first, last) = (
-            [leap.middles for leap in rhythm.leaps],
-            own.times[[0, -1]].mean(1) + (-1.5 * period, 1.5 * period),
-        )
+        taken = [leap.middles for leap in rhythm.leaps]
+        first, last = own.times.min() - 1.5 * period, own.times.max() + 1.5 * period
         middles = [
-            [time for time in known if not first < time < last or np.isin(time, taken)] + times.tolist()
+            [*(time for time in known if not first < time < last or np.isin(time, taken)), *times]
             for known, times in zip(rhythm.middles, own.middles.T, strict=True)
         ]
         rhythm = replace(rhythm, phases=phases, middles=middles, leaps=(*rhythm.leaps, own))
     return rhythm
+
+
+def _over_humps(build: Build, course: Course, floor: Array, slope: Array, period: float) -> Array:
+    """(F,): how far a low body must rise, for what lies between its feet to pass under it."""
+    gone, along = distances(flat(course.position)), np.linspace(build.trunk[0].min(), build.trunk[0].max(), 9)[:, None]
+    humps = (
+        np.interp(gone + along * np.sign(course.velocity[0] + 1e-30), gone, course.position[2]) - floor - slope * along
+    )
+    return cover(
+        np.minimum(humps.max(0) - _BELLY * (build.trunk[2].min() + build.rise), 0.3 * build.size), 0.5 * period
+    )
 
 
 def _under_feet(homes: Array, heights: Array, radius: float) -> tuple[Array, Array]:

@@ -42,6 +42,11 @@ class Drift:
         steps = np.where(np.arange(3)[:, None] < 2, steps + (against - steps) * self.keeps, steps)
         return np.asarray(np.c_[self.route[:, :1], steps].cumsum(1))
 
+    def after_standing(self, frames: int) -> Drift:
+        """With so many frames before it, on which nothing moves."""
+        shifts, spins, keeps = (np.insert(own, [0] * frames, 0, -1) for own in (self.shifts, self.spins, self.keeps))
+        return Drift(np.pad(self.route, ((0, 0), (frames, 0)), "edge"), shifts, spins, keeps)
+
     def view(self, frames: Array) -> Sampled:
         """The level space in which the ground under the creature is still."""
         own, turn = self.own_route, yawed(self.turned)

@@ -20,6 +20,7 @@ _SHIFTS += [(x, y) for x in (0.0, -0.15, 0.15) for y in (0.12, 0.24)]
 _ROUGH = 12  # for each leg length by which the ground leaves the sole
 _CRAMPED, _AT_AN_EDGE, _UNFIT = 0.2, 0.25, 1.2
 _UNBORNE = np.array([0.04, 0.6, 0.25, 0.05, 0.05, 0.0, 0.0, 0.06, 0.1, 0.03])  # for each point that `bearing` feels
+_FOR_A_SHIN = 2.2  # times the berth
 _NO_GROUND = 1e3
 
 
@@ -75,7 +76,7 @@ def find_footholds(
             flaws[at, pending] + np.hypot(x, 2 * y),
         )
         if berth:
-            costs[at, pending] += _CRAMPED * _is_cramped(terrain, sole, own, plane, berth)
+            costs[at, pending] += _CRAMPED * _cramping(terrain, sole, own, plane, berth)
         is_open = costs[: at + 1].min(0) > (np.hypot(x, 2 * y) + 0.04) / (1 + evenness)
         if not len(pending := np.flatnonzero(is_open & ~np.asarray(fixed))):
             break
@@ -137,11 +138,12 @@ def bearing(terrain: Terrain, sole: Sole, spots: Spots) -> tuple[Array, Array]:
     return plane, np.where(np.isnan(top), _NO_GROUND, np.nan_to_num(cost, nan=_UNFIT))
 
 
-def _is_cramped(terrain: Terrain, sole: Sole, spots: Spots, plane: Array, berth: float) -> Array:
-    """(K,), for a foot on the `plane` that `bearing` gives."""
-    x = np.array([[sole.heel[0] - berth], [sole.tip[0] + berth]])
+def _cramping(terrain: Terrain, sole: Sole, spots: Spots, plane: Array, berth: float) -> Array:
+    """(K,): how many things crowd a foot on the `plane` that `bearing` gives. A shin needs more room than a sole."""
+    x = np.array([[sole.heel[0]], [sole.tip[0]]] * 2) + berth * np.array([[-1], [1], [-_FOR_A_SHIN], [_FOR_A_SHIN]])
     heights = terrain.height(spots.places[:, None] + yawed(spots.yaw)[:, :1] * x, spots.places[2], spots.frames)
-    return np.asarray((heights - plane[0] - plane[1] * x > 0.06 * terrain.size).any(0))
+    above = (heights - plane[0] - plane[1] * x) / terrain.size
+    return np.asarray((above[:2] > 0.06).any(0) * 1.0 + (above[2:] > 0.26).any(0))
 
 
 def grips(terrain: Terrain, spots: Spots, body: Array) -> Footholds:

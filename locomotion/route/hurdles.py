@@ -14,6 +14,7 @@ from ..ground.terrain import DEEPEST, LOST
 from .sounding import SPACING, WIDEST, Section
 
 _SHEER = 1.5 * SPACING  # of a leg, from one sounding to the next
+_SHOULDER = 0.25
 _RISE_A_STEP = 0.21  # of a leg: a house's stair, to a person
 _RUNNING = 0.5  # a Froude number
 
@@ -33,7 +34,7 @@ class _Powers(NamedTuple):
 
 _ON_TWO = _Powers(step=0.55, step_over=(0.45, 0.3), span=0.55, up=1.15, down=2.5, leap=2.9)
 _ON_FOUR = _Powers(step=0.5, step_over=(0.4, 0.25), span=0.5, up=1.6, down=3.0, leap=4.0)
-_SPLAYED = _Powers(step=0.55, step_over=(0.55, 0.55), span=0.45, up=1.0, down=2.5, leap=2.0)
+_SPLAYED = _Powers(step=0.55, step_over=(0.42, 0.42), span=0.45, up=1.0, down=2.5, leap=2.0)
 _LEAP_BY_SPEED = 2.6  # leg lengths, at a Froude number of 1
 _WIDEST_OBSTACLE = 1.3
 
@@ -123,7 +124,14 @@ def read_lie(section: Section, build: Build, froudes: Array, may_jump: Array) ->
 def _cliffs(heights: Array) -> list[_Cliff]:
     rises = np.diff(heights)
     found = [span for sign in (-1, 1) for span in spans(sign * rises > _SHEER)]
-    return [_Cliff(start, stop, float(heights[stop] - heights[start])) for start, stop in sorted(found)]
+    cliffs = []
+    for start, stop in sorted(found):
+        # A log goes on rising a little beyond where it is sheer.
+        high, way = (stop, 1) if heights[stop] > heights[start] else (start, -1)
+        shoulder = heights[high::way][: int(_SHOULDER / SPACING)]
+        shoulder = shoulder[np.r_[True, (np.abs(np.diff(shoulder)) <= _SHEER).cumprod() > 0]]
+        cliffs.append(_Cliff(start, stop, way * float(shoulder.max() - min(heights[start], heights[stop]))))
+    return cliffs
 
 
 def _passage(cliffs: list[_Cliff], heights: Array, along: Array, powers: _Powers, room: float) -> tuple[int, bool]:

@@ -73,11 +73,10 @@ def scout(wish: Wish, terrain: Terrain) -> Scouted | None:
     """None if there is no ground under it anywhere. Its jumps are not timed yet."""
     pace, course, view = wish.paces[0], wish.course, None
     frames = np.arange(float(len(course.yaw)))
-    # Before it sets off and once it has arrived, it lets the ground carry it.
-    keeps = smoothstep(frames, wish.during.start - pace.period, wish.during.start) * smoothstep(
-        frames, wish.during.stop + pace.period, wish.during.stop
-    )
-    if drift := find_drift(terrain, course.position, frames, keeps * (frames >= wish.during.start), pace.fps):
+    # Once it has arrived, it lets the ground carry it.
+    keeps, start = smoothstep(frames, wish.during.stop + pace.period, wish.during.stop), wish.during.start
+    if drift := find_drift(terrain, course.position[:, start:], frames[start:], keeps[start:], pace.fps):
+        drift = drift.after_standing(start)
         course, view = Course(drift.own_route, course.yaw - drift.turned), drift.view(frames + terrain.first)
         terrain = replace(terrain, surface=seen_from(view, terrain.surface))
     section = sound(terrain, course, pace.build)

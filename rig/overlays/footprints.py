@@ -61,7 +61,9 @@ def _is_moved(entry: Footprint, size: float) -> bool:
 
 
 def edited_footprints(rig: Object, build: Build) -> list[Footprint]:
-    entries = [entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs)]
+    entries = [
+        entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs) and not entry.is_forgotten
+    ]
     return [
         entry
         for entry in entries

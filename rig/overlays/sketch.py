@@ -23,6 +23,7 @@ from ..scene.selection import is_shown
 from ..settings.access import settings_of
 from ..settings.contacts import bearers
 from .limit_shapes import LimitShape
+from .marks import mark_places, mark_text
 from .role_colours import roles_of
 
 _SIDE_ROLES = (Role.HANGING, Role.HELPER, Role.WING)
@@ -32,7 +33,8 @@ _SIDE_ROLES = (Role.HANGING, Role.HELPER, Role.WING)
 class Sketch:
     """Each by its role: polylines (3, N); fans (3, N), filled from their first point; and dots (3, N).
 
-    `gaps` are places (3, 1) to label with a length. `bones` are strokes (3, 2), by their role in the anatomy.
+    `gaps` are places (3, 1) to label with a length, and `notes` with words.
+    `bones` are strokes (3, 2), by their role in the anatomy.
     """
 
     lines: dict[str, list[Array]] = field(default_factory=dict)
@@ -40,6 +42,7 @@ class Sketch:
     dots: dict[str, list[Array]] = field(default_factory=dict)
     bones: dict[Role, list[Array]] = field(default_factory=dict)
     gaps: list[tuple[Array, float]] = field(default_factory=list)
+    notes: list[tuple[Array, str]] = field(default_factory=list)
 
     def line(self, role: str, *parts: Array) -> None:
         self.lines.setdefault(role, []).append(np.concatenate(parts, 1))
@@ -92,6 +95,8 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
         _sketch_roles(sketch, rig)
     if settings.plant.show_contacts:
         _sketch_contacts(sketch, rig, frame)
+    for mark, place in zip(settings.walk.marks, mark_places(rig).T, strict=False):
+        sketch.notes.append((place[:, None], mark_text(mark) or mark.name))
     for index, chain in enumerate(settings.chains):
         if chain.enabled:
             with suppress(SurefootError):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import bpy
 from bpy.types import Context, Object
 
 from .access import settings_of
+from .locomotion import Footprint
 
 
 def focused_rig(context: Context) -> Object | None:
@@ -16,6 +18,12 @@ def focused_rig(context: Context) -> Object | None:
         if rig.type == "ARMATURE" and _serves(ob, rig):
             return rig
     return ob.find_armature()
+
+
+def focused_footprint(rig: Object) -> Footprint | None:
+    """The one whose marker is the active object."""
+    ob = bpy.context.active_object
+    return next((entry for entry in settings_of(rig).walk.footprints if entry.marker == ob), None) if ob else None
 
 
 def _serves(ob: Object, rig: Object) -> bool:

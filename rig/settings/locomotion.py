@@ -91,6 +91,7 @@ class Footprint(PropertyGroup):
     shown: Floats = vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
     shown_height: float = number("Shown Height", "The height at which its marker was left", options={"HIDDEN"})
     moved: bool = switch("Moved", "The animator has placed this footprint")
+    is_forgotten: bool = switch("Forgotten", "The next walk takes no notice of how it was moved or retimed")
     frame: int = whole("Lands On", "The frame on which the foot lands here. Change it, and walk again")
     planned_frame: int = whole("Planned Frame", "The frame on which the walk would land it")
 

@@ -60,7 +60,10 @@ class HoldSettings(PropertyGroup):
     bone: str = text("Bone", "The hand, foot or other bone that is held", update=_remember_bones)
     use_tail: bool = switch("At Tail", "Hold the bone's tail. Off: its head, as for a hand or foot")
     use_rotation: bool = switch("Rotation", "Hold the bone's rotation too", True)
-    target: Object = pointer("To", "The object that carries the bone along. Without one it stays still in the world")
+    target: Object = pointer(
+        "To",
+        "The object that carries the bone along. Without one it stays still in the world, or on the deck that it is on",
+    )
     subtarget: str = text("To Bone", "The bone of that object that carries it along", update=_remember_bones)
     frame_start: int = whole("Start", "The first held frame. The bone takes hold where it is on this frame", 1)
     frame_end: int = whole("End", "The last held frame", 1)

@@ -114,8 +114,8 @@ def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scen
 @pytest.mark.parametrize("stride", [0, 0.8])
 @pytest.mark.parametrize("creep", [0, 1e-6, 1e-3])
 def test_a_leader_that_hardly_moves_is_stood_by_without_an_endless_cycle(scene, monkeypatch, creep, stride):
-    def bounded(pace, course, *others):
-        rhythm = keep_time(pace, course, *others)
+    def bounded(pace, course, *others, **named):
+        rhythm = keep_time(pace, course, *others, **named)
         # Smoothing takes time and memory by the length of a cycle.
         assert (1 / rhythm.cycles).max() < 1.001 * len(course.yaw)
         return rhythm
@@ -260,8 +260,7 @@ def test_a_shot_leaves_and_arrives_on_its_frames_and_blends_with_the_keys_around
         (lambda walk: setattr(walk, "path", None), "nowhere to walk"),
         (lambda walk: walk.path.data.splines.clear(), "'Path' has no length"),
         (lambda walk: setattr(walk.path, "scale", (1, 0, 1)), "no length along the ground"),
-        (lambda walk: animate(walk.ground, "location", (1, 50), [(0, 0, 0), (0, 0, 1)]), "ground 'Ground' moves"),
-        (lambda walk: walk.ground.modifiers.new("Wave", "WAVE"), "ground 'Ground' moves"),
+        (lambda walk: setattr(walk.ground.modifiers.new("Build", "BUILD"), "use_reverse", True), "has other faces"),
         (lambda walk: walk.ground.hide_set(True), "shows no faces"),
         (lambda walk: setattr(walk.ground, "location", (90, 0, 0)), "nowhere under"),
         (lambda walk: setattr(walk, "leader", walk.id_data.children[0]), "loop"),

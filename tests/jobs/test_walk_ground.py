@@ -3,26 +3,13 @@
 import bpy
 import numpy as np
 import pytest
-from feet import Played, height_above, walker
+from feet import Played, box, collect, height_above, walker
 from kit import degrees_apart, link, play
 
 from surefoot import api
 from surefoot.examples import grounds
 from surefoot.examples.building import mesh
 from surefoot.examples.creatures import biped, crawler, quadruped
-
-
-def box(centre, size):
-    bpy.ops.mesh.primitive_cube_add(size=1, location=centre)
-    bpy.context.object.scale = size
-    return bpy.context.object
-
-
-def collect(*objects):
-    collection = bpy.data.collections.new("Grounds")
-    for ob in objects:
-        collection.objects.link(ob)
-    return collection
 
 
 @pytest.mark.every_blender
@@ -58,10 +45,10 @@ def test_a_hole_too_wide_is_named_by_frame():
     assert "no ground to step on for 'Biped' on frames" in api.walk(rig).warnings[0]
 
 
-def test_bipeds_stay_upright_on_a_slope_and_others_tilt_with_it():
+def test_bipeds_lean_into_a_slope_and_others_tilt_with_it():
     slope = mesh("Slope", [(-5, 5, -1.5), (5, 5, -1.5), (5, -10, 3), (-5, -10, 3)], [(0, 1, 2, 3)], (1, 1, 1))
-    for make, bone, tilt in ((biped, "hips", 0), (quadruped, "hips", 16.7), (crawler, "body", 16.7)):
+    for make, bone, tilt in ((biped, "hips", 6), (quadruped, "hips", 16.7), (crawler, "body", 16.7)):
         rig = walker(make, 4, ground=slope)
         rest = play(rig, [1])[0, rig.pose.bones.find(bone)]
         api.walk(rig)
-        assert np.median(degrees_apart(Played(rig).poses[bone], rest)) == pytest.approx(tilt, abs=5)
+        assert np.median(degrees_apart(Played(rig).poses[bone], rest)) == pytest.approx(tilt, abs=4)

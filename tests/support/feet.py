@@ -80,6 +80,19 @@ def walker(make, length=6, **settings):
     return rig
 
 
+def box(centre, size):
+    bpy.ops.mesh.primitive_cube_add(size=1, location=centre)
+    bpy.context.object.scale = size
+    return bpy.context.object
+
+
+def collect(*objects):
+    collection = bpy.data.collections.new("Grounds")
+    for ob in objects:
+        collection.objects.link(ob)
+    return collection
+
+
 def rigify(metarig, folder):
     """Opens a rig made in another process, since Rigify reads `context.layer_collection`; see conftest.py."""
     path, program = str(folder / "rigify.blend"), bpy.app.binary_path

@@ -23,6 +23,7 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 import kit  # noqa: E402
 
+from surefoot.examples import grounds  # noqa: E402
 from surefoot.panels import overlay  # noqa: E402
 from surefoot.rig.overlays.limit_shapes import LimitShape  # noqa: E402
 
@@ -259,6 +260,25 @@ def disabling_takes_the_tool_and_the_overlay_away(user):
     yield from a_drag_is_one_undo_step(user)
 
 
+def a_mark_is_dragged_along_its_path_and_undone(user):
+    walk = user.rig.surefoot.walk
+    with user.here():
+        walk.path = grounds.path([(0, 0, 0), (2, 0, 0), (2, 0.1, 0), (4, 0.1, 0)])
+        bpy.ops.surefoot.add_mark()
+    user.look((2, 0, 0.5), 6)
+    yield from user.settle()
+    for place in ((1.9, 0, 0.3), (2.001, 0, 0), (2, 0, 0)):  # the path is read a moment after the first redraw
+        user.area.tag_redraw()
+        yield from user.point(place)
+    yield from user.send("LEFTMOUSE", "PRESS")
+    for place in ((1.5, 0, 0.2), (1, 0, 0.4)):
+        yield from user.point(place)
+    yield from user.release()
+    assert abs(walk.marks[0].at - 1 / 4.1) < 0.01
+    yield from user.tap("Z", ctrl=True)
+    assert user.rig.surefoot.walk.marks[0].at == 0.5
+
+
 def roles_are_drawn(user):
     with user.here():
         bpy.ops.surefoot.detect_legs()
@@ -281,6 +301,7 @@ SCENARIOS = (
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
     a_live_chain_is_posed_on_the_render_thread,
+    a_mark_is_dragged_along_its_path_and_undone,
     roles_are_drawn,
     disabling_takes_the_tool_and_the_overlay_away,
 )

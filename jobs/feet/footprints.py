@@ -1,0 +1,55 @@
+"""Adding and removing the steps of a walk. Each of these jobs walks again."""
+
+from __future__ import annotations
+
+from bpy.types import Object
+
+from ...errors import Code, SurefootError
+from ...progress import Work, run
+from ...rig.settings.access import settings_of
+from ...rig.settings.focus import focused_footprint
+from ...rig.settings.lists import unique_name
+from ..preflight import preflight
+from ..report import Report
+from .walk import WalkReport, walking
+
+
+def add_footprint(rig: Object, *, footprint: str | None = None) -> WalkReport:
+    """Take one more step beside that footprint, by default the active one, and walk again. Those around it shorten."""
+    return run(changing_steps(rig, footprint, 1))
+
+
+def remove_footprint(rig: Object, *, footprint: str | None = None) -> WalkReport:
+    """Leave out that footprint, by default the active one, and walk again. The steps around it lengthen."""
+    return run(changing_steps(rig, footprint, -1))
+
+
+def reset_footprints(rig: Object) -> Report:
+    """Forget the footprints that were moved, retimed, added or removed, for the next walk."""
+    preflight(rig)
+    walk = settings_of(rig).walk
+    walk.step_changes.clear()
+    for entry in walk.footprints:
+        entry.is_forgotten = True
+    return Report(f"The next walk of '{rig.name}' will choose all its own steps")
+
+
+def changing_steps(rig: Object, footprint: str | None, count: int) -> Work[WalkReport]:
+    preflight(rig, uses_frames=True, writes_keys=True)
+    walk = settings_of(rig).walk
+    entry = (
+        focused_footprint(rig)
+        if footprint is None
+        else next((own for own in walk.footprints if footprint in (own.name, getattr(own.marker, "name", None))), None)
+    )
+    if entry is None:
+        which = "is selected" if footprint is None else f"is called '{footprint}'"
+        raise SurefootError(f"No footprint of '{rig.name}' {which}. Walk, and click one.", Code.NOT_FOUND)
+    name, change, was = unique_name("Step", walk.step_changes.keys()), walk.step_changes.add(), entry.is_forgotten
+    change.name, change.place, change.count, entry.is_forgotten = name, entry.planned, count, was or count < 0
+    try:
+        return (yield from walking(rig))
+    except BaseException:
+        walk.step_changes.remove(len(walk.step_changes) - 1)
+        entry.is_forgotten = was
+        raise
