@@ -19,7 +19,7 @@ class Sole:
     """Points (3,) in a footprint's frame, whose origin is on the floor under the ankle. All zero for a pointed leg.
 
     The foot rolls about `heel` as it lands, and about `ball` as it leaves; `tip` is the end of its toes.
-    Their skin or joints go on by `overhang`.
+    Their skin or joints go on by `overhang`, and the heel's skin by `behind`.
     """
 
     ankle: Array
@@ -29,6 +29,7 @@ class Sole:
     width: float = 0.0
     has_toe: bool = False
     overhang: float = 0.0
+    behind: float = 0.0
 
     @property
     def pointed(self) -> bool:
@@ -188,12 +189,15 @@ def read_sole(ankle: Array, joints: Array, skin: Array, toe: Array | None, size:
         heel[0], tip[0] = (low[0] + above / np.tan(_ROCKS[0])).min(), (low[0] - above / np.tan(_ROCKS[1])).max()
         tip[0] = max(tip[0], heel[0] + 0.01 * size)
         front = min(max(low[0].max(), joints[0].max()), tip[0] + 0.15 * size)
+        back = max(skin[0, skin[2] < level + 0.1 * size].min(initial=heel[0]), heel[0] - 0.1 * size)
     else:
         level = 0.0 if 0 <= lowest < 0.12 * size else lowest - 0.01 * size
         heel, tip, width = ankle - (0.04 * size, 0, 0), joints[:, joints[0].argmax()].copy(), 0.09 * size
         tip[0] = max(tip[0], ankle[0] + 0.08 * size, toe[0] + 0.05 * size if toe is not None else -np.inf)
         heel[2] = tip[2] = level
-        front = tip[0]
+        front, back = tip[0], heel[0]
     origin = np.array([ankle[0], ankle[1], level])
     ball, overhang = tip if toe is None else toe, max(front - tip[0], 0)
-    return Sole(ankle - origin, heel - origin, ball - origin, tip - origin, width, toe is not None, overhang)
+    return Sole(
+        ankle - origin, heel - origin, ball - origin, tip - origin, width, toe is not None, overhang, heel[0] - back
+    )

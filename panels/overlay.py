@@ -103,8 +103,8 @@ def _paint(context: Context, sketch: Sketch) -> None:
         blf.position(0, left, (row + 3) * 17 * scale, 0)
         blf.draw(0, part.replace("_", " ").capitalize())
     gaps = [(place, length_text(context.scene, gap)) for place, gap in sketch.gaps]
-    for labels, colour in ((gaps, (1, 0.75, 0.7)), (sketch.notes, COLOURS["mark"])):
-        blf.color(0, *colour, 1)
+    for labels, (red, green, blue) in ((gaps, (1, 0.75, 0.7)), (sketch.notes, COLOURS["mark"])):
+        blf.color(0, red, green, blue, 1)
         for place, text in labels:
             clipped = _clip_space(context, place)
             if clipped[3, 0] > _NEAR:

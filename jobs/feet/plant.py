@@ -195,7 +195,7 @@ def _fitting(
         share,
         layout.cycle.repeat if layout.cycle else None,
         [None if own is None else laps.on_frames(own) for own in held],
-        after_source(stage, subject, own_lap(layout.survey), _can_loop(layout, stage)),
+        after_source(stage, subject, own_lap(layout.survey), setting.lean is None and _can_loop(layout, stage)),
         before,
         unreached,
         known,

@@ -74,7 +74,8 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
         played.clear()
         play(cycle.tracks)
     others = [*carrier_bones(creature), *bystanders(creature), *helpers(creature), *helpers(creature).values()]
-    survey = yield from part(surveying(subject, frames, others, may_loop=not cycle), 0, 0.7)
+    may_loop = not cycle and not (viewed.view and viewed.ground)
+    survey = yield from part(surveying(subject, frames, others, may_loop=may_loop), 0, 0.7)
     yield 0.7
     clip, found, laps = survey.clip, survey.found, survey.laps
     carry, belt, turning, hint = IDENTITY.widened(clip.count), None, np.zeros(clip.count), found.floor
@@ -115,9 +116,11 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
 
 
 def balance_of(viewed: Viewed, layout: Layout, setting: Setting) -> Array | None:
-    """(3, F): the lean against ground that moves. A walk that was made on it has its own."""
+    """(3, F): the lean against ground that moves. A walk that was made on it has its own, and a cycle none."""
     subject, clip = viewed.subject, layout.survey.clip
     if viewed.view is None or (made_by(active_action(subject.rig)) == "WALK" and not viewed.is_carried):
+        return None
+    if layout.survey.laps.extra and layout.survey.found.belt.any():
         return None
     gravity = GRAVITY * subject.size / subject.timing.life_size / scene_fps(subject.scene) ** 2
     places = flat(layout.survey.found.hips) + Z * setting.floor

@@ -17,6 +17,7 @@ from ...rig.scene.anchors import parents_anchor
 from ...rig.scene.channels import Place
 from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
+from ...rig.settings.locomotion import OnGround
 
 _RESTS_ON = 0.25  # of a limb
 
@@ -27,7 +28,8 @@ def ride_of(scene: Scene, rig: Object, track: Array, frames: Array, size: float)
     It is the ground that the point rests on. Or it is the rig's parent, if that is a deck: a walk was made on it, or it
     takes the point out of reach of where it was.
     """
-    for settings in filter(has_ground, (settings_of(rig).plant, settings_of(rig).walk)):
+    both: list[OnGround] = [settings_of(rig).plant, settings_of(rig).walk]
+    for settings in filter(has_ground, both):
         with suppress(SurefootError):  # a ground that Walk would refuse does not bar a hold
             terrain = Terrain(Grounds(scene, [rig]).surface(settings, size), size)
             if terrain.surface.moves and norm(way := terrain.toward(track[:, :1], frames[0]))[0] < _RESTS_ON * size:

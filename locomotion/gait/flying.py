@@ -66,6 +66,6 @@ def leaping_ankle(pace: Pace, leap: Leap, leg: int, course: Course, ends: tuple[
     vigour = np.clip((arc.arrives - arc.leaves) / (1.6 * pace.beat), 0.5, 1) * (0.5 if build.is_splayed else 1)
     reach = unit(flat(last - first)) * _SPLITS * (way - (not leads)) * (leap.split or len(build.pairs) > 1)
     ankle = body(frames) + behind + (ahead - behind) * way
-    ankle += (Z * TUCK + reach) * build.stature * vigour * np.sin(np.pi * share)
+    ankle += (Z * TUCK + reach) * build.stature * vigour * np.sin(np.pi * share) * smoothstep(share, 1.05, 0.65)
     ankle += (first - ankle) * np.exp(-(((frames - lifts) / (_LETS_GO * pace.beat)) ** 2))
-    return np.asarray(ankle + (last - ankle) * np.exp(-(((lands - frames) / (_ARRIVES * pace.beat)) ** 2)))
+    return np.asarray(ankle + flat(last - ankle) * np.exp(-(((lands - frames) / (_ARRIVES * pace.beat)) ** 2)))

@@ -135,7 +135,8 @@ class _Swings:
         share, climb = np.maximum(now.stage - 1, 0), self.climb[which]
         early = np.where(climb > 0, smoothstep(share, 0, 0.65), smoothstep(share, 0.25, 1))
         arch += (last - first)[2] * (early - now.progress) * np.abs(climb)
-        held_back = flat(last - first) * (smoothstep(share, 0.22, 0.97) - now.progress) * np.maximum(climb, 0)
+        onward = np.where(climb > 0, smoothstep(share, 0.22, 0.97), smoothstep(share, 0, 0.82))
+        held_back = flat(last - first) * (onward - now.progress) * np.abs(climb)
         held_back -= (
             unit(flat(last - first))
             * _DRAWS_BACK
@@ -193,9 +194,10 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         )
         * stature
     )
-    clear *= np.sin(np.pi * share)
+    clear *= np.sin(np.pi * share) ** np.interp(clear / stature, (_CLEAR, _CLEAR_WHEN_FLAT), (1, 0.7))
     if not now.sole.pointed:  # with its toes down, a foot leads with its back
         back = [flat(now.sole.ball), now.sole.ankle + _ANKLE * stature * X[:, 0]]
+        back.append(now.sole.heel + now.sole.behind * np.array([-1, 0, 1]))
         back[0][2] = min(_KNUCKLE * stature, now.sole.ankle[2])
         nose = points[:, 2] + (unit(points[:, 2] - points[:, 1], linear[:, 0]) + turn[:, 2]) * now.sole.overhang
         points = np.concatenate([points, np.stack([nose, *(pose.carry(point[:, None]) for point in back)], 1)], 1)

@@ -43,7 +43,7 @@ def balancing(manner: Manner, build: Build, lean: Array) -> Manner:
     lean = lean * (1 if build.is_biped else 0.2 if build.is_splayed else 0.6)
     shifts = manner.shifts + cross(lean, Z * (build.hips[2].mean() + build.rise))[:, None]
     return replace(
-        manner, shifts=shifts, pelvis=manner.pelvis + 0.6 * lean, chest=manner.chest + lean, head=manner.head + lean
+        manner, shifts=shifts, pelvis=manner.pelvis + 0.85 * lean, chest=manner.chest + lean, head=manner.head + lean
     )
 
 

@@ -18,7 +18,7 @@ from .rhythm import Rhythm
 _TO_BALL, _TO_TIP, _SHORTEST_TOE = 0.15, 0.3, 0.02
 _FLAT_WITHIN, _LEAVES_AT, _TIPS_BY = 0.05, 1.25, 0.25  # radians
 _FULL_FLICK = 9  # frames
-_BALL_FIRST, _HEEL_UP = (0.42, 0.0, 0.1), (0.35, 0.0, 0.4)  # radians: going down, on the level, and up
+_BALL_FIRST, _HEEL_UP = (0.42, 0.0, 0.1), (0.55, 0.0, 0.4)  # radians: going down, on the level, and up
 _PAW_STRIKE = 0.15  # of a heel strike, for a foot that lands on its toes
 _ON_THE_BALL, _MOST_TIPTOE = 0.35, 1.1  # the pitch up to which toes lie flat, and the most that they take of any more
 
@@ -75,7 +75,7 @@ class Roll:
         """On a stair the ball lands first, and the heel rises far before the foot leaves."""
         stage = self.stage
         landing = smoothstep(stage, 0.8 * FLAT, 0) + smoothstep(stage, 1.4, 1.9)
-        leaving = smoothstep(stage, 0.45, 1) * smoothstep(stage, 1.8, 1.2)
+        leaving = smoothstep(stage, 0.42, 0.95) * smoothstep(stage, 1.8, 1.2)
         return np.asarray(
             landing * np.interp(self.climb, (-1, 0, 1), _BALL_FIRST)
             + leaving * np.interp(self.climb, (-1, 0, 1), _HEEL_UP)

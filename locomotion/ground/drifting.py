@@ -23,34 +23,37 @@ class Drift:
     """On each frame but the last, the ground under a route shifts by `shifts` (3, F - 1) and turns by `spins`.
 
     The creature goes with it, but by the share `keeps` (F - 1,) it walks against that, to keep to its route.
+    The ground is counted from where it is on the frame `start`.
     """
 
     route: Array
     shifts: Array
     spins: Array
     keeps: Array
+    start: int = 0
 
     @property
     def turned(self) -> Array:
-        return np.pad(self.spins.cumsum(), (1, 0))
+        return np.asarray(np.pad(self.spins.cumsum(), (1, 0)) - self.spins[: self.start].sum())
 
     @property
     def own_route(self) -> Array:
-        """(3, F): on the ground, as that is on the first frame."""
+        """(3, F): on the ground, as that is at the start."""
         steps = np.diff(self.route)
         against = unapply(yawed(self.turned[:-1]), steps - self.shifts)
         steps = np.where(np.arange(3)[:, None] < 2, steps + (against - steps) * self.keeps, steps)
         return np.asarray(np.c_[self.route[:, :1], steps].cumsum(1))
 
     def after_standing(self, frames: int) -> Drift:
-        """With so many frames before it, on which nothing moves."""
-        shifts, spins, keeps = (np.insert(own, [0] * frames, 0, -1) for own in (self.shifts, self.spins, self.keeps))
-        return Drift(np.pad(self.route, ((0, 0), (frames, 0)), "edge"), shifts, spins, keeps)
+        """With so many frames before it, on which the creature is carried."""
+        route, shifts = (np.pad(own, ((0, 0), (frames, 0)), "edge") for own in (self.route, self.shifts))
+        return Drift(route, shifts, np.pad(self.spins, (frames, 0), "edge"), np.pad(self.keeps, (frames, 0)), frames)
 
     def view(self, frames: Array) -> Sampled:
         """The level space in which the ground under the creature is still."""
         own, turn = self.own_route, yawed(self.turned)
         world = np.c_[own[:, :1], apply(turn[..., :-1], np.diff(own)) + self.shifts].cumsum(1)
+        world += (own - world)[:, [self.start]]
         return Sampled(frames, Affine(turn, world - apply(turn, own)))
 
 
@@ -88,8 +91,9 @@ def balancing_lean(view: Carriage, places: Array, frames: Array, gravity: float,
 
     `gravity` is in world units a frame², and `beat` the frames in which the body answers a push.
     """
-    before, now, after = (view(frames + apart * beat) for apart in (-1, 0, 1))
+    inner = np.clip(frames, frames[0] + beat, frames[-1] - beat)  # a view may not be known beyond its frames
+    before, now, after = (view(inner + apart * beat) for apart in (-1, 0, 1))
     push = (before.carry(places) - 2 * now.carry(places) + after.carry(places)) / beat**2
     # Ground that drops away does not tip it over.
-    lean = smooth(bend_vectors(Z, unapply(now.linear, flat(push) + Z * gravity)), 0.5 * beat)
+    lean = smooth(bend_vectors(Z, unapply(view(frames).linear, flat(push) + Z * gravity)), 0.5 * beat)
     return np.asarray(lean * _MOST_LEAN / np.maximum(norm(lean), _MOST_LEAN))

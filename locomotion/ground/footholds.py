@@ -112,7 +112,17 @@ def bearing(terrain: Terrain, sole: Sole, spots: Spots) -> tuple[Array, Array]:
     margin, half = 0.035 * size, max(sole.width / 2, 0.035 * size)
     back, front = sole.heel[0], max(sole.ball[0], sole.heel[0] + 1e-3 * size)
     middle = (back + front) / 2
-    x = np.array([back, front, middle, middle, middle, back - margin, sole.tip[0] + max(margin, 1.2 * sole.overhang)])
+    x = np.array(
+        [
+            back,
+            front,
+            middle,
+            middle,
+            middle,
+            back - max(margin, sole.behind + margin / 2),
+            sole.tip[0] + max(margin, 1.2 * sole.overhang),
+        ]
+    )
     x = np.r_[x, [(back + middle) / 2, (middle + front) / 2, sole.tip[0] + sole.overhang] * (not sole.pointed)]
     y = np.r_[0, 0, 0, half, -half, np.zeros(len(x) - 5)] + sole.ball[1] / 2
     points = spots.places[:, None] + apply(yawed(spots.yaw)[:, :, None], np.array([x, y, 0 * x])[..., None])

@@ -12,12 +12,13 @@ from ...maths.rotations import arc, nearest_rotation
 from ...maths.vectors import Array, Z, angle_between, apply, determinant, identity, multiply, unit
 from .channels import Place
 from .dependencies import Dependencies, parent_of
+from .evaluation import scene_fps
 from .motion import Wanted
 from .sampling import read_now
 from .validation import check_transforms
 
 _AHEAD = 60  # frames that are read beyond those asked for
-_LOOKS = 100  # at the scene's range, to tell which way is up
+_LOOKS, _WATCHED = 100, 20  # over so many seconds, to tell which way is up
 _TRUE = np.radians(2)
 
 
@@ -54,7 +55,7 @@ def anchor_of(scene: Scene, place: Place | None) -> Carriage | None:
     """
     if place is None or not Dependencies().is_animated(place):
         return None
-    looks = np.linspace(scene.frame_start, scene.frame_end, _LOOKS).round()
+    looks = scene.frame_start + np.linspace(0, _WATCHED * scene_fps(scene), _LOOKS).round()
     motion = read_now(scene, Wanted({place}), looks, Dependencies())
     check_transforms(f"'{place.ob.name}'", motion, [], [place])
     first = take(seen := _rigid(motion.world(place).widened(_LOOKS)), slice(1))

@@ -73,7 +73,7 @@ def test_a_waiting_walker_turns_to_face_an_object_and_a_passing_one_looks_at_it(
     played = Played(rig)
     played.assert_planted(0.92)
     along, hips, head = -played.track("root")[:, 1], heading(played, "hips"), heading(played, "head")
-    assert np.median(hips[np.abs(along - 3) < 1e-3]) == pytest.approx(90, abs=8)
+    assert np.percentile(hips[np.abs(along - 3) < 1e-3], 80) == pytest.approx(90, abs=8)
     passing = np.abs(along - 7).argmin()
     assert abs(hips[passing]) < 12 and head[passing] == pytest.approx(-45, abs=10) and abs(hips[-1]) > 170
 

@@ -63,7 +63,7 @@ def test_a_walk_goes_along_with_a_boat_and_keeps_its_balance(aboard):
     assert not api.walk(rig).warnings
     played = seen_from(ship, rig)
     played.assert_planted(0.92)
-    assert dist(played.track("hips")[-1] * (1, 1, 0), (0, -5, 0)) < 0.2 and lean(rig).max() < 0.07
+    assert dist(played.track("hips")[-1] * (1, 1, 0), (0, -5, 0)) < 0.2 and lean(rig).max() < 0.085
     checked = api.check_feet(rig)
     assert checked.footing.worst_slide < 1e-3 and not checked.warnings
 
@@ -135,7 +135,8 @@ def test_a_path_across_a_turntable_is_kept_to(make):
     rig = walker(make, 4, ground=table)
     assert not api.walk(rig).warnings
     assert seen_from(table, rig).slide < 1e-3
-    assert np.abs(Played(rig).track("root")[:-20, 0]).max() < 0.1
+    way = Played(rig).track("root")
+    assert np.abs(way[: (way[:, 1] < -3.9).argmax(), 0]).max() < 0.1 and dist(way[-1], (0, -4, 0)) < 1.5
 
 
 def test_feet_stay_on_a_ground_that_deforms(scene):

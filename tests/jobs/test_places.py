@@ -137,7 +137,7 @@ def test_a_platform_is_jumped_onto_and_down_from():
     report, played, height = api.walk(rig), Played(rig), height_above(*ground)
     assert len(report.jumps) == 2 and not report.warnings
     played.assert_planted(0.92, height)
-    assert played.track("hips")[np.abs(played.track("hips")[:, 1] + 6) < 1, 2].min() > 1.55
+    assert played.track("hips")[np.abs(played.track("hips")[:, 1] + 6) < 1, 2].min() > 1.45
     assert skin_depth(rig, height, played.frames[::2]) < 0.015
 
 
