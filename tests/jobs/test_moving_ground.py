@@ -36,6 +36,8 @@ def seen_from(ob, rig):
 def flat_clip(make=biped):
     """A walk that is like any imported clip."""
     rig = walker(make, 4, travel="HIPS")
+    api.add_mark(rig, at=0)
+    rig.surefoot.walk.marks[0].wait = 0.5
     api.walk(rig)
     rig.animation_data.action.surefoot.made_by = ""
     rig.surefoot.walk.path = None
