@@ -177,6 +177,20 @@ def feet(_: argparse.Namespace) -> None:
         settings.ground, settings.path, settings.speed = grounds.rough(184), grounds.winding(), speed
         return timed(lambda: api.walk(rig))
 
+    def among_rocks(count: int, spread: float) -> float:
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        spots = np.random.default_rng(0).uniform(-spread, spread, (count, 3)) * (1, 1, 0)
+        scatter = link("Scatter", bpy.data.meshes.new("Scatter"))
+        scatter.data.from_pydata(spots.tolist(), [], [])
+        bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=2, radius=0.08)
+        scatter.instance_type, bpy.context.object.parent = "VERTS", scatter
+        ground = bpy.data.collections.new("Ground")
+        for part in (scatter, grounds.strip([(100, 0), (-100, 0)], 200)):
+            ground.objects.link(part)
+        rig = creatures.biped()
+        rig.surefoot.walk.ground_collection, rig.surefoot.walk.path = ground, grounds.winding()
+        return timed(lambda: api.walk(rig))
+
     def finding() -> float:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         rig = creatures.biped()
@@ -200,6 +214,8 @@ def feet(_: argparse.Namespace) -> None:
         ("Find Legs, a bare person of 200 bones", finding),
         ("Walk, two legs, 200 frames", lambda: walking(creatures.biped, 0)),
         ("Walk, eight legs, 1,000 frames", lambda: walking(creatures.crawler, 0.234)),
+        ("Walk, two legs, 8 m among 300 instanced rocks", lambda: among_rocks(300, 10)),
+        ("The same among 30,000, strewn as thickly", lambda: among_rocks(30_000, 100)),
     ):
         print(f"| {name} | {min(job() for _ in range(3)):.2f} s |")
 

@@ -176,6 +176,16 @@ def test_a_walk_goes_where_it_is_told(tmp_path):
     assert "two points or more" in refusal("walk", source, "--path", "1,2")
 
 
+def test_marks_are_given_as_words(tmp_path):
+    creatures.biped()
+    source = save(tmp_path / "in.blend")
+    plain = report("walk", source, "--distance", 8)
+    waiting = report("walk", source, "--distance", 8, "--mark", "at=0.5,wait=3")
+    assert 3 < (waiting["frame_end"] - plain["frame_end"]) / 24 < 5
+    assert "RUN" in report("walk", source, "--distance", 8, "--mark", "at=0.3,gait=run")["gaits"]
+    assert "wait" in refusal("walk", source, "--mark", "at=0.5,pause=3")
+
+
 def test_a_walks_settings(tmp_path):
     creatures.quadruped()
     source = save(tmp_path / "in.blend")
