@@ -11,7 +11,7 @@ from ..maths.affine import Affine
 from ..maths.batches import take
 from ..maths.polylines import distances
 from ..maths.signals import peak, rate, smooth, spans, trough
-from ..maths.vectors import Array, Z, flat, norm
+from ..maths.vectors import Array, Z, dot, flat, norm, unit
 from ..skeleton.clip import Clip
 from .contacts.contact import Contact, Marker, in_turn, track_of
 from .ground.terrain import HEADROOM, Terrain
@@ -169,6 +169,15 @@ class Clearance:
                 max(through / 2 * (through < 6 * size), _JOINT_TOUCHES * size),
                 round(self.frames[at[index] + 1]),
             )
+
+    def add_span(self, name: str, start: Array, end: Array, walls_only: bool = False) -> None:
+        """The line (3, F) between two joints of the part `name`, which may cut a roof or a post."""
+        size, hits = self.terrain.size, self.terrain.between(start, end, self.frames)
+        beyond = (norm(end - start) - hits.distance) * np.abs(dot(hits.normal, unit(end - start, Z)))
+        beyond[walls_only & (np.abs(hits.normal[2]) >= _WALL)] = 0
+        if (beyond > _TRACE * size).any():
+            depth = np.minimum(np.nan_to_num(beyond), _JOINT_TOUCHES * size).astype(np.float32)
+            self.depths[name] = np.fmax(self.depths.get(name, depth), depth)
 
     def penetrations(self) -> Iterator[Fault]:
         for name, depth in self.depths.items():

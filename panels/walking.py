@@ -122,6 +122,7 @@ class SUREFOOT_PT_walk_steps(WalkPanel):
         _automatic(layout, context, settings, "stride", "step_length")
         for name in ("cadence", "step_height", "life_size"):
             _automatic(layout, context, settings, name)
+        layout.prop(settings, "stagger")
         if settings.gait == "CUSTOM":
             layout.prop(settings, "duty")
             phases = layout.column(align=True)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from bpy.types import Object
 
-from ...errors import Code, SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...progress import Work, run
 from ...rig.settings.access import settings_of
 from ...rig.settings.focus import focused_footprint
@@ -47,9 +49,15 @@ def changing_steps(rig: Object, footprint: str | None, count: int) -> Work[WalkR
         raise SurefootError(f"No footprint of '{rig.name}' {which}. Walk, and click one.", Code.NOT_FOUND)
     name, change, was = unique_name("Step", walk.step_changes.keys()), walk.step_changes.add(), entry.is_forgotten
     change.name, change.place, change.count, entry.is_forgotten = name, entry.planned, count, was or count < 0
+    before = len(walk.footprints)
     try:
-        return (yield from walking(rig))
+        report = yield from walking(rig)
     except BaseException:
         walk.step_changes.remove(len(walk.step_changes) - 1)
         entry.is_forgotten = was
         raise
+    if (len(walk.footprints) - before) * count > 0:
+        return report
+    what = f"No step of '{rig.name}' could be {'added' if count > 0 else 'left out'} there"
+    why = "Stairs, jumps and the first stance set their own steps. Move the footprint instead"
+    return replace(report, warnings=(Notice(f"{what}. {why}", Code.OVERRULED), *report.warnings))

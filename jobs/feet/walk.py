@@ -16,7 +16,7 @@ from ...locomotion.gait.gaits import Pace
 from ...progress import Work, part, run
 from ...rig.ground.reading import Grounds
 from ...rig.keys.results import beneath_layers
-from ...rig.overlays.footprints import Trail, carry_along, show_footprints
+from ...rig.overlays.footprints import Trail, carry_along, leave_shared_footprints, show_footprints
 from ...rig.scene.evaluation import layer_of
 from ...rig.settings.access import settings_of
 from ...rig.settings.presets import MANNER, PRESETS
@@ -82,7 +82,7 @@ def walking(rig: Object) -> Work[WalkReport]:
 
 
 def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
-    if not (rigs := list(dict.fromkeys(rigs))):
+    if not (rigs := list(dict.fromkeys([rigs] if isinstance(rigs, Object) else rigs))):
         raise SurefootError("There is no armature to walk. Select some, each with a Path.", Code.NOTHING_SELECTED)
     walks = yield from _walking(rigs)
     lines = [f"Walked {count_text(len(rigs), 'armature')}", *(f"  {own.summary}" for own in walks)]
@@ -97,6 +97,7 @@ def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
 def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
     for rig in rigs:
         preflight(rig, uses_frames=True, writes_keys=True)
+        leave_shared_footprints(rig)
     grounds, done = dict[Scene, Grounds](), list[tuple[Subject, Pace, Journey, Baked, list[Notice]]]()
     with ExitStack() as stack:
         for order, rig in enumerate(rigs):
@@ -107,7 +108,7 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
             check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
             stagger = 0.0
             if settings_of(rig).walk.cycle == "NONE":
-                stagger = order * _GOLDEN % 1
+                stagger = _stagger(rigs, rig)
                 pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
                 ground = grounds.setdefault(scene, Grounds(scene, rigs))
                 journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period))
@@ -117,7 +118,14 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
             baked = yield from part(work, order / len(rigs), (order + 1) / len(rigs))
             done.append((subject, pace, journey, baked, warnings))
     end = {subject.scene: subject.scene.frame_end for subject, *_ in done}
+    for rig in rigs:
+        settings_of(rig).walk.stagger = _stagger(rigs, rig)
     return [_finished(*own, end[own[0].scene]) for own in done]
+
+
+def _stagger(rigs: list[Object], rig: Object) -> float:
+    """One that walks alone keeps the timing that it had in its crowd."""
+    return float(np.float32(rigs.index(rig) * _GOLDEN % 1)) if len(rigs) > 1 else settings_of(rig).walk.stagger
 
 
 def _finished(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from bpy.types import Action, Scene
@@ -11,6 +12,7 @@ from bpy.types import Action, Scene
 from ...errors import Code, Notice
 from ...locomotion.contacts.contact import Contact, in_turn
 from ...locomotion.faults import Clearance, Fault, Stage, floats, jolts, pops, seam, skates, slides
+from ...locomotion.ground.surface import Plane
 from ...locomotion.parts import sole_points
 from ...maths.affine import IDENTITY, Affine
 from ...maths.vectors import Array
@@ -122,11 +124,11 @@ def measuring(subject: Subject, clip: Clip, contacts: Sequence[list[Contact]], s
 
     hips = np.mean([clip.track(leg.chain[0]).origin for leg in creature.legs], 0)
     clearance = Clearance(frames, stage.terrain, stage.floor, hips)
-    yield from _clearing(subject, clip, clearance, stage.carry or IDENTITY)
+    yield from part(_clearing(subject, clip, clearance, stage.carry or IDENTITY), 0, 0.7)
+    if not isinstance(stage.terrain.surface, Plane):
+        faults += yield from part(_cutting(subject, clip, clearance), 0.7, 1)
     gravity = 9.81 * size / subject.timing.life_size
     faults += [*clearance.penetrations(), *clearance.hovering(creature.body.bone, stage.fps, gravity)]
-    for bone in filter(clip.known.__contains__, (creature.body.bone, creature.body.chest, creature.body.head)):
-        faults += clearance.crossings(bone, hips if bone == creature.body.bone else clip.track(bone).origin)
     joints = limb_joints(subject, clip)
     faults += pops(joints, frames, stage)
     if stage.seam is not None and (gap := seam(joints)) > stage.seam + 0.01 * size:
@@ -160,6 +162,28 @@ def _clearing(subject: Subject, clip: Clip, clearance: Clearance, carry: Affine)
             world = (read.armature @ read.pose(bone)).widened(clip.count)
             clearance.add(legs.get(bone, bone), world, wanted[bone], ends.get(bone))
             yield (order + 0.5 + 0.5 * group.index(bone) / len(group)) / len(groups)
+
+
+def _cutting(subject: Subject, clip: Clip, clearance: Clearance) -> Work[list[Fault]]:
+    """The walls that the trunk goes through. Roofs, bars and posts that cut a bone are added to the `clearance`."""
+    body, faults = subject.creature.body, list[Fault]()
+    trunk = {bone: clip.track(bone).origin for bone in (body.chest, body.head) if bone in clip.known}
+    trunk |= {body.bone: clearance.hips}
+    for bone, track in trunk.items():
+        faults += clearance.crossings(bone, track)
+    line = [(bone, trunk[bone]) for bone in dict.fromkeys((body.bone, body.chest, body.head)) if bone in trunk]
+    if body.head in trunk and (points := subject.parts.outline.get(body.head)) is not None:
+        head = clip.track(body.head)
+        line.append((body.head, head.carry(points[:, (points.T @ head.linear[2]).argmax(0)])))
+    for (bone, start), (_, end) in pairwise(line):
+        clearance.add_span(bone, start, end)
+    # A low, splayed leg is looked under along all its length already.
+    for order, leg in enumerate([] if subject.creature.build.is_splayed else subject.creature.legs):
+        yield order / len(subject.creature.legs)
+        joints = [clip.track(bone).origin for bone in dict.fromkeys((*leg.chain, leg.foot, leg.bones.toe)) if bone]
+        for start, end in pairwise(joints):
+            clearance.add_span(leg.name, start, end, walls_only=True)
+    return faults
 
 
 def mark_landings(action: Action, footing: Footing) -> None:

@@ -88,7 +88,8 @@ def path_points(scene: Scene, path: Object, view: Carriage | None = None) -> Arr
 def read_route(path: Object, points: Array, size: float) -> Route:
     if not norm(np.diff(points[:2])).sum() > 0.01 * size:
         raise SurefootError(
-            f"The path '{path.name}' has no length along the ground. Draw it out on the level.", Code.BAD_ROUTE
+            f"The path '{path.name}' has no length along the ground. Draw it out on the level, or turn on Cling.",
+            Code.BAD_ROUTE,
         )
     return Route(points, 0.5 * size)
 

@@ -20,7 +20,7 @@ from ...locomotion.route.clinging import Unrolled, unroll
 from ...locomotion.route.errand import Errand, Stretch, run_errand
 from ...locomotion.route.scouting import Scouted, Wish, on_the_level, scout, with_jumps
 from ...locomotion.route.timetable import Stop, stop_frames
-from ...maths.signals import peak, spans
+from ...maths.signals import peak
 from ...maths.vectors import Array, norm
 from ...rig.ground.reading import Grounds, ground_name, has_ground, level_floor
 from ...rig.scene.anchors import anchor_of, parents_anchor
@@ -30,9 +30,12 @@ from ...rig.settings.access import settings_of
 from .frames import check_legged_size
 from .itinerary import Itinerary, follow_leader, path_points, read_pace, read_route, timing_of
 from .marks import Cue, amounts_along, places_of, read_cues
+from .route_faults import check_waits, climbing_warnings, clinging_warnings
 from .subject import Subject
 
 Found = TypeVar("Found")
+
+_LEFT_BEHIND = 0.005  # of a leg
 
 
 @dataclass(frozen=True)
@@ -101,12 +104,17 @@ def read_journey(subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0)
     else:
         points = path_points(scene, settings.path, anchor)
         terrain = terrain_at(float(points[2, 0]))
-        unrolled = _unrolled(subject, pace, points, terrain, notes) if settings.use_cling else None
+        unrolled = _unrolled(subject, pace, points, terrain) if settings.use_cling else None
+        notes += clinging_warnings(settings.path, unrolled) if unrolled else climbing_warnings(subject, points)
         route = read_route(settings.path, unrolled.points if unrolled else points, subject.size)
         errand = _errand(
             subject, pace, Errand(route, [], [Stop(0.0, delay)] * bool(delay), frames, margin, unrolled), cues, anchor
         )
         shares, way = _found(subject, run_errand(errand, terrain))
+        check_waits(rig, route, way)
+        if not frames and (stays := _frames_carried_on(subject, way, margin, terrain, anchor)):
+            check_legged_size(rig, subject.creature, len(shares) - 2 * margin + stays)
+            shares, way = _found(subject, run_errand(replace(errand, stops=[*errand.stops, Stop(1.0, stays)]), terrain))
         which, trip = errand.which(shares), Itinerary(way.course, margin, first)
         check_legged_size(rig, subject.creature, len(which) - 2 * margin)
     journey = Journey(
@@ -144,7 +152,7 @@ def _anchor(subject: Subject) -> tuple[Object, Carriage | None]:
     return (settings.path, anchor) if anchor else (rig, parents_anchor(scene, Place(rig)))
 
 
-def _unrolled(subject: Subject, pace: Pace, points: Array, terrain: Terrain, notes: list[Notice]) -> Unrolled:
+def _unrolled(subject: Subject, pace: Pace, points: Array, terrain: Terrain) -> Unrolled:
     rig, settings = subject.rig, settings_of(subject.rig).walk
     if not has_ground(settings):
         raise SurefootError(f"'{rig.name}' has nothing to cling to. Pick a Ground, or turn off Cling.", Code.BAD_GROUND)
@@ -153,9 +161,6 @@ def _unrolled(subject: Subject, pace: Pace, points: Array, terrain: Terrain, not
     )
     unrolled = unroll(points, terrain, pace.build, subject.scene.frame_current - terrain.first)
     _found(subject, None if unrolled.astray.all() else unrolled)
-    for start, stop in spans(unrolled.astray)[:1]:
-        where = f"from {start / len(unrolled.astray):.0%} to {stop / len(unrolled.astray):.0%} of its length"
-        notes.append(Notice(f"The path '{settings.path.name}' is far from any surface {where}", Code.GROUND_MISSING))
     return unrolled
 
 
@@ -189,6 +194,21 @@ def _errand(subject: Subject, pace: Pace, errand: Errand, cues: list[Cue], ancho
             f"The waits of '{rig.name}' leave it no time to walk. Shorten them, or arrive later.", Code.BAD_RANGE
         )
     return replace(errand, frames=left if errand.frames else 0)
+
+
+def _frames_carried_on(subject: Subject, way: Scouted, margin: int, terrain: Terrain, anchor: Carriage | None) -> int:
+    """From its arrival to the scene's end, if its ground would leave it behind in that time."""
+    frames = np.arange(len(way.frames) - margin, subject.scene.frame_end - terrain.first + 1.0)
+    if len(frames) < 2 or not (anchor or terrain.surface.moves):
+        return 0
+    check_legged_size(subject.rig, subject.creature, len(frames))
+    spot, times = way.course.position[:, -1:], frames + terrain.first
+    spot = way.view(times[:1]).carry(spot) if way.view else spot
+    ridden = terrain.riding(terrain.carriers(spot, frames[:1]), frames[:1], frames)
+    track = (anchor(times) @ ridden if anchor else ridden).carry(spot)
+    parent = parents_anchor(subject.scene, Place(subject.rig))
+    track = parent(times).inverted().carry(track) if parent else track
+    return (len(frames) - 1) * bool(np.ptp(track, axis=1).max() > _LEFT_BEHIND * subject.size)
 
 
 def _balance(journey: Journey, pace: Pace) -> Array | None:

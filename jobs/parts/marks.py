@@ -41,6 +41,10 @@ def read_cues(rig: Object) -> list[Cue]:
     cues, properties = [Cue(0.0, walk)], walk.bl_rna.properties
     values = {name: getattr(walk, name) for name in properties.keys()}  # noqa: SIM118
     for mark in sorted(walk.marks, key=lambda mark: mark.at):
+        if not np.isfinite([mark.at, mark.wait, mark.speed]).all():
+            raise SurefootError(
+                f"A setting of '{mark.name}' of '{rig.name}' is not a number. Type it in again.", Code.BAD_OPTION
+            )
         if mark.preset != "KEEP":
             values |= {name: properties[name].default for name in MANNER if name not in _ALL_THE_WAY}  # type: ignore[attr-defined]
             values |= {name: value for name, value in PRESETS[mark.preset].values.items() if name not in _ALL_THE_WAY}

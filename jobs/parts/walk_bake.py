@@ -31,10 +31,11 @@ from ...rig.settings.access import settings_of
 from ...rig.settings.contacts import store_belt, store_contacts, store_view, stored_contacts
 from ..creature import check_travel
 from ..report import count_text, frames_text
-from .footing import Footing, ground_warnings, mark_landings
+from .footing import Footing, mark_landings
 from .inspecting import inspecting_walk
 from .itinerary import Itinerary
 from .journey import Journey
+from .route_faults import haste_warnings, way_warnings
 from .subject import Subject
 
 _ON_THE_WAY = 1.5  # leg lengths: a step that was added or removed further from the route is forgotten
@@ -121,12 +122,13 @@ def baking_walk(
         own += [contact for contact in stored_contacts(leg, keys.last_walk) if contact.edited]
 
     unreached = tuple(frames[(gaps[:, kept] > 1e-3 * pace.build.size).any(0)].tolist())
-    warnings += _ground_warnings(rig, journey, plan, window)
+    warnings += way_warnings(rig, journey.way, plan, window, trip.first - window.start)
     if unreached:
         remedy = "Slow down, or ease the path or the ground"
         warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
     warnings += keys.notes + footing.warnings(scene)
     speed = float(norm(journey.way.course.velocity[:, window]).max() * pace.fps)
+    warnings += [] if trip.period else haste_warnings(subject, pace, speed)
     return Baked(keys.action, plan, window, frames, edits, contacts, speed, footing, unreached, warnings)
 
 
@@ -151,6 +153,12 @@ def _planned(
     if lost:
         went_back = count_text(lost, "moved footprint")
         warnings.append(Notice(f"The steps fall elsewhere now, so {went_back} went back", Code.FOOTPRINTS_RESET))
+    for leg, own in edits.items():
+        steps = plan.steps[leg]
+        for step in (step for step, by in own.delayed.items() if abs(steps.due[step] + by - steps.lands[step]) > 0.5):
+            name, frame = settings_of(rig).legs[leg].name, int(np.ceil(steps.lands[step] + way.terrain.first))
+            what = f"Footprint '{name} {step}' lands on frame {frame}, the nearest that leaves the foot time to stand"
+            warnings.append(Notice(f"{what}. Add a mark to wait for longer", Code.OVERRULED))
     return plan, edits
 
 
@@ -190,15 +198,3 @@ def travel_bones(subject: Subject, travel: str) -> list[str]:
 
 def _on_frames(contacts: list[Contact], kept: slice, first: int) -> list[Contact]:
     return [contact.shifted(first - kept.start) for contact in contacts_within(contacts, kept.start, kept.stop - 1)]
-
-
-def _ground_warnings(rig: Object, journey: Journey, plan: Walk, window: slice) -> list[Notice]:
-    lands, first = np.concatenate([own.lands for own in plan.steps]), journey.trip.first - window.start
-    frames = np.ceil(np.maximum(lands, window.start)).astype(int) + first
-    missing = np.concatenate([own.holds.missing for own in plan.steps]) & (lands < window.stop)
-    steep = np.concatenate([own.holds.steep for own in plan.steps]) & (lands < window.stop)
-    warnings = ground_warnings(rig.name, frames[missing].tolist(), frames[steep].tolist())
-    if barred := sorted({round(frame) + first for frame in journey.way.barred if frame < window.stop}):
-        what = f"'{rig.name}' meets what it can neither step nor jump on {frames_text(barred)}"
-        warnings.insert(0, Notice(f"{what}. Take the path round it, or turn on Cling", Code.WAY_BARRED))
-    return warnings

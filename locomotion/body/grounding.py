@@ -19,6 +19,7 @@ from .walker import Walker
 
 # Of a leg.
 _SOFT_SOLE, _LEAST_LIFT, _LOW, _BELLY_GAP = 0.004, 0.01, 0.45, 0.06
+_KEPT_RISE, _ENOUGH_LIFT = 0.7, 0.018  # the first is a share of a swing as it was planned
 _TRUNK_TIME = 0.1  # of a cycle
 
 
@@ -62,7 +63,8 @@ def problem_of(walker: Walker, motion: Motion, trunk: Trunk, legs: list[Referenc
 def _of_sole(spot: Spot, foot: FootMotion, size: float) -> Probe:
     is_flat = foot.held[0] if spot.link == END else foot.held[1:].any(0)
     height = np.where(is_flat, size, np.maximum(spot.track[2] - foot.base[2], 0))
-    least = _LEAST_LIFT * np.sin(np.pi * foot.swing) - _SOFT_SOLE * (foot.swing == 0)
+    least = np.clip(_KEPT_RISE * foot.rise / size, _LEAST_LIFT * np.sin(np.pi * foot.swing), _ENOUGH_LIFT)
+    least = np.where(foot.swing == 0, -_SOFT_SOLE, least)
     return Probe(spot, height, least * size, np.zeros(len(height)))
 
 

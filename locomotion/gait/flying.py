@@ -32,13 +32,16 @@ class Arc:
             max(min(depth / (0.6 * max(speed, 1e-30)), 0.6 * support), 1e-3)
             for speed, depth in ((self.up, deepest), (self.down, max(deepest - self.low, 0.3 * deepest)))
         )
-        self.recovery = 3 * max(self.give, 0.5 * pace.beat)
+        self.rises = max(self.give, 0.5 * pace.beat)
+        self.recovery = 3 * self.rises
 
     def dip(self, frames: Array) -> Array:
         """How far it is crouched, before it leaves and once it has arrived."""
         before, after = np.maximum(self.leaves - frames, 0), np.maximum(frames - self.arrives, 0)
         pushing = self.up * before * np.exp(-((before / self.push) ** 2) / 2)
-        giving = self.down * after * np.exp(-((after / self.give) ** 2) / 2)
+        # However hard it lands, it gets up no faster than legs can push.
+        slowed = np.minimum(after, self.give) + np.maximum(after - self.give, 0) * self.give / self.rises
+        giving = self.down * slowed * np.exp(-((slowed / self.give) ** 2) / 2)
         return np.asarray(pushing + giving + self.low * (1 - smoothstep(after, 0, self.recovery)) * (after > 0))
 
     def flight(self, frames: Array) -> Array:

@@ -98,6 +98,9 @@ def spots_at(index: int, rhythm: Rhythm, course: Course, times: Array) -> Spots:
     places[2] = np.interp(
         sample(gone, times) + home[0] * np.sign(sample(course.velocity[0], times) + 1e-30), gone, course.position[2]
     )
+    for leap in rhythm.leaps:
+        for time, level in zip(leap.middles[:, index], leap.levels, strict=True):
+            places[2, times == time] = level
     return Spots(places, there.yaw, np.rint(times))
 
 

@@ -18,6 +18,7 @@ TUCK = 0.3  # how far the feet are drawn up
 _PASSES_OVER = 0.62  # how far the body travels over a foot that takes off or lands
 _AT_THE_EDGE, _CLEAR, _LEAST_RISE = 0.08, 0.12, 0.06
 _STANDS_OFF = 0.55  # of the height of what is jumped
+_ONTO = 0.15  # of the height of a ledge: how much further on it lands, as it slows there
 _RISE_A_LENGTH = 0.2  # the steepest flight across a gap
 _LANDS_LOW = (0.13, 0.07, 0.25)  # from a drop, on the level, and on a high ledge
 _LONGEST_PUSH, _FORE_AHEAD, _SPLIT_STEP = 1.4, 0.8, 1.15  # beats
@@ -99,6 +100,7 @@ def flight_over(pace: Pace, hurdle: Hurdle, speed: float) -> Flight:
     build, size, rise = pace.build, pace.build.size, hurdle.levels[1] - hurdle.levels[0]
     top = max(hurdle.top - hurdle.levels[0], rise, 0)
     margins = _AT_THE_EDGE * size + _STANDS_OFF * np.minimum([top, top - rise], 1.1 * size)
+    margins[1] += _ONTO * np.clip(rise, 0, size)
     if top > 0.5 * build.trunk[2].max():  # its nose must not get there first
         margins[0] += 0.7 * max(build.trunk[0].max() - build.homes[0].max(), 0) * build.juts
     apex = max(top + (_CLEAR - TUCK) * size, rise - landing_depth(pace, rise) + _CLEAR * size, _LEAST_RISE * size)

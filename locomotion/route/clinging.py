@@ -17,6 +17,7 @@ from ..ground.terrain import Terrain
 # Of a leg.
 _SPACING, _ON_IT, _FELT = 0.06, 0.02, 0.05
 _FURTHEST = 1.0
+_HAIRPIN = 0.45  # of the way round: the way across
 _FEET, _TALL = 1.5, 1.3  # times a body's reach ahead, and its height: the way over which it rounds a corner
 
 
@@ -25,12 +26,14 @@ class Unrolled:
     """For each of N even points of the path: its place (3, N) on the level, and what carries that to the world.
 
     `bends` (N,) are the radians that the surface turns by in a leg's length. `astray` (N,) are far from any.
+    `folds` are the shares of the path at which it goes round an edge that is too thin for the body.
     """
 
     points: Array
     spaces: Affine
     bends: Array
     astray: Array
+    folds: Array
 
     def space_at(self, shares: Array) -> Affine:
         at = shares * (len(self.bends) - 1)
@@ -69,9 +72,16 @@ def unroll(path: Array, terrain: Terrain, build: Build, frame: float) -> Unrolle
     turn = np.concatenate(turns, -1)
     level = np.c_[flat(middle[:, :1]), flat(unapply(turn[..., :-1], np.diff(middle)))].cumsum(1)
     bends = norm(rate(ups)) / np.maximum(norm(rate(level)) / size, 0.1 * _SPACING)
-    return Unrolled(
-        level, Affine(turn, middle - apply(turn, level)), smooth(peak(bends, radius / 3), radius / 2), astray
-    )
+    bends, folds = smooth(peak(bends, radius / 3), radius / 2), _folds(drawn, terrain, int(radius / 2) + 1, frame)
+    return Unrolled(level, Affine(turn, middle - apply(turn, level)), bends, astray, folds)
+
+
+def _folds(drawn: Array, terrain: Terrain, reach: int, frame: float) -> Array:
+    """Where the points so many before and after are close together, with the ground between them."""
+    before, after = drawn[:, : -2 * reach], drawn[:, 2 * reach :]
+    at = np.flatnonzero(norm(after - before) < _HAIRPIN * 2 * reach * _SPACING * terrain.size)
+    at = at[~np.isnan(terrain.between(before[:, at], after[:, at], frame).distance)]
+    return np.asarray((at + reach) / drawn.shape[1])
 
 
 def _outwards(terrain: Terrain, points: Array, drawn_off: Array, frame: float) -> Array:

@@ -15,7 +15,7 @@ from ..ground.surface import seen_from
 from ..ground.terrain import Terrain
 from .clinging import Unrolled
 from .scouting import Scouted, Wish, on_the_level, scout, with_jumps
-from .timetable import BRAKING, Route, Stop, Timetable, make_timetable
+from .timetable import BRAKING, Route, Stop, Timetable, make_timetable, stop_frames
 
 _LABOURS = 0.12  # of its cadence, which a creature loses on stairs
 _ROUNDS_A_CORNER = 0.7  # of its speed and stride, for each radian in a leg's length of a surface that it clings to
@@ -66,7 +66,8 @@ class Errand:
         table = make_timetable(
             self.route, np.maximum(cruise * slowing, least), ramps, pace.gravity, self.frames, self.stops
         )
-        table, during = table.padded(self.margin, self.margin), slice(self.margin, self.margin + len(table.shares))
+        arrives = len(table.shares) - stop_frames(self.route, [own for own in self.stops if own.at == 1], pace.gravity)
+        table, during = table.padded(self.margin, self.margin), slice(self.margin, self.margin + arrives)
         paces, speeds = [stretch.pace for stretch in self.stretches], np.interp(table.shares, self.route.shares, cruise)
         return table, Wish(table.course(self.route), paces, self.which(table.shares), speeds, during)
 

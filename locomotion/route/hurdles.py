@@ -36,7 +36,7 @@ _ON_TWO = _Powers(step=0.55, step_over=(0.45, 0.3), span=0.55, up=1.15, down=2.5
 _ON_FOUR = _Powers(step=0.5, step_over=(0.4, 0.25), span=0.5, up=1.6, down=3.0, leap=4.0)
 _SPLAYED = _Powers(step=0.55, step_over=(0.42, 0.42), span=0.45, up=1.0, down=2.5, leap=2.0)
 _LEAP_BY_SPEED = 2.6  # leg lengths, at a Froude number of 1
-_WIDEST_OBSTACLE = 1.3
+_WIDEST_OBSTACLE, _LONGEST_STEP = 1.3, 0.9
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,8 @@ def read_lie(section: Section, build: Build, froudes: Array, may_jump: Array) ->
         elif not taken and is_floor[near]:  # the way stays level if the floor comes back, and else for a while
             is_level = np.abs(heights[far : far + int(2 * WIDEST / SPACING)] - heights[near]) < DEEPEST
             is_floor[near + 1 : far + (int(is_level.argmax()) if is_level.any() else int(LOST / SPACING))] = False
+            if heights[far] < -1e8 and is_level.argmax() * SPACING > _LONGEST_STEP:
+                barriers.append(section.along[near])
         at, free_from = at + max(taken, 1), along[far]
     floor = bridged(np.where(is_floor, section.heights, 0), is_floor) if is_floor.any() else section.heights
     rises = np.diff(floor, append=floor[-1]) / build.size * (is_floor & ~is_jumped)

@@ -60,6 +60,20 @@ def _is_moved(entry: Footprint, size: float) -> bool:
     return bool(entry.moved or far or abs(wrap(np.array(yaw - entry.shown[2]))) > 1e-3)
 
 
+def leave_shared_footprints(rig: Object) -> None:
+    """A duplicate starts with its original's footprints. They stay with the rig of their name, or the oldest."""
+    if (home := settings_of(rig).walk.footprint_collection) is None:
+        return
+    rigs = [ob for ob in bpy.data.objects if ob.type == "ARMATURE" and not ob.library]
+    rigs = [ob for ob in rigs if settings_of(ob).walk.footprint_collection == home]
+    owner, *copies = sorted(rigs, key=lambda ob: (not home.name.startswith(f"{ob.name} Footprints"), ob.session_uid))
+    kept = {entry.marker for entry in settings_of(owner).walk.footprints}
+    for walk in (settings_of(copy).walk for copy in copies):
+        bpy.data.batch_remove({entry.marker for entry in walk.footprints if entry.marker} - kept)
+        walk.footprints.clear()
+        walk.footprint_collection = None
+
+
 def edited_footprints(rig: Object, build: Build) -> list[Footprint]:
     entries = [
         entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs) and not entry.is_forgotten

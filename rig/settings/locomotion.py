@@ -130,6 +130,7 @@ class WalkSettings(OnGround, PropertyGroup):
     leader: Object = pointer("Leader", "An animated object to go along with, in place of a path")
     leader_axis: str = choice("Leader Faces", "Which of the leader's axes is forwards", LEADER_AXES)
     use_cling: bool = switch("Cling", "Walk on whatever surface the path runs along: walls and ceilings too")
+    stagger: float = share("Stagger", "Puts it out of step with others. Walking a crowd sets it for each")
     marks: Items[Mark] = collection("Marks", "Places on the path to wait at, or to change the walk from", Mark)
     active_mark: int = whole("Active Mark", "The mark shown in the panel", min=0)
     cycle: str = choice("Cycle", "Make a looping cycle for games: straight on, or as the leader moves", CYCLES)

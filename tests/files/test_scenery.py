@@ -2,7 +2,7 @@
 
 import bpy
 import pytest
-from command import joints, load, refusal, report, reset, save
+from command import joints, load, report, reset, save
 from kit import animate, empty
 
 from surefoot.examples import creatures, grounds
@@ -78,10 +78,11 @@ def test_an_untidy_ground_is_stood_on_and_saved_as_it_shows(build, hero, tmp_pat
     assert joints(load(hero))["toe.L"][:, 2].min() == pytest.approx(0.33, abs=0.03)
 
 
-def test_ground_that_moves_near_the_way_is_refused(hero, tmp_path):
-    slab(0.3)
-    animate(slab(0, 1), "location", (1, 50), [(7, -1, 0), (-7, -1, 0)])
-    assert "'Cube.001' moves" in refusal("walk", hero, "--distance", 2, "--ground", save(tmp_path / "level.blend"))
+def test_ground_from_a_file_keeps_its_motion(hero, tmp_path):
+    animate(slab(0), "location", (1, 50), [(0, 0, -10), (0, 0, -9)])
+    report("walk", hero, "--distance", 2, "--ground", save(tmp_path / "level.blend"), "--overwrite")
+    heights = joints(load(hero))["hips"][:, 2]
+    assert heights[-1] - heights[0] == pytest.approx(1, abs=0.05)
 
 
 def test_a_path_keeps_its_parent(hero, tmp_path):

@@ -184,3 +184,48 @@ def test_a_crowd_is_baked_whole_or_not_at_all(fails):
             pass
         work.close()
     assert [state(rig) for rig in rigs] == before and not bpy.data.actions
+
+
+def test_one_of_a_crowd_keeps_its_timing_when_it_walks_again_alone():
+    rigs = [walker(biped), walker(biped)]
+    together = api.walk_crowd(rigs).walks
+    assert lands(api.walk(rigs[1])) == lands(together[1]) != lands(together[0])
+
+
+def test_a_duplicate_gets_footprints_of_its_own():
+    rig = walker(biped, show_footprints=True)
+    before, markers = (
+        lands(api.walk(rig)),
+        {entry.marker: entry.marker.location[:] for entry in rig.surefoot.walk.footprints},
+    )
+    copy = rig.copy()
+    bpy.context.scene.collection.objects.link(copy)
+    copy.name, copy.surefoot.walk.path = "A Copy", grounds.path([(2, 0, 0), (2, -6, 0)])
+    api.walk(copy)
+    assert markers == {entry.marker: entry.marker.location[:] for entry in rig.surefoot.walk.footprints}
+    assert all(entry.marker.location.x > 1.5 for entry in copy.surefoot.walk.footprints)
+    again = api.walk(rig)
+    assert lands(again) == before and not again.warnings
+
+
+def test_a_footprint_that_cannot_land_so_late_is_named():
+    rig = walker(biped, show_footprints=True)
+    api.walk(rig)
+    entry = rig.surefoot.walk.footprints[4]
+    name, entry.frame = entry.name, entry.frame + 40
+    assert any(f"Footprint '{name}' lands on frame" in warning for warning in api.walk(rig).warnings)
+
+
+def test_a_shot_that_needs_more_than_a_sprint_is_warned_of():
+    rig = walker(biped, 20, use_timing=True, frame_leave=1, frame_arrive=45)
+    assert any("to be on time" in warning for warning in api.walk(rig).warnings)
+
+
+def test_a_wait_that_is_no_number_is_refused():
+    mark(rig := walker(biped), 0.5, wait=np.nan)
+    refused(rig, "'Mark' of 'Biped' is not a number", api.walk)
+
+
+@pytest.mark.parametrize("speed", [0.3, 0.6])
+def test_a_slow_step_does_not_skim_the_ground(speed):
+    assert not api.walk(walker(biped, 3, speed=speed)).footing.of_kind("SKATE")

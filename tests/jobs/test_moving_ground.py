@@ -180,3 +180,13 @@ def test_a_drive_on_a_boat_stays_aboard():
     played = seen_from(ship, rig)
     played.assert_planted(0.92)
     assert played.track("hips")[-1, 1] < -3
+
+
+@pytest.mark.parametrize("way", [(0, 0, 2), (2, 0, 0)])
+def test_a_walker_that_has_arrived_rides_on_to_the_end_of_the_scene(scene, way):
+    animate(lift := deck(), "location", (150, 230), [(0, 0, 0), way])
+    rig, scene.frame_end = walker(biped, 3, ground=lift), 250
+    assert api.walk(rig).frame_end == scene.frame_end == 250
+    played = seen_from(lift, rig)
+    played.assert_planted(0.92)
+    assert dist(played.track("hips")[-1], played.track("hips")[140]) < 0.1

@@ -323,3 +323,52 @@ def test_a_drive_goes_on_to_the_real_edge_of_a_long_ground():
     rig = walker(biped, 0, ground=ground)
     report = api.drive(rig, moves=[(60, 3, 0)])
     assert Played(rig, [report.frame_end]).track("hips")[0, 1] == pytest.approx(-200, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("centre", "size"),
+    [((0, -3, 1.75), (4, 2, 0.3)), ((0, -3, 1.25), (4, 0.08, 0.05)), ((0.1, -3, 0.4), (0.1, 0.08, 0.8))],
+    ids=["roof", "bar", "post"],
+)
+def test_what_cuts_the_body_between_its_joints_is_reported(centre, size):
+    report = api.walk(walker(biped, ground_collection=collect(floor(), box(centre, size))))
+    assert "sinks" in [warning.code for warning in report.warnings] and report.worst_penetration > 0.03
+
+
+def test_a_gap_with_no_room_to_land_bars_the_way():
+    banks = [box((0, -(near + far) / 2, -1), (4, far - near, 2)) for near, far in ((-2, 3), (4.3, 4.9), (6.2, 12))]
+    report = api.walk(walker(biped, 9, ground_collection=collect(*banks)))
+    assert report.warnings[0].code == "way_barred" and len(report.jumps) == 1
+
+
+def test_a_wait_in_the_middle_of_a_jump_is_refused():
+    rig = walker(biped, 12, ground=pit(1.5))
+    api.add_mark(rig, at=6.75 / 12)
+    rig.surefoot.walk.marks[0].wait = 1
+    refused(rig, "'Mark', which is in the middle of a jump", api.walk)
+
+
+def test_a_path_up_a_wall_asks_for_cling():
+    path = grounds.path([(0, 0, 0), (0, -3, 0), (0, -3, 3), (0, -5, 3)])
+    report = api.walk(walker(biped, 0, path=path, ground=floor()))
+    assert any("Turn on Cling to climb" in warning for warning in report.warnings)
+
+
+def test_an_edge_too_thin_to_cling_round_is_named():
+    path = grounds.path([(0, 0, 0.06), (0, -4.02, 0.06), (0, -4.02, -0.06), (0, 0, -0.06)])
+    report = api.walk(walker(crawler, 0, path=path, ground=box((0, 0, 0), (8, 8, 0.1)), use_cling=True))
+    assert any("too thin" in warning for warning in report.warnings)
+
+
+def test_a_step_that_stairs_leave_no_room_for_is_warned_of():
+    rig = walker(biped, 7, ground=flight(0.17), show_footprints=True)
+    api.walk(rig)
+    on_them = min(rig.surefoot.walk.footprints, key=lambda entry: abs(entry.planned[1] + 4))
+    assert "could be added" in api.add_footprint(rig, footprint=on_them.name).warnings[0]
+
+
+@pytest.mark.parametrize("height", [0.7, 0.85, 1.0])
+def test_both_feet_land_on_a_high_ledge(height):
+    ground = collect(box((0, 0, -1), (4, 8, 2)), box((0, -8, height - 2), (4, 8, 4)))
+    report = api.walk(walker(biped, 8, ground_collection=ground))
+    assert len(report.jumps) == 1 and report.worst_penetration < 0.02

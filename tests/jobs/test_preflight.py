@@ -18,6 +18,7 @@ NEEDED = {
     "set_role": {"role": "HEAD"},
     "use_preset": {"preset": "STROLL"},
     "toggle_pin": {"bone": "hand.L"},
+    "drag_mark": {"to": (0, 0, 0)},
     "drag_limit": {"handle": "hinge_min", "to": (0, 0, 0)},
 }
 JOBS = [name for name in api.__all__ if inspect.isfunction(getattr(api, name)) and name != "add_example"]
