@@ -42,7 +42,8 @@ def test_a_hole_is_stepped_over_an_overhang_gone_under_and_a_step_cleared():
 
 def test_a_hole_too_wide_is_named_by_frame():
     rig = walker(biped, 8, ground_collection=collect(box((0, 0, -0.5), (4, 4, 1)), box((0, -7, -0.5), (4, 4, 1))))
-    assert "no ground to step on for 'Biped' on frames" in api.walk(rig).warnings[0]
+    barred, missing, *_ = api.walk(rig).warnings
+    assert barred.code == "way_barred" and "no ground to step on for 'Biped' on frames" in missing
 
 
 def test_bipeds_lean_into_a_slope_and_others_tilt_with_it():
