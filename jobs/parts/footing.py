@@ -170,18 +170,20 @@ def _cutting(subject: Subject, clip: Clip, clearance: Clearance) -> Work[list[Fa
     trunk = {bone: clip.track(bone).origin for bone in (body.chest, body.head) if bone in clip.known}
     trunk |= {body.bone: clearance.hips}
     for bone, track in trunk.items():
+        yield 0
         faults += clearance.crossings(bone, track)
     line = [(bone, trunk[bone]) for bone in dict.fromkeys((body.bone, body.chest, body.head)) if bone in trunk]
     if body.head in trunk and (points := subject.parts.outline.get(body.head)) is not None:
         head = clip.track(body.head)
         line.append((body.head, head.carry(points[:, (points.T @ head.linear[2]).argmax(0)])))
     for (bone, start), (_, end) in pairwise(line):
+        yield 0
         clearance.add_span(bone, start, end)
     # A low, splayed leg is looked under along all its length already.
     for order, leg in enumerate([] if subject.creature.build.is_splayed else subject.creature.legs):
-        yield order / len(subject.creature.legs)
         joints = [clip.track(bone).origin for bone in dict.fromkeys((*leg.chain, leg.foot, leg.bones.toe)) if bone]
         for start, end in pairwise(joints):
+            yield order / len(subject.creature.legs)
             clearance.add_span(leg.name, start, end, walls_only=True)
     return faults
 

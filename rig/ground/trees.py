@@ -38,7 +38,7 @@ class Tree(Still):
         ways = as_tuples(directions)
         hits = map(self._tree.ray_cast, as_tuples(origins - self._centre), repeat(ways[0]) if len(ways) == 1 else ways)
         face, distance = np.array([hit[2:] for hit in hits], float).reshape(-1, 2).T
-        face = np.nan_to_num(face, nan=-1).astype(int)
+        face = np.fmax(face, -1).astype(int)
         normal = self._normals[:, face]
         return Hits(distance, normal * -np.sign(dot(normal, directions)), self._carriers[face])
 
