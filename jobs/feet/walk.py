@@ -16,7 +16,7 @@ from ...locomotion.gait.gaits import Pace
 from ...progress import Work, part, run
 from ...rig.ground.reading import Grounds
 from ...rig.keys.results import beneath_layers
-from ...rig.overlays.footprints import Trail, carry_along, leave_shared_footprints, show_footprints
+from ...rig.overlays.footprints import Trail, carry_along, show_footprints
 from ...rig.scene.evaluation import layer_of
 from ...rig.settings.access import settings_of
 from ...rig.settings.presets import MANNER, PRESETS
@@ -97,8 +97,8 @@ def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
 def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
     for rig in rigs:
         preflight(rig, uses_frames=True, writes_keys=True)
-        leave_shared_footprints(rig)
     grounds, done = dict[Scene, Grounds](), list[tuple[Subject, Pace, Journey, Baked, list[Notice]]]()
+    staggers = _staggers(rigs)
     with ExitStack() as stack:
         for order, rig in enumerate(rigs):
             scene, creature, warnings = stack.enter_context(creature_of(rig))
@@ -108,7 +108,7 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
             check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
             stagger = 0.0
             if settings_of(rig).walk.cycle == "NONE":
-                stagger = _stagger(rigs, rig)
+                stagger = staggers[rig]
                 pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
                 ground = grounds.setdefault(scene, Grounds(scene, rigs))
                 journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period))
@@ -118,14 +118,16 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
             baked = yield from part(work, order / len(rigs), (order + 1) / len(rigs))
             done.append((subject, pace, journey, baked, warnings))
     end = {subject.scene: subject.scene.frame_end for subject, *_ in done}
-    for rig in rigs:
-        settings_of(rig).walk.stagger = _stagger(rigs, rig)
+    for rig, stagger in staggers.items():
+        settings_of(rig).walk.stagger = stagger
     return [_finished(*own, end[own[0].scene]) for own in done]
 
 
-def _stagger(rigs: list[Object], rig: Object) -> float:
-    """One that walks alone keeps the timing that it had in its crowd."""
-    return float(np.float32(rigs.index(rig) * _GOLDEN % 1)) if len(rigs) > 1 else settings_of(rig).walk.stagger
+def _staggers(rigs: list[Object]) -> dict[Object, float]:
+    """One that walks alone keeps the timing that it had in its crowd, so they are rounded as Blender stores them."""
+    if len(rigs) == 1:
+        return {rigs[0]: settings_of(rigs[0]).walk.stagger}
+    return {rig: float(np.float32(order * _GOLDEN % 1)) for order, rig in enumerate(rigs)}
 
 
 def _finished(

@@ -60,21 +60,25 @@ def _is_moved(entry: Footprint, size: float) -> bool:
     return bool(entry.moved or far or abs(wrap(np.array(yaw - entry.shown[2]))) > 1e-3)
 
 
-def leave_shared_footprints(rig: Object) -> None:
-    """A duplicate starts with its original's footprints. They stay with the rig of their name, or the oldest."""
+def _owner(rig: Object) -> Object:
+    """A duplicate starts with its original's footprints. They belong to the rig of their name, or the oldest."""
     if (home := settings_of(rig).walk.footprint_collection) is None:
-        return
+        return rig
     rigs = [ob for ob in bpy.data.objects if ob.type == "ARMATURE" and not ob.library]
     rigs = [ob for ob in rigs if settings_of(ob).walk.footprint_collection == home]
-    owner, *copies = sorted(rigs, key=lambda ob: (not home.name.startswith(f"{ob.name} Footprints"), ob.session_uid))
-    kept = {entry.marker for entry in settings_of(owner).walk.footprints}
-    for walk in (settings_of(copy).walk for copy in copies):
-        bpy.data.batch_remove({entry.marker for entry in walk.footprints if entry.marker} - kept)
-        walk.footprints.clear()
-        walk.footprint_collection = None
+    return min(rigs, key=lambda ob: (not home.name.startswith(f"{ob.name} Footprints"), ob.session_uid))
+
+
+def _leave_to(owner: Object, copy: Object) -> None:
+    """Markers that were duplicated along with the `copy` are removed."""
+    walk, kept = settings_of(copy).walk, {entry.marker for entry in settings_of(owner).walk.footprints}
+    bpy.data.batch_remove({entry.marker for entry in walk.footprints if entry.marker} - kept)
+    walk.footprint_collection = None
 
 
 def edited_footprints(rig: Object, build: Build) -> list[Footprint]:
+    if _owner(rig) != rig:
+        return []
     entries = [
         entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs) and not entry.is_forgotten
     ]
@@ -115,6 +119,8 @@ def match_edits(entries: list[Footprint], trail: Trail) -> tuple[dict[int, Edits
 
 def show_footprints(scene: Scene, rig: Object, trail: Trail, edits: dict[int, Edits], last: int) -> list[Object]:
     """One marker for each footprint that is landed on by the trail's frame `last`, reusing those of the last walk."""
+    if (owner := _owner(rig)) != rig:
+        _leave_to(owner, rig)
     settings, steps = settings_of(rig).walk, trail.steps
     home = settings.footprint_collection
     linked = set(home.objects) if home else set()

@@ -201,6 +201,11 @@ def test_a_duplicate_gets_footprints_of_its_own():
     copy = rig.copy()
     bpy.context.scene.collection.objects.link(copy)
     copy.name, copy.surefoot.walk.path = "A Copy", grounds.path([(2, 0, 0), (2, -6, 0)])
+    copy.surefoot.walk.gait = "GALLOP"
+    bpy.context.scene.frame_set(1)  # a copy takes its pose when it is first evaluated
+    refused(copy, "cannot gallop", api.walk)
+    assert [entry.marker for entry in copy.surefoot.walk.footprints] == list(markers)
+    copy.surefoot.walk.gait = "AUTO"
     api.walk(copy)
     assert markers == {entry.marker: entry.marker.location[:] for entry in rig.surefoot.walk.footprints}
     assert all(entry.marker.location.x > 1.5 for entry in copy.surefoot.walk.footprints)
