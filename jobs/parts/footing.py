@@ -179,7 +179,7 @@ def _cutting(subject: Subject, clip: Clip, clearance: Clearance) -> Work[list[Fa
     for (bone, start), (_, end) in pairwise(line):
         yield 0
         clearance.add_span(bone, start, end)
-    # A low, splayed leg is looked under along all its length already.
+    # Splayed legs are many, and low enough for the look under their outlines to find most faults.
     for order, leg in enumerate([] if subject.creature.build.is_splayed else subject.creature.legs):
         joints = [clip.track(bone).origin for bone in dict.fromkeys((*leg.chain, leg.foot, leg.bones.toe)) if bone]
         for start, end in pairwise(joints):
