@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ..maths.affine import Affine
 from ..maths.vectors import Array
@@ -69,7 +71,8 @@ class Leg:
 
     `foot` is the bone that stands, and `ankle` (3, 1) that same point in its space. A `loose` foot hangs from
     elsewhere, and is moved by itself. `to_print` carries the foot from its stance in the world to its footprint's
-    frame. `poles` are the pole bones of a control rig's leg, which go with the body.
+    frame. `poles` are the pole bones of a control rig's leg, which go with the body. `lag` (3, 1), in the world,
+    leads from the ankle to where its control has it, as the rig's own IK may not quite reach in the stance.
     """
 
     bones: LegBones
@@ -82,6 +85,7 @@ class Leg:
     skinned: bool
     to_print: Affine
     poles: tuple[str, ...] = ()
+    lag: Array = field(default_factory=lambda: np.zeros((3, 1)))
 
     @property
     def name(self) -> str:

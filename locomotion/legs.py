@@ -9,8 +9,8 @@ import numpy as np
 
 from ..maths.affine import Affine
 from ..maths.rotations import distance, nearest_rotation
-from ..maths.signals import cover
-from ..maths.vectors import Array, Z, multiply, norm, transpose
+from ..maths.signals import cover, peak, spans
+from ..maths.vectors import Array, Z, dot, multiply, norm, transpose, unit
 from ..skeleton.ik.limb_clip import LimbClip
 from ..skeleton.ik.limb_ik import LimbIK, Target
 from ..skeleton.poser import Poser
@@ -21,6 +21,7 @@ from .creature import Creature, Leg
 
 _MOSTLY = 0.8  # of the frames
 _EXACT = 1e-4  # radians
+_NEAR = 5e-4  # of a leg: about what the IK of Blender leaves
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,42 @@ def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: f
         }
     )
     steered = [goal for goal in goals if goal.leg.control]
+    if steered and poser.is_slow and _arrive_at_a_glance(poser, creature, steered, radius):
+        ends = {id(goal): goal.ankle for goal in steered}
+    else:
+        ends = dict(zip(map(id, steered), _steer(poser, creature, steered, placed, radius), strict=True))
+    ends |= {id(goal): _solve(poser, creature, goal, within) for goal in goals if not goal.leg.control}
+    # A control rig's foot may give way in its swing.
+    return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
+
+
+def _arrive_at_a_glance(poser: Poser, creature: Creature, goals: list[FootGoal], radius: float) -> bool:
+    """Whether the feet are with their controls where that is least likely, if need be once the body is lower."""
+    count, size = len(poser.frames), creature.build.size
+    body = poser.world(creature.body.bone) @ creature.stance.world(creature.body.bone).inverted()
+    legs = [(goal.ankle - body.carry(creature.stance.world(goal.leg.chain[0]).origin)) for goal in goals]
+    stances = [(*span, leg) for goal, leg in zip(goals, legs, strict=True) for span in spans(goal.free == 0)]
+    at = np.unique(
+        [0, *(at for start, stop, leg in stances for at in (start, start + norm(leg)[start:stop].argmax(), stop - 1))]
+    )
+    for is_last in (False, False, True):
+        seen, worst = poser.glance([goal.leg.chain[-1] for goal in goals], at), np.zeros(count)
+        for goal, leg, end in zip(goals, legs, seen, strict=True):
+            miss = (goal.ankle[:, at] - end.carry(goal.leg.point)) * (goal.free[at] == 0)
+            if (dot(miss, unit(leg[:, at])) < 0.7 * norm(miss) - _NEAR * size).any():
+                return False  # something other than its length keeps the leg from its goal
+            worst[at] = np.maximum(worst[at], norm(miss))
+        if worst.max() < _NEAR * size or is_last or worst.max() > 0.05 * size:
+            break
+        lower_body(poser, creature, cover((worst > _NEAR * size) * (1.5 * worst + 1e-3 * size), radius))
+        at = np.flatnonzero(peak(worst > _NEAR * size, 1))
+    return bool(worst.max() < _NEAR * size)
+
+
+def _steer(
+    poser: Poser, creature: Creature, steered: list[FootGoal], placed: dict[str, Affine], radius: float
+) -> list[Array]:
+    """From where the controls are `placed`. Returns each ankle (3, F)."""
     for attempt in range(6 if steered else 0):
         # The rig's own IK has the last word: see where the feet went, and make up for it.
         poser.prefetch(goal.leg.chain[-1] for goal in steered)
@@ -90,10 +127,7 @@ def pose_legs(poser: Poser, creature: Creature, goals: list[FootGoal], radius: f
             )
         poser.put(placed)
     poser.prefetch(goal.leg.chain[-1] for goal in steered)
-    ends = {id(goal): poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered}
-    ends |= {id(goal): _solve(poser, creature, goal, within) for goal in goals if not goal.leg.control}
-    # A control rig's foot may give way in its swing.
-    return np.array([norm(goal.ankle - ends[id(goal)]) * ((goal.free == 0) | (not goal.leg.control)) for goal in goals])
+    return [poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered]
 
 
 def _solve(poser: Poser, creature: Creature, goal: FootGoal, within: float) -> Array:

@@ -41,7 +41,10 @@ def measure_creature(
 ) -> Creature:
     """`facing` (3, 1) is in the armature's space. `name` is for refusals."""
     forward = apply(stance.armature.linear, facing)
-    is_finite = all(np.isfinite(stance.world(bone).matrix()).all() for bone in stance.skeleton.names)
+    poses = [stance.armature, *map(stance.pose, stance.skeleton.names)]
+    is_finite = (
+        np.isfinite([pose.linear for pose in poses]).all() and np.isfinite([pose.origin for pose in poses]).all()
+    )
     if not is_finite or not norm(forward[:2])[0] > 0.3 * norm(forward)[0] > 0:
         raise SurefootError(
             f"'{name}' does not face along the ground. Use Find Legs again, or set its Facing.", Code.NOT_UPRIGHT

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..maths.affine import Affine
+from ..maths.batches import take, widen
 from ..maths.rotations import nearest_rotation
 from ..maths.vectors import Array, apply, inverse, multiply, transpose, unapply
 from ..solvers.chain import Hints
@@ -21,7 +22,10 @@ class Poser(ABC):
     """Bones go by name, and "" is the armature itself.
 
     A subclass says where bones are, because constraints may have a say that the forward pass knows nothing of.
+    One that `is_slow` has to ask Blender for that, frame by frame.
     """
+
+    is_slow = False
 
     def __init__(self, skeleton: Skeleton, frames: Array) -> None:
         self.skeleton, self.frames = skeleton, frames
@@ -47,6 +51,24 @@ class Poser(ABC):
     def hints(self, bones: Sequence[str]) -> Hints:
         """What is known of the way that a path of bones bends."""
 
+    def prefetch_parents(self, bones: Iterable[str]) -> None:
+        """As `prefetch`, for what these bones hang from."""
+        self.prefetch(self.skeleton[bone].parent for bone in bones if bone)
+
+    def heads(self, bones: Sequence[str], carrier: str) -> Array:
+        """(3, N, F): of bones that go along with `carrier`. Where they are slow to evaluate, a close guess will do."""
+        self.prefetch(bones)
+        return np.stack([widen(self.world(bone).origin, len(self.frames)) for bone in bones], 1)
+
+    def glance(self, bones: Sequence[str], at: Array) -> list[Affine]:
+        """In the world, on only the frames with these indices."""
+        self.prefetch(bones)
+        return [take(self.world(bone).widened(len(self.frames)), at) for bone in bones]
+
+    def put_roughly(self, goals: Mapping[str, Affine], carrier: str) -> None:
+        """As `put`, where a close guess will do for parents that go along with `carrier`."""
+        self.put(goals)
+
     def part(self, bones: Sequence[str]) -> Clip:
         """A path of bones as it is posed so far."""
         parent, armature = self.skeleton[bones[0]].parent, self.world("")
@@ -56,7 +78,7 @@ class Poser(ABC):
 
     def put(self, goals: Mapping[str, Affine], rotate: bool = True) -> None:
         """Bring bones, none of which carries another, to these world matrices. Their scale stays."""
-        self.prefetch(self.skeleton[bone].parent for bone in goals if bone)
+        self.prefetch_parents(goals)
         changes = {bone: self._basis_for(bone, goal) for bone, goal in goals.items()}
         for bone, (location, rotation) in changes.items():
             self.set(bone, location=location, rotation=rotation if rotate else None)

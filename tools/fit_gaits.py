@@ -41,8 +41,7 @@ def read_take(file: Path) -> Take:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.import_anim.bvh(filepath=str(file), update_scene_fps=True, update_scene_duration=True)
     rig, metres = bpy.context.object, 1 if file.name.startswith("cmu") else 0.01
-    with creature_of(rig) as (scene, creature, _):
-        subject = Subject.of(scene, rig, creature)
+    with creature_of(rig) as (scene, creature, _), Subject.of(scene, rig, creature) as subject:
         clip = read_clip(scene, rig, creature, clip_frames(subject), creature.skeleton.names)
     return Take(creature, subject.parts, clip, scene_fps(scene), creature.build.size * metres)
 

@@ -41,8 +41,8 @@ def check_feet(rig: Object) -> FeetReport:
     """Measure slide, penetration, floating and pops in the active action, with its stored contacts and found ones."""
     preflight(rig, uses_frames=True)
     action = needs_action(rig)
-    with creature_of(rig) as (scene, creature, warnings):
-        subject, stored = Subject.of(scene, rig, creature), [stored_contacts(part, action) for part in bearers(rig)]
+    with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
+        stored = [stored_contacts(part, action) for part in bearers(rig)]
         check_contacts(creature, stored)
         settings: OnGround = settings_of(rig).plant
         if made_by(action) == "WALK" and not has_ground(settings):

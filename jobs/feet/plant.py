@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -167,7 +167,7 @@ def _fitting(
 
     chosen = {index: contacts[index] for index, leg in enumerate(settings_of(rig).legs) if leg.enabled}
     chosen |= {} if partly else {TRUNK: contacts[-1]}
-    poser = RigPoser(scene, scratch, creature.skeleton, laps.frames, CurveReader(laps.frames).basis)
+    poser = RigPoser(scene, scratch, creature.skeleton, laps.frames, CurveReader(laps.frames).basis, subject.stand_in)
     poser.work_in(seen.view)
     setting = replace(setting, lean=balance_of(seen, layout, setting))
     fitting = plant_clip((creature, subject.parts), layout.survey.clip, chosen, setting, laps.own, poser.limit)
@@ -221,14 +221,13 @@ def _stage(layout: Layout, setting: Setting) -> Stage:
 def _subject(rig: Object) -> Iterator[tuple[Subject, list[Notice]]]:
     """With a root bone, if the travel is to go on one."""
     travel = settings_of(rig).plant.travel
-    with creature_of(rig) as (scene, creature, warnings):
+    with creature_of(rig) as (scene, creature, warnings), ExitStack() as stack:
         check_travel(rig, creature, moves_object=travel not in ("AUTO", "KEEP"))
-        if travel != "ROOT" or creature.body.root:
-            yield Subject.of(scene, rig, creature), warnings
-            return
-        with added_root(rig) as name:
+        if travel == "ROOT" and not creature.body.root:
+            name = stack.enter_context(added_root(rig))
             warnings.append(Notice(f"'{rig.name}' had no root bone, so '{name}' was added", Code.ROOT_ADDED))
-            yield Subject.of(scene, rig, read_creature(scene, rig)), warnings
+            creature = read_creature(scene, rig)
+        yield stack.enter_context(Subject.of(scene, rig, creature)), warnings
 
 
 def _slide_warning(after: Footing, fitted: _Fitted) -> list[Notice]:

@@ -103,7 +103,8 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
         for order, rig in enumerate(rigs):
             scene, creature, warnings = stack.enter_context(creature_of(rig))
             stack.enter_context(beneath_layers(rig, "WALK"))
-            subject, pace = Subject.of(scene, rig, creature), read_pace(scene, rig, standing(creature.build))
+            subject = stack.enter_context(Subject.of(scene, rig, creature))
+            pace = read_pace(scene, rig, standing(creature.build))
             # Every plan has about eight cycles to spare, besides the frames that are kept.
             check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
             stagger = 0.0

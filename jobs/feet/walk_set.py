@@ -54,8 +54,8 @@ def walk_set(rig: Object, *, progress: Callable[[float], object] | None = None) 
 
 def baking_set(rig: Object) -> Work[WalkSetReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
-    with creature_of(rig) as (scene, creature, warnings):
-        settings, subject = settings_of(rig).walk, Subject.of(scene, rig, creature)
+    with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
+        settings = settings_of(rig).walk
         pace, baked = read_pace(scene, rig, standing(creature.build)), dict[str, Baked]()
         moves = game_moves(pace, settings.speed / pace.fps)
         trips = {

@@ -20,9 +20,8 @@ from ...progress import Work, part
 from ...rig.keys.results import mark_footfalls
 from ...skeleton.clip import Clip
 from ..report import count_text, frames_text, length_text
-from .subject import Subject
+from .subject import BONE_FRAMES_AT_ONCE, Subject
 
-_BONE_FRAMES_AT_ONCE = 600_000
 _PLAIN = 0.03  # of a leg: sinking or floating that is warned of
 
 
@@ -147,7 +146,7 @@ def _clearing(subject: Subject, clip: Clip, clearance: Clearance, carry: Affine)
         for bone, point in sole_points(creature, index)[: 1 if leg.pointed else 3 * leg.skinned : 2]:
             ends[bone] = np.c_[ends.get(bone, np.empty((3, 0))), point]
     wanted = dict.fromkeys(ends, np.zeros((3, 1))) | outline
-    others, step = [bone for bone in wanted if bone not in clip.known], max(_BONE_FRAMES_AT_ONCE // clip.count, 4)
+    others, step = [bone for bone in wanted if bone not in clip.known], max(BONE_FRAMES_AT_ONCE // clip.count, 4)
     groups = [
         [bone for bone in wanted if bone in clip.known],
         *(others[at : at + step] for at in range(0, len(others), step)),

@@ -55,7 +55,7 @@ def inspecting_walk(subject: Subject, frames: Array, contacts: list[list[Contact
     """A walk was made from its `contacts`, so none need be sought. A foot that moves between them counts as skating."""
     body = subject.creature.body
     bones, times = [body.bone, *filter(None, [body.head]), *subject.parts.bones], np.asarray(frames, float)
-    clip = yield from part(subject.reading(times, bones), 0, 0.4)
+    clip = yield from part(subject.reading(times, subject.with_outline(bones, len(times))), 0, 0.4)
     on_samples = [[contact.shifted(-int(frames[0])) for contact in own] for own in contacts]
     footing = yield from part(measuring(subject, clip, [*on_samples, []], stage), 0.4, 1)
     return footing

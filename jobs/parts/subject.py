@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from bpy.types import Object, Scene
@@ -13,10 +14,13 @@ from ...locomotion.ground.carriage import Carriage
 from ...locomotion.parts import Parts
 from ...maths.vectors import Array
 from ...progress import Work
-from ...rig.creature.reading import read_parts, reading_bones
+from ...rig.controls.stand_in import StandIn
+from ...rig.creature.reading import read_parts, reading_bones, stand_in_for
 from ...rig.scene.evaluation import scene_fps
 from ...skeleton.clip import Clip
 from .itinerary import life_size
+
+BONE_FRAMES_AT_ONCE = 600_000
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,15 @@ class Subject:
     creature: Creature
     parts: Parts
     view: Carriage | None = None
+    stand_in: StandIn | None = None
 
     @staticmethod
-    def of(scene: Scene, rig: Object, creature: Creature) -> Subject:
-        return Subject(scene, rig, creature, read_parts(rig, creature))
+    @contextmanager
+    def of(scene: Scene, rig: Object, creature: Creature) -> Iterator[Subject]:
+        parts = read_parts(rig, creature)
+        stand_in = stand_in_for(scene, rig, creature, parts)
+        with closing(stand_in) if stand_in else nullcontext():
+            yield Subject(scene, rig, creature, parts, None, stand_in)
 
     @property
     def size(self) -> float:
@@ -41,7 +50,12 @@ class Subject:
     def timing(self) -> Timing:
         return Timing(scene_fps(self.scene), life_size(self.scene, self.rig, self.size))
 
+    def with_outline(self, bones: Iterable[str], count: int) -> list[str]:
+        """Where each reading steps through all `count` frames, the skin's bones are read along with the others."""
+        fits = self.stand_in and count * len(self.parts.outline) < BONE_FRAMES_AT_ONCE
+        return [*bones, *(self.parts.outline if fits else ())]
+
     def reading(self, frames: Array, bones: Iterable[str]) -> Work[Clip]:
         """Those bones alone, as Blender plays them."""
-        clip = yield from reading_bones(self.scene, self.rig, self.creature.skeleton, frames, bones)
+        clip = yield from reading_bones(self.scene, self.rig, self.creature.skeleton, frames, bones, self.stand_in)
         return replace(clip, armature=self.view(frames).inverted() @ clip.armature) if self.view else clip

@@ -16,8 +16,7 @@ from ...locomotion.ground.terrain import Terrain
 from ...locomotion.loops import Laps, stray_first_frame
 from ...maths.signals import smooth
 from ...maths.vectors import Array, Z, flat
-from ...progress import Work, part
-from ...rig.creature.reading import read_clip
+from ...progress import Work, part, run
 from ...rig.ground.reading import ground_name, level_floor
 from ...rig.keys.active_clip import played_frames
 from ...rig.settings.locomotion import OnGround
@@ -40,7 +39,8 @@ def clip_frames(subject: Subject) -> Array:
     """The frames that the clip plays on, less a first one that is an added T-pose."""
     scene, rig, creature = subject.scene, subject.rig, subject.creature
     frames = played_frames(scene, rig)
-    if len(frames) > 5 and stray_first_frame(joints_of(creature, read_clip(scene, rig, creature, frames[:12]))):
+    legs = [bone for leg in creature.legs for bone in leg.all_bones]
+    if len(frames) > 5 and stray_first_frame(joints_of(creature, run(subject.reading(frames[:12], legs)))):
         return frames[1:]
     return frames
 
@@ -49,7 +49,7 @@ def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool
     """`others` are more bones to read."""
     creature, timing = subject.creature, subject.timing
     check_legged_size(subject.rig, creature, len(frames), "Cut the clip shorter")
-    bones = [creature.body.bone, *subject.parts.bones, *others]
+    bones = subject.with_outline([creature.body.bone, *subject.parts.bones, *others], len(frames))
     clip = yield from part(subject.reading(frames, bones), 0, 0.6)
     yield 0.6
     laps = Laps(frames, len(frames))

@@ -92,7 +92,7 @@ def baking_walk(
         motion, belt = motion.carried(belt), take(belt, kept)
     contacts = [_on_frames(own, kept, trip.first) for own in walk_contacts(creature, motion)]
     timing = (posed.stop - posed.start, kept, trip.first)
-    keys = stack.enter_context(WalkKeys(scene, rig, creature, timing, bool(trip.period), name))
+    keys = stack.enter_context(WalkKeys(scene, rig, creature, timing, bool(trip.period), name, subject.stand_in))
     keys.poser.work_in(journey.view)
     anchor = parents_anchor(scene, Place(rig))
     from_parent = (

@@ -61,12 +61,14 @@ def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[s
         relax_hand(walker, arm)
     for leg, posed in zip(legs, fitted.limbs, strict=True):
         followers |= _poles(walker, leg, posed, trunk)
-    poser.put(followers)
+    poser.put_roughly(followers, creature.body.bone)
     fold_wings(walker, motion, terrain)
     swing_tail(walker, motion, terrain)
     contacts = walk_contacts(creature, motion)
     limbs = [_fitted(walker, *own) for own in zip(legs, references, fitted.limbs, contacts, strict=True)]
     start = {bone: creature.stance.world(bone) for leg in creature.legs for bone in (*leg.all_bones, leg.carried)}
+    for control, lag in ((leg.control, leg.lag) for leg in creature.legs if leg.control):
+        start[control] = Affine(start[control].linear, start[control].origin - lag)
     gaps = yield from part(pose_limbs(poser, creature, start, limbs, walker.pace.fps, _WITHIN), 0.7, 1)
     trail_costume(walker, motion, terrain)
     return gaps
@@ -96,7 +98,8 @@ def _fitted(
     if not leg.bones.heel_control:
         return FittedLimb(leg, own.hinges, moves, contacts, moves[END].linear)
     foot, toe = (moves[link] @ leg.to_print.inverted() for link in (END, TOE))
-    bend = angle_about(foot.linear[:, 1], toe.linear[:, 0], foot.linear[:, 0])
+    # Turned the other way, a heel control rocks the foot on its heel.
+    bend = np.maximum(angle_about(foot.linear[:, 1], toe.linear[:, 0], foot.linear[:, 0]), 0)
     walker.poser.turn(
         leg.bones.heel_control, (leg.to_print @ creature.stance.world(leg.bones.heel_control)).linear, about(Y, bend)
     )

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...maths.affine import Affine
-from ...maths.batches import widen
 from ...maths.rotations import arc, from_vector, to_vector
 from ...maths.signals import smooth
 from ...maths.vectors import Array, X, Z, apply, bend_vectors, dot, multiply, norm, transpose, unapply
@@ -63,8 +62,7 @@ def pose_trunk(walker: Walker, motion: Motion) -> Trunk:
     for index in build.pairs[-1].tolist() if len(build.pairs) > 1 else ():
         _glide(walker, motion, index)
 
-    poser.prefetch(leg.chain[0] for leg in creature.legs)
-    roots = np.stack([widen(poser.world(leg.chain[0]).origin, len(poser.frames)) for leg in creature.legs], 1)
+    roots = poser.heads([leg.chain[0] for leg in creature.legs], creature.body.bone)
     return _put_at(walker, Trunk(body, roots, from_vector(twist - collar), from_vector(twist)), places)
 
 

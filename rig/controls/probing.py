@@ -8,13 +8,16 @@ import numpy as np
 from bpy.types import CopyTransformsConstraint, KinematicConstraint, Object
 from mathutils import Matrix, Vector
 
+from ...locomotion.creature import Leg
+from ...maths.affine import Affine
 from ...maths.vectors import Array
-from ..scene.channels import Place, armature_of
+from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig
 from .generators import is_mechanism
 
 _TURN = 0.1  # radians
+_EASED = 0.1  # of a leg
 
 
 class Controls:
@@ -27,6 +30,7 @@ class Controls:
             Dependencies(),
         )
         self._turned: dict[str, Array] = {}
+        self._unposed = np.linalg.pinv(scratch_rig.stance[:, :3, :3])
 
     def is_free(self, bone: str) -> bool:
         place = Place(self.rig, bone)
@@ -61,12 +65,7 @@ class Controls:
 
     def _moved(self, control: str, step: Array) -> Array:
         """The pose (bones, 4, 4) while `control` makes a world `step` (3,)."""
-        stance = self.scratch_rig.stance
-        bone, frame = armature_of(self.rig).bones[control], stance[self.scratch_rig.index[control]]
-        if not bone.use_local_location:
-            frame = stance[self.scratch_rig.index[bone.parent.name]] if bone.parent else self.scratch_rig.world
-        local = np.linalg.solve(frame[:3, :3], step)
-        return self.scratch_rig.pose_with(control, Matrix.Translation(local.tolist()))
+        return self.scratch_rig.pose_with({control: self.scratch_rig.shift(control, step)})
 
     def _keeps_length(self, control: str, step: Array, limb: Sequence[str], tails: Collection[str]) -> bool:
         tip = np.array([0, self.rig.pose.bones[limb[-1]].bone.length if limb[-1] in tails else 0, 0, 1])
@@ -82,7 +81,7 @@ class Controls:
     def following(self, control: str, step: Array) -> Array:
         """(bones, 2): the share of a world `step` (3,) of `control` that each bone's head and tail make too."""
         change = self._moved(control, step) - self.scratch_rig.stance
-        lengths = np.array([bone.bone.length for bone in self.rig.pose.bones])[:, None]
+        lengths = np.array([bone.bone.length for bone in self.scratch_rig.ob.pose.bones])[:, None]
         ends = np.stack([change[:, :3, 3], change[:, :3, 3] + change[:, :3, 1] * lengths], 1)
         return 1 - np.linalg.norm(ends - step, axis=-1) / np.linalg.norm(step)
 
@@ -108,10 +107,10 @@ class Controls:
         if control not in self._turned:
             axis = np.linalg.solve(stance[self.scratch_rig.index[control], :3, :3], self.left)
             self._turned[control] = self.scratch_rig.pose_with(
-                control, Matrix.Rotation(_TURN, 4, Vector(axis.tolist()).normalized())
+                {control: Matrix.Rotation(_TURN, 4, Vector(axis.tolist()).normalized())}
             )
         pose = self._turned[control]
-        turn = pose[:, :3, :3] @ np.linalg.pinv(stance[:, :3, :3])
+        turn = pose[:, :3, :3] @ self._unposed
         spin = np.stack(
             [turn[:, 2, 1] - turn[:, 1, 2], turn[:, 0, 2] - turn[:, 2, 0], turn[:, 1, 0] - turn[:, 0, 1]], 1
         )
@@ -148,6 +147,19 @@ class Controls:
             if share[index[turns]] > (0.9 if pivot else 0.6) and still:
                 return control
         return ""
+
+
+def lags_of(copy: ScratchRig, legs: Sequence[Leg]) -> list[Array]:
+    """Each leg's `lag`: how much less than its control its ankle moves, when that makes the leg a little shorter."""
+
+    def ankle(pose: Array, leg: Leg) -> Array:
+        return Affine.of(pose[copy.index[leg.chain[-1]]]).carry(leg.point)
+
+    steps = [_EASED * (copy.stance[copy.index[leg.chain[0]], :3, 3:] - ankle(copy.stance, leg)) for leg in legs]
+    eased = copy.pose_with(
+        {leg.control: copy.shift(leg.control, step[:, 0]) for leg, step in zip(legs, steps, strict=True)}
+    )
+    return [ankle(eased, leg) - step - ankle(copy.stance, leg) for leg, step in zip(legs, steps, strict=True)]
 
 
 def poles_of(rig: Object, knee: str, dependencies: Dependencies) -> tuple[str, ...]:

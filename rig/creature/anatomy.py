@@ -8,6 +8,7 @@ from bpy.types import Object
 from ...maths.affine import Affine
 from ...maths.rotations import from_quaternion
 from ...maths.vectors import Z, apply, cross, unit
+from ...remembering import Remembered
 from ...skeleton.anatomy.finding import Found, FoundLeg, find_creature
 from ...skeleton.anatomy.roles import Anatomy, describe
 from ...skeleton.anatomy.standing import StandingSkeleton
@@ -17,9 +18,25 @@ from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
 from .evidence import body_bones
 
+_anatomies = Remembered[Anatomy | None]()
+
 
 def read_anatomy(rig: Object) -> Anatomy | None:
     """None if the rig has no legs whose bones exist."""
+    settings, body, world = settings_of(rig), settings_of(rig).body, np.array(rig.matrix_world, float)[:3, :3]
+    shape = np.c_[world.T @ world, world[2], np.full(3, np.linalg.det(world))]  # all but its place and its heading
+    known = (
+        read_skeleton(rig),
+        tuple(f"{number:.4g}" for number in (shape * (np.abs(shape) > 1e-5 * np.abs(shape).max(0))).ravel() + 0),
+        tuple((entry.name, entry.basis[:]) for entry in body.stance),
+        tuple((leg.root, leg.foot, leg.toe, leg.pointed, leg.control) for leg in settings.legs),
+        tuple((arm.root, arm.hand) for arm in body.arms),
+        (body.bone, body.head, body.tail, body.forward[:]),
+    )
+    return _anatomies.get(known, lambda: _described(rig))
+
+
+def _described(rig: Object) -> Anatomy | None:
     settings, body = settings_of(rig), settings_of(rig).body
     pose = StillPose(read_skeleton(rig), Affine.of(np.array(rig.matrix_world, float)))
     for entry in [entry for entry in body.stance if entry.name in pose.skeleton]:

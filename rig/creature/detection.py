@@ -15,7 +15,7 @@ from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
 from .corrections import store_finding
 from .evidence import read_evidence, sample_clip
-from .keyed_bones import keyed_bones
+from .keyed_bones import keyed_bones, probed_bones
 from .stance import has_own_stance, store_built_stance
 
 _MOST_KEPT_NAMED = 3
@@ -43,7 +43,7 @@ def detect(scene: Scene, rig: Object, afresh: bool = False, new_stance: bool = F
             Code.NO_LEGS,
         )
     found = finding.found
-    with scratch_rig(scene, rig) as copy:
+    with scratch_rig(scene, rig, only=probed_bones(rig, finding.skeleton, found)) as copy:
         legs, body, arms = keyed_bones(rig, copy, finding.skeleton, found)
         forward = np.linalg.solve(copy.world[:3, :3], found.forward)
     kept = store_finding(rig, legs, arms, body | {"forward": (forward / np.linalg.norm(forward)).tolist()}, afresh)

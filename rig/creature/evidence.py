@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -42,6 +44,7 @@ def sample_clip(scene: Scene, rig: Object, skeleton: Skeleton) -> Clip | None:
     return clip if is_finite and all(basis.scale.all() for basis in clip.bases.values()) else None
 
 
+@lru_cache(4)
 def body_bones(skeleton: Skeleton) -> dict[str, str]:
     """The deforming bones, and the plain bones that end them, each with its parent among them. Parents come first."""
     bones = sorted(skeleton.names, key=lambda bone: len(skeleton.ancestors(bone)))

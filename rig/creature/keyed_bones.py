@@ -12,8 +12,31 @@ from ...maths.vectors import Array
 from ...skeleton.anatomy.finding import Found
 from ...skeleton.anatomy.standing import StandingSkeleton
 from ..controls.probing import Controls
-from ..scene.channels import armature_of
+from ..controls.slim_rig import bones_behind
+from ..scene.channels import Place, armature_of
+from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import ScratchRig
+
+
+def probed_bones(rig: Object, skeleton: StandingSkeleton, found: Found) -> set[str] | None:
+    """All that `keyed_bones` watches or moves. None for a rig whose limbs no constraint poses."""
+    ends = [found.body, found.chest, found.head, found.tail, *(hand for _, hand in found.arms)]
+    for leg in found.legs:
+        ends += [leg.root, leg.toe, _onward(skeleton, leg.foot)[-1]]
+    bones, dependencies = (
+        {skeleton.names[bone] for end in ends if end >= 0 for bone in skeleton.path_to(end)},
+        Dependencies(),
+    )
+    is_posed = any(dependencies.constraints(Place(rig, bone)) for bone in bones)
+    return bones_behind(rig, bones, dependencies) if is_posed else None
+
+
+def _onward(skeleton: StandingSkeleton, foot: int) -> list[int]:
+    """The foot, and the first few bones that go on from it in a line."""
+    onward = [foot]
+    while len(onward) < 4 and len(below := skeleton.children[onward[-1]]) == 1:
+        onward.append(below[0])
+    return onward
 
 
 def keyed_bones(
@@ -43,9 +66,7 @@ def keyed_bones(
         }
         entry |= {"control": "", "heel_control": "", "toe_control": ""}
         if not all(controls.is_free(name(bone)) for bone in path):
-            onward = [foot]
-            while len(onward) < 4 and len(below := skeleton.children[skeleton.names.index(onward[-1])]) == 1:
-                onward.append(name(below[0]))
+            onward = [name(bone) for bone in _onward(skeleton, leg.foot)]
             entry["control"] = controls.mover(onward[-1:], [root], tails, bends=[name(bone) for bone in path])
             if entry["control"] and not leg.pointed:  # a paw's control may hold only its toes rigidly
                 entry["foot"] = controls.first_carried(entry["control"], onward, root)

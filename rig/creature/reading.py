@@ -15,9 +15,11 @@ from ...locomotion.measuring import measure_creature
 from ...locomotion.parts import Parts, find_parts
 from ...maths.vectors import Array
 from ...progress import Work, run
+from ...skeleton.anatomy.roles import Role
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
-from ..controls.probing import poles_of
+from ..controls.probing import lags_of, poles_of
+from ..controls.stand_in import StandIn
 from ..scene.channels import Place
 from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
@@ -31,6 +33,7 @@ from ..settings.access import settings_of
 from ..settings.creature import LegSettings
 from ..settings.references import creature_references, remember_bone
 from .anatomy import read_anatomy
+from .evidence import body_bones
 
 
 def read_creature(scene: Scene, rig: Object) -> Creature:
@@ -38,19 +41,22 @@ def read_creature(scene: Scene, rig: Object) -> Creature:
     _check_names(rig)
     with scratch_rig(scene, rig) as copy:
         stance = copy.clip(read_skeleton(rig))
-    creature = measure_creature(
-        rig.name,
-        stance,
-        [_leg_bones(leg) for leg in settings.legs],
-        _body_bones(rig, stance.skeleton, dependencies),
-        np.array(settings.body.forward)[:, None],
-        partial(skin_points, rig),
-    )
+        creature = measure_creature(
+            rig.name,
+            stance,
+            [_leg_bones(leg) for leg in settings.legs],
+            _body_bones(rig, stance.skeleton, dependencies),
+            np.array(settings.body.forward)[:, None],
+            partial(skin_points, rig),
+        )
+        steered = [leg for leg in creature.legs if leg.control]
+        lags = iter(lags_of(copy, steered) if steered else ())
     for leg in creature.legs:
         keyed = [leg.control] if leg.control else [*leg.chain, *filter(None, [leg.carried])]
         check_free_to_turn(f"Leg '{leg.name}'", [Place(rig, bone) for bone in keyed], dependencies)
     legs = [
-        replace(leg, poles=poles_of(rig, leg.chain[1], dependencies)) if leg.control else leg for leg in creature.legs
+        replace(leg, poles=poles_of(rig, leg.chain[1], dependencies), lag=next(lags)) if leg.control else leg
+        for leg in creature.legs
     ]
     return replace(creature, legs=legs)
 
@@ -118,11 +124,30 @@ def read_clip(scene: Scene, rig: Object, creature: Creature, frames: Array, othe
     return run(reading_bones(scene, rig, creature.skeleton, frames, bones))
 
 
-def reading_bones(scene: Scene, rig: Object, skeleton: Skeleton, frames: Array, bones: Iterable[str]) -> Work[Clip]:
+def stand_in_for(scene: Scene, rig: Object, creature: Creature, parts: Parts) -> StandIn | None:
+    """For a rig that gains by one."""
+    body, above = creature.body, body_bones(creature.skeleton)
+    heads = [bone for bone, role in parts.roles.items() if role == Role.HEAD][:1]
+    seats, face, riders = {*heads, *(limb.foot for limb in parts.limbs)}, set[str](), dict[str, str]()
+    for bone, parent in above.items():
+        if parent in seats or parent in riders:
+            riders[bone] = parent
+            face |= {bone} if parent in face or parent in heads else set()
+    bones = {body.bone, body.head, *seats, *(leg.bones.toe for leg in creature.legs)}
+    bones |= {*parts.bones, *parts.outline} - set(riders)
+    return StandIn(scene, rig, creature.stance, bones, riders, face) if StandIn.suits(rig, bones) else None
+
+
+def reading_bones(
+    scene: Scene, rig: Object, skeleton: Skeleton, frames: Array, bones: Iterable[str], stand_in: StandIn | None = None
+) -> Work[Clip]:
     """Those bones alone, as Blender plays them."""
     places = {Place(rig, bone) for bone in ("", *bones)}
-    with Sampler(scene, Wanted(places), Dependencies()) as sampler:
-        motion = yield from sampler.read(frames)
+    if stand_in:
+        motion = yield from stand_in.read({place.bone for place in places}, frames)
+    else:
+        with Sampler(scene, Wanted(places), Dependencies()) as sampler:
+            motion = yield from sampler.read(frames)
     check_transforms(f"The clip of '{rig.name}'", motion, [], places)
     read = Motion(frames, {place: motion.matrices[place] for place in places})
     return read.evaluated_clip(rig, skeleton)

@@ -45,6 +45,19 @@ def read_keys(curve: FCurve | None) -> Array:
     return table
 
 
+def read_points(curve: FCurve) -> Array:
+    """(N, 2): only the keys' frames and values."""
+    points = np.empty((len(curve.keyframe_points), 2), np.float32)
+    curve.keyframe_points.foreach_get("co", points.ravel())
+    return points
+
+
+def changes(curve: FCurve) -> bool:
+    """Whether it may play more than one value."""
+    values = read_points(curve)[:, 1]
+    return bool(curve.modifiers or curve.sampled_points or (values != values[:1]).any())
+
+
 def write_keys(curve: FCurve, table: Array) -> None:
     """Make the curve's keys exactly these. `curve.update()` then recomputes automatic handles."""
     keys, first = curve.keyframe_points, 0

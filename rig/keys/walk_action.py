@@ -19,6 +19,7 @@ from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, smoothstep
 from ...skeleton.bone import Basis
 from ..controls.generators import switches_of
+from ..controls.stand_in import StandIn
 from ..scene import versions
 from ..scene.channels import Place, make_basis
 from ..scene.curves import CurveReader
@@ -77,7 +78,14 @@ class WalkKeys:
     """
 
     def __init__(
-        self, scene: Scene, rig: Object, creature: Creature, timing: tuple[int, slice, int], loops: bool, name: str = ""
+        self,
+        scene: Scene,
+        rig: Object,
+        creature: Creature,
+        timing: tuple[int, slice, int],
+        loops: bool,
+        name: str = "",
+        stand_in: StandIn | None = None,
     ) -> None:
         (count, window, first), old = timing, active_action(rig)
         self.rig, self.creature, self.settings = rig, creature, settings_of(rig).walk
@@ -91,7 +99,12 @@ class WalkKeys:
         self._stance = stance_of(self.rig)
         self._object = CurveReader(np.array([float(scene.frame_current)])).basis(Place(self.rig))
         self.poser = RigPoser(
-            scene, self.writer, creature.skeleton, first - window.start + np.arange(float(count)), self._standing
+            scene,
+            self.writer,
+            creature.skeleton,
+            first - window.start + np.arange(float(count)),
+            self._standing,
+            stand_in,
         )
 
     def __enter__(self) -> WalkKeys:

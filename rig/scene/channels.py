@@ -109,14 +109,15 @@ class PoseSnapshot:
             self.bones[name] = np.empty((len(self.names), len(at_rest)), np.float32)
             ob.pose.bones.foreach_get(name, self.bones[name].ravel())
 
-    def restore(self) -> None:
-        """A bone that was added since goes to rest."""
+    def restore(self, copy: Object | None = None) -> None:
+        """On the object, or on a `copy` of it. A bone that was added since goes to rest."""
+        ob = copy or self.ob
         for name, value in self.own.items():
-            setattr(self.ob, name, value)
+            setattr(ob, name, value)
         for name, at_rest in self._AT_REST if self.bones else ():
             values = self.bones[name]
-            if len(values) != len(self.ob.pose.bones):
+            if copy or len(values) != len(ob.pose.bones):
                 known = dict(zip(self.names, values, strict=True))
-                values = np.array([known.get(bone.name, at_rest) for bone in self.ob.pose.bones], np.float32)
-            self.ob.pose.bones.foreach_set(name, values.ravel())
-        self.ob.update_tag(refresh={"OBJECT", "DATA"} if self.bones else {"OBJECT"})
+                values = np.array([known.get(bone.name, at_rest) for bone in ob.pose.bones], np.float32)
+            ob.pose.bones.foreach_set(name, values.ravel())
+        ob.update_tag(refresh={"OBJECT", "DATA"} if self.bones else {"OBJECT"})

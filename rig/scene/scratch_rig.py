@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
@@ -16,6 +15,7 @@ from ...maths.vectors import Array
 from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.generators import switches_of
+from ..controls.slim_rig import staged_copy
 from ..settings.access import settings_of
 from .anchors import parents_anchor
 from .channels import Place
@@ -43,6 +43,13 @@ def seen_now(scene: Scene, place: Place, view: Carriage | None) -> Array:
     return view(np.array([current_frame(scene)])).inverted().matrix() @ world if view else world
 
 
+def pose_matrices(shown: Object) -> Array:
+    """(bones, 4, 4), in the armature, of an evaluated rig."""
+    matrices = np.empty((len(shown.pose.bones), 4, 4), np.float32)
+    shown.pose.bones.foreach_get("matrix", matrices.ravel())
+    return matrices.transpose(0, 2, 1)
+
+
 class ScratchRig:
     """`stance` (bones, 4, 4) is in the world."""
 
@@ -55,44 +62,48 @@ class ScratchRig:
     def _evaluate(self) -> Array:
         """(bones, 4, 4), in the armature."""
         self._layer.update()
-        bones = self.ob.evaluated_get(self._layer.depsgraph).pose.bones
-        matrices = np.empty((len(bones), 4, 4), np.float32)
-        bones.foreach_get("matrix", matrices.ravel())
-        return matrices.transpose(0, 2, 1)
+        return pose_matrices(self.ob.evaluated_get(self._layer.depsgraph))
 
     def clip(self, skeleton: Skeleton) -> Clip:
         """The stance, as a clip of one frame."""
         known = {name: Affine.of(self._in_armature[index].astype(float)) for name, index in self.index.items()}
         return Clip(skeleton, np.zeros(1), Affine.of(self.world), known=known)
 
-    def pose_with(self, bone: str, change: Matrix) -> Array:
-        """The pose while this bone is moved by `change`, in its own space."""
-        owner = self.ob.pose.bones[bone]
-        basis = owner.matrix_basis.copy()
-        owner.matrix_basis = basis @ change
+    def shift(self, bone: str, step: Array) -> Matrix:
+        """The change, in its own space, that moves a bone by a `step` (3,) in the world."""
+        own, frame = self.ob.pose.bones[bone].bone, self.stance[self.index[bone]]
+        if not own.use_local_location:
+            frame = self.stance[self.index[own.parent.name]] if own.parent else self.world
+        return Matrix.Translation(np.linalg.solve(frame[:3, :3], step).tolist())
+
+    def pose_with(self, changes: Mapping[str, Matrix]) -> Array:
+        """The pose while these bones are changed so, each in its own space."""
+        bones = self.ob.pose.bones
+        bases = {name: bones[name].matrix_basis.copy() for name in changes}
+        for name, change in changes.items():
+            bones[name].matrix_basis = bases[name] @ change
         pose = self.world @ self._evaluate()
-        owner.matrix_basis = basis
+        for name, basis in bases.items():
+            bones[name].matrix_basis = basis
         return pose
 
 
 @contextmanager
-def scratch_rig(scene: Scene, rig: Object, at_rest: bool = False) -> Iterator[ScratchRig]:
+def scratch_rig(
+    scene: Scene, rig: Object, at_rest: bool = False, only: Collection[str] | None = None
+) -> Iterator[ScratchRig]:
+    """With `only` those bones, if they are given."""
     world = seen_now(scene, Place(rig), parents_anchor(scene, Place(rig)))
-    with ExitStack() as stack:
-        stage = bpy.data.scenes.new("Surefoot stage")
-        stack.callback(bpy.data.scenes.remove, stage)
-        copy = rig.copy()
-        stack.callback(bpy.data.objects.remove, copy)
-        stage.collection.objects.link(copy)
-        copy.hide_viewport, copy.parent = False, None
+    with staged_copy(scene, rig, only) as (copy, stage):
+        copy.parent = None
         copy.constraints.clear()
         if copy.animation_data:
-            copy.animation_data.use_tweak_mode = copy.animation_data.use_nla = False
-            copy.animation_data.action = None
+            copy.animation_data.use_nla = False
         copy.matrix_world = Matrix(world.tolist())
         stance = {} if at_rest else stance_of(rig)
         for bone in copy.pose.bones:
-            bone.matrix_basis = stance.get(bone.name, Matrix())
+            if bone.matrix_basis != (basis := stance.get(bone.name, Matrix())):
+                bone.matrix_basis = basis
         for place, name, value in switches_of(copy):
             place.owner[name] = value
         yield ScratchRig(copy, stage, world)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, cast
 
 import bpy
@@ -10,15 +10,35 @@ import numpy as np
 from bpy.types import Object
 
 from ...maths.affine import IDENTITY, Affine
+from ...remembering import Remembered
 from ...skeleton.bone import Bone
 from ...skeleton.skeleton import Skeleton
 from .channels import armature_of
 
+_FLAGS = ("use_deform", "use_connect", "use_local_location", "use_inherit_rotation")
+_REST_NUMBERS = {"matrix_local": 16, "tail_local": 3, **dict.fromkeys(_FLAGS, 1)}
+_skeletons = Remembered[Skeleton]()
+
 
 def read_skeleton(rig: Object, names: Iterable[str] | None = None) -> Skeleton:
-    """All bones or, as that is far quicker, only those named, which must come parents first."""
+    """All bones or, as that is far quicker, only those named, which must come parents first.
+
+    The whole skeleton is the same object for as long as the rest pose stays the same.
+    """
     bones = armature_of(rig).bones
-    return Skeleton(map(_read_bone, bones if names is None else (bones[name] for name in names)))
+    if names is not None:
+        return Skeleton(_read_bone(bones[name]) for name in names)
+    return _skeletons.get(_rest_pose(bones), lambda: Skeleton(map(_read_bone, bones)))
+
+
+def _rest_pose(bones: bpy.types.ArmatureBones) -> Hashable:
+    """All that `_read_bone` goes by."""
+    parts: list[Hashable] = [tuple((bone.name, bone.parent and bone.parent.name, bone.inherit_scale) for bone in bones)]
+    for name, width in _REST_NUMBERS.items():
+        numbers = np.empty(len(bones) * width, bool if name.startswith("use_") else np.float32)
+        bones.foreach_get(name, numbers)
+        parts.append(numbers.tobytes())
+    return tuple(parts)
 
 
 def _read_bone(bone: bpy.types.Bone) -> Bone:

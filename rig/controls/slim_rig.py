@@ -1,0 +1,87 @@
+"""A throwaway copy of a rig that has only some of its bones. Blender evaluates every bone that a rig has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..scene.channels import Place, armature_of
+from ..scene.dependencies import Dependencies, split_path
+
+
+def bones_behind(rig: Object, bones: Iterable[str], dependencies: Dependencies) -> set[str]:
+    """These bones, and all that Blender needs to pose them."""
+    kept, pending = set[str](), set(bones) - {""}
+    while pending:
+        places = [p for p in dependencies.upstream(Place(rig, bone) for bone in ("", *pending)) if p.ob == rig]
+        more = {split_path(path)[0] for ob, path in dependencies.properties_read(places) if ob == rig}
+        for holder, constraint in (entry for place in places for entry in dependencies.constraints(place)):
+            more |= {holder, *(bone for target in _bendy_targets(rig, constraint) for bone in _handles(rig, target))}
+        kept |= {place.bone for place in places} - {""}
+        pending = {bone for bone in more - kept if bone in rig.pose.bones}
+    return kept
+
+
+def _bendy_targets(rig: Object, constraint: Any) -> list[str]:
+    entries = [constraint] if getattr(constraint, "use_bbone_shape", False) else getattr(constraint, "targets", ())
+    names = [entry.subtarget for entry in entries if entry.target == rig and entry.subtarget in rig.pose.bones]
+    return [name for name in names if armature_of(rig).bones[name].bbone_segments > 1]
+
+
+def _handles(rig: Object, name: str) -> list[str]:
+    bone = armature_of(rig).bones[name]
+    handles = [bone.bbone_custom_handle_start, bone.bbone_custom_handle_end, *bone.children]
+    return [handle.name for handle in handles if handle]
+
+
+@contextmanager
+def staged_copy(scene: Scene, rig: Object, only: Collection[str] | None = None) -> Iterator[tuple[Object, Scene]]:
+    """The copy plays no action, and is alone in a scene of its own. `only` must have all the bones behind its own."""
+    with ExitStack() as stack:
+        stage = bpy.data.scenes.new("Surefoot stage")
+        stack.callback(bpy.data.scenes.remove, stage)
+        stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+        stage.frame_current, stage.frame_subframe = scene.frame_current, scene.frame_subframe
+        copy, made = rig.copy(), list[Any]()
+        stack.callback(bpy.data.batch_remove, made)
+        made.append(copy)
+        stage.collection.objects.link(copy)
+        copy.hide_viewport = False
+        if data := copy.animation_data:
+            data.use_tweak_mode, data.action = False, None
+            for track in [track for track in data.nla_tracks if track.mute]:
+                data.nla_tracks.remove(track)
+        if only is not None:
+            made.append(armature_of(rig).copy())
+            for block in made:
+                block.make_local(clear_liboverride=True)
+            copy.data = made[-1]
+            _cut_down(copy, rig, stage, only)
+        yield copy, stage
+
+
+def _cut_down(copy: Object, rig: Object, stage: Scene, kept: Collection[str]) -> None:
+    for data in filter(None, (copy.animation_data, armature_of(copy).animation_data)):
+        for curve in list(data.drivers):
+            if (bone := split_path(curve.data_path)[0]) and bone not in kept:
+                data.drivers.remove(curve)
+                continue
+            for target in (target for variable in curve.driver.variables for target in variable.targets):
+                if target.id in (rig, rig.data):
+                    target.id = copy if target.id == rig else copy.data
+    layer = stage.view_layers[0]
+    layer.objects.active = copy
+    with bpy.context.temp_override(scene=stage, view_layer=layer, active_object=copy, object=copy):
+        bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            bones = armature_of(copy).edit_bones
+            for gone in [own for own in bones if own.name not in kept]:
+                bones.remove(gone)
+        finally:
+            bpy.ops.object.mode_set(mode="OBJECT")
+    for own in copy.pose.bones:
+        own.custom_shape = None
