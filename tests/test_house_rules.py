@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # From the bottom up. Each may import those before it.
 LAYERS = [
-    *("errors", "progress", "maths", "solvers", "skeleton", "locomotion"),
+    *("errors", "progress", "remembering", "maths", "solvers", "skeleton", "locomotion"),
     *("rig", "examples", "jobs", "api", "files", "cli", "operators", "panels"),
 ]
 ENTRY_POINTS = ["__init__", "__main__", "registration"]

@@ -219,7 +219,8 @@ class RigPoser(Poser):
     def set(self, bone: str, *, location: Array | None = None, rotation: Array | None = None) -> None:
         place, motion = Place(self._rig, bone), self._reader.motion
         given = {name: part for name, part in (("location", location), ("rotation", rotation)) if part is not None}
-        old, is_moved = self.basis(bone), np.zeros(len(self.frames), bool)
+        # Until a property is first set, Blender may play it otherwise than it starts here.
+        old, is_moved = self.basis(bone), np.full(len(self.frames), any((place, n) not in self._changed for n in given))
         for name, part in given.items():
             change = np.abs(part - getattr(old, name))
             is_moved |= change.reshape(-1, change.shape[-1]).max(0) > _UNMOVED * max(np.abs(part).max(), 1e-3)
