@@ -8,6 +8,8 @@ from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
 from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
 from .jobs.drag import DragReport, drag
+from .jobs.editing.results import clear_results
+from .jobs.editing.shots import remove_shot, use_shot
 from .jobs.examples import EXAMPLES, add_example
 from .jobs.feet.check_feet import FeetReport, check_feet
 from .jobs.feet.contacts import add_body_contact, add_contact, remove_body_contact, remove_contact
@@ -60,6 +62,7 @@ __all__ = [
     "bake_holds",
     "check_feet",
     "clear_pins",
+    "clear_results",
     "copy_limits",
     "detect_legs",
     "drag",
@@ -80,6 +83,7 @@ __all__ = [
     "remove_keep_out",
     "remove_leg",
     "remove_mark",
+    "remove_shot",
     "reset_footprints",
     "revert_bake",
     "set_role",
@@ -89,6 +93,7 @@ __all__ = [
     "solve_and_key",
     "toggle_pin",
     "use_preset",
+    "use_shot",
     "walk",
     "walk_crowd",
     "walk_set",

@@ -48,6 +48,10 @@ class Code(StrEnum):
     CURVE_BLOCKS = auto()
     ACTION_COPIED = auto()
     EDITS_KEPT = auto()
+    EDITS_LOST = auto()
+    SHOTS_APART = auto()
+    START_MOVED = auto()
+    CYCLES_UNROLLED = auto()
 
     # Creatures, ground and routes
     NO_LEGS = auto()

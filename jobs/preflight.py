@@ -5,6 +5,7 @@ from __future__ import annotations
 from bpy.types import Object
 
 from ..errors import Code, SurefootError
+from ..rig.editing.litter import unpark_contacts
 from ..rig.keys.writer import check_writable
 from ..rig.scene.channels import armature_of
 from ..rig.scene.checks import check_time
@@ -24,6 +25,8 @@ def preflight(rig: Object, *, uses_frames: bool = False, writes_keys: bool = Fal
     if writes_keys:
         check_writable(rig)
     bring_up_to_date(rig, thorough=uses_frames or writes_keys)
+    if uses_frames:
+        unpark_contacts(rig)
 
 
 def check_armature(rig: Object | None) -> None:

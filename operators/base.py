@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, Operator
 
 from ..api import Report, SurefootError
@@ -61,6 +62,16 @@ class Job(Operator):
         for warning in report.warnings:
             self.report({"WARNING"}, warning)
         return {"FINISHED"}
+
+
+class Replacing:
+    """For an operator that makes a new result. The panel's buttons turn `replace` on."""
+
+    replace: BoolProperty(
+        name="Replace",
+        description="Let the last result make way for the new one, unless it was edited or renamed",
+        options={"SKIP_SAVE"},
+    )
 
 
 class LongJob(Job):

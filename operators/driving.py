@@ -69,7 +69,7 @@ class SUREFOOT_OT_drive(Interactive):
     def follow(self, context: Context, event: Event) -> set[str]:
         if event.type in ("RET", "NUMPAD_ENTER") and event.value == "PRESS":
             self._over = True
-            return self.done(self._drive.finish())
+            return self.done(self._drive.finish(replaces=True))
         if event.type in _NAVIGATION:
             return {"PASS_THROUGH"}
         if event.type in _STEERING:

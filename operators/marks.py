@@ -8,7 +8,7 @@ from ..jobs.feet.footprints import changing_steps
 from ..progress import Work
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_footprint, focused_rig
-from .base import Job, LongJob
+from .base import Job, LongJob, Replacing
 from .interactive import INTERNAL, Interactive, confirms, line_of_sight, pointer_of
 
 
@@ -79,7 +79,7 @@ class SUREFOOT_OT_drag_mark(Interactive):
         return {"FINISHED"} if confirms(event) else {"RUNNING_MODAL"}
 
 
-class FootprintJob(LongJob):
+class FootprintJob(Replacing, LongJob):
     @classmethod
     def obstacle(cls, rig: Object) -> str:
         return "" if focused_footprint(rig) else "Click a footprint in the viewport"
@@ -92,7 +92,7 @@ class SUREFOOT_OT_add_footprint(FootprintJob):
     bl_label = "Add Step"
 
     def work(self, rig: Object) -> Work[api.Report]:
-        return changing_steps(rig, None, 1)
+        return changing_steps(rig, None, 1, self.replace)
 
 
 class SUREFOOT_OT_remove_footprint(FootprintJob):
@@ -102,7 +102,7 @@ class SUREFOOT_OT_remove_footprint(FootprintJob):
     bl_label = "Remove Step"
 
     def work(self, rig: Object) -> Work[api.Report]:
-        return changing_steps(rig, None, -1)
+        return changing_steps(rig, None, -1, self.replace)
 
 
 class SUREFOOT_OT_reset_footprints(Job):

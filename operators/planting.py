@@ -9,7 +9,7 @@ from ..progress import Work
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import Bearer
-from .base import Job, LongJob
+from .base import Job, LongJob, Replacing
 from .creature import LegJob
 
 
@@ -19,7 +19,7 @@ class ClipJob(Job):
         return "" if active_action(rig) else f"'{rig.name}' plays no action. Give it the clip in the Action editor"
 
 
-class SUREFOOT_OT_plant(ClipJob, LongJob):
+class SUREFOOT_OT_plant(Replacing, ClipJob, LongJob):
     """Fix the clip's feet to the ground, in a new action. Planting again starts from the source"""
 
     bl_idname = "surefoot.plant"
@@ -30,7 +30,7 @@ class SUREFOOT_OT_plant(ClipJob, LongJob):
     )
 
     def work(self, rig: Object) -> Work[api.Report]:
-        return planting(rig, self.find_again)
+        return planting(rig, self.find_again, self.replace)
 
 
 class SUREFOOT_OT_check_feet(ClipJob):

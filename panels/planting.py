@@ -37,7 +37,7 @@ class SUREFOOT_PT_plant(Closed, RigPanel):
         fields(layout, settings, "ground", "ground_collection", "path", "travel")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
-        buttons.operator("surefoot.plant").find_again = False
+        buttons.operator("surefoot.plant").replace = True
         buttons.operator("surefoot.check_feet")
         for line in settings.last_result.splitlines():
             paragraph(layout, context, line, "INFO")
@@ -64,7 +64,8 @@ class SUREFOOT_PT_plant_contacts(PlantPanel):
         layout.prop(settings.plant, "show_contacts")
         layout.template_list("SUREFOOT_UL_legs", "planted", settings, "legs", settings, "active_leg", rows=2)
         buttons = self.draw_contacts(rig, leg, body=False)
-        buttons.operator("surefoot.plant", text="", icon="FILE_REFRESH").find_again = True
+        again = buttons.operator("surefoot.plant", text="", icon="FILE_REFRESH")
+        again.find_again = again.replace = True
         layout.label(text="Hands, elbows, knees and hips:")
         self.draw_contacts(rig, settings.body, body=True)
 
@@ -90,7 +91,8 @@ class SUREFOOT_PT_plant_output(PlantPanel):
         layout.prop(settings, "use_range")
         fields(layout, settings, "frame_start", "frame_end", "blend_frames", align=True).active = settings.use_range
         fields(layout, settings, "use_arrive", "frame_arrive").active = bool(settings.path)
-        fields(layout, settings, "smooth", "mark_footfalls", "as_layer")
+        fields(layout, settings, "smooth", "reduce", "keep_edits", "mark_footfalls", "as_layer")
+        layout.operator("surefoot.clear_results", icon="TRASH")
 
 
 CLASSES = (SUREFOOT_UL_contacts, SUREFOOT_PT_plant, SUREFOOT_PT_plant_contacts, SUREFOOT_PT_plant_output)

@@ -8,7 +8,9 @@ from bpy.types import Context, Object, Panel, UILayout, UIList
 from ..jobs.report import length_text
 from ..operators.presets import PRESET_FOLDER
 from ..operators.walking import crowd_with
+from ..rig.editing.shots import current_shot, frames_of, listed_shots
 from ..rig.overlays.marks import mark_text
+from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_footprint, focused_rig
 from ..rig.settings.locomotion import WalkSettings
@@ -62,10 +64,13 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
         crowd = len(crowd_with(context, rig))
-        buttons.operator("surefoot.walk", text=f"Walk {crowd}" if crowd > 1 else "Walk")
-        buttons.operator("surefoot.walk_set")
+        buttons.operator("surefoot.walk", text=f"Walk {crowd}" if crowd > 1 else "Walk").replace = True
+        buttons.operator("surefoot.walk_set").replace = True
         if settings.last_result:
             paragraph(layout, context, settings.last_result, "INFO")
+        if follows and settings.travel != "HIPS" and any(leg.control for leg in settings_of(rig).legs):
+            paragraph(layout, context, "To polish this rig's curves, travel on the Hips: planted feet then stay flat.")
+            layout.prop_enum(settings, "travel", "HIPS", text="Travel on the Hips")
         if settings_of(rig).body.doubts:
             paragraph(layout, context, "Check the Creature panel: something there is a guess.", "ERROR")
 
@@ -109,8 +114,8 @@ class SUREFOOT_PT_walk_footprints(WalkPanel):
         elif entry.step:
             layout.prop(entry, "frame")
         buttons = layout.row(align=True)
-        buttons.operator("surefoot.add_footprint")
-        buttons.operator("surefoot.remove_footprint")
+        buttons.operator("surefoot.add_footprint").replace = True
+        buttons.operator("surefoot.remove_footprint").replace = True
         layout.operator("surefoot.reset_footprints")
 
 
@@ -149,10 +154,19 @@ class SUREFOOT_PT_walk_output(WalkPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
-        fields(layout, settings, "travel", "mark_footfalls")
-        layout.prop(settings, "keep_edits", text="Keep Edits")
+        fields(layout, settings, "travel", "reduce", "keep_edits", "mark_footfalls")
         layout.prop(settings, "use_timing")
         fields(layout, settings, "frame_leave", "frame_arrive", "blend_frames", align=True).active = settings.use_timing
+        action, shots = active_action(rig), layout.column(align=True)
+        for entry in listed_shots(action) if action and settings_of(action).is_shot else ():
+            row, number = shots.row(align=True), entry["number"]
+            text = "Shot {}: {:g}-{:g}".format(number, *frames_of(entry["settings"], entry["span"]))
+            row.operator(
+                "surefoot.use_shot", text=text, translate=False, depress=number == current_shot(action)
+            ).shot = number
+            removal = row.operator("surefoot.remove_shot", text="", icon="X")
+            removal.shot, removal.replace = number, True
+        layout.operator("surefoot.clear_results", icon="TRASH")
 
 
 CLASSES = (

@@ -37,7 +37,9 @@ class Poser(ABC):
     def world(self, bone: str) -> Affine: ...
 
     @abstractmethod
-    def set(self, bone: str, *, location: Array | None = None, rotation: Array | None = None) -> None:
+    def set(
+        self, bone: str, *, location: Array | None = None, rotation: Array | None = None, scale: Array | None = None
+    ) -> None:
         """Change those parts of a bone's basis that are given."""
 
     @abstractmethod

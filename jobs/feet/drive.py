@@ -94,7 +94,7 @@ class Drive:
         self._preview.restore()
         self._stack.__exit__(_Abandoned, _Abandoned(), None)
 
-    def finish(self) -> WalkReport:
+    def finish(self, replaces: bool = False) -> WalkReport:
         """Come to a stop, and bake. If the walk refuses, all is as it was before the drive."""
         self._preview.restore()
         with self._stack:
@@ -104,7 +104,7 @@ class Drive:
                 self.advance(0, 0)
             self.advance(0, 0, int(self.driver.pace.period))
             with _leading(self.scene, self.rig, self.driver.course, self.driver.pace.build.size):
-                report = walk(self.rig)
+                report = walk(self.rig, replace=replaces)
         return replace(report, warnings=(*self._warnings, *report.warnings))
 
 

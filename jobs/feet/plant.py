@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object
 
@@ -15,6 +16,7 @@ from ...locomotion.contacts.footholds import Setting
 from ...locomotion.contacts.merging import merged, with_edits
 from ...locomotion.faults import Stage
 from ...locomotion.fit.problem import TRUNK
+from ...locomotion.followers import follow_ends
 from ...locomotion.ground.carriage import Carriage
 from ...locomotion.loops import CLOSED
 from ...locomotion.planting import plant_clip
@@ -25,6 +27,8 @@ from ...progress import Work, part, run
 from ...rig.controls.generators import check_legs_follow_controls
 from ...rig.creature.reading import read_creature
 from ...rig.creature.root_bone import added_root
+from ...rig.editing.baseline import note_baseline
+from ...rig.editing.polish import Polish, restore_stills
 from ...rig.keys.active_clip import Repeat, digest
 from ...rig.keys.planted_action import eased_range, writing_planted
 from ...rig.keys.results import made_by, mark, playing
@@ -37,25 +41,35 @@ from ...rig.settings.access import settings_of
 from ...rig.settings.contacts import bearers, has_belt, store_belt, store_contacts, stored_contacts
 from ...rig.settings.references import curves_of_renamed_bones, follow_renames_in_clip, remember_bone
 from ..creature import check_travel, creature_of
+from ..editing.carrying import Carried
+from ..editing.history import plant_polish, save_plant_polish
+from ..editing.plant_polish import carry_into_plant
+from ..editing.results import make_way
 from ..parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
 from ..parts.inspecting import in_own_lap, inspecting, own_lap
 from ..parts.placing import Layout, balance_of, laying_out
 from ..parts.plant_keys import posing
-from ..parts.plant_request import is_partly, source_of, timing_settings
+from ..parts.plant_request import Played, is_partly, source_of, timing_settings
 from ..parts.subject import Subject
 from ..parts.survey import clip_frames
 from ..parts.viewing import viewed
 from ..preflight import preflight
 from ..report import count_text, frames_text
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
+from .reducing import reducing
 
 
 @dataclass(frozen=True)
 class PlantReport(FeetReport):
-    """`before` is measured on the source and `footing` on the result. `unreached` are frames with a foot short."""
+    """`before` is measured on the source and `footing` on the result. `unreached` are frames with a foot short.
+
+    `carried` and `not_carried` tell of the animator's edits.
+    """
 
     before: Footing = field(default_factory=Footing)
     unreached: tuple[int, ...] = ()
+    carried: tuple[str, ...] = ()
+    not_carried: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,17 +85,21 @@ class _Fitted:
     unreached: tuple[int, ...]
     digest: str
     view: Carriage | None
+    carried: Carried
 
 
-def plant(rig: Object, *, find_again: bool = False, progress: Callable[[float], object] | None = None) -> PlantReport:
+def plant(
+    rig: Object, *, find_again: bool = False, replace: bool = False, progress: Callable[[float], object] | None = None
+) -> PlantReport:
     """Fix the active clip to the ground, in a new action, as `rig.surefoot.plant` describes.
 
     Planting a result again starts from its source, and uses its contacts as edited; `find_again` finds them anew.
+    With `replace`, the last result makes way, unless it was edited or renamed.
     """
-    return run(planting(rig, find_again), progress)
+    return run(planting(rig, find_again, replace), progress)
 
 
-def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
+def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> Work[PlantReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     current, settings = (needs_action(rig), versions.slot_handle(rig)), settings_of(rig).plant
     source, again = source_of(rig, current), made_by(current[0]) == "PLANT"
@@ -90,12 +108,19 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         stored = [stored_contacts(bearer, current[0]) for bearer in bearers(rig)]
         check_contacts(subject.creature, stored)
         base = current if again and (partly or settings.use_range) else source
+        polish = plant_polish(rig)
         # Single legs are planted under the body as it is now.
         with playing(rig, *(base if partly else source)), KeyWriter(rig, "COPY") as scratch:
             if curves_of_renamed_bones(rig):
                 scratch.begin()
                 follow_renames_in_clip(rig)
-            work = _fitting(subject, scratch, current[0], [own * (not find_again) for own in stored], partly, warnings)
+            if polish and not partly:
+                scratch.begin()
+                restore_stills(rig, polish)
+            known = [own * (not find_again) for own in stored]
+            work = _fitting(
+                subject, scratch, current[0], known, polish if settings.keep_edits or partly else None, partly, warnings
+            )
             fitted = yield from part(work, 0, 0.7)
             scratch.discard()
         if fitted is None:
@@ -108,15 +133,33 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
         kept = [
             merged(*pair, frames[share == 1], frames[share > 0]) for pair in zip(fitted.contacts, older, strict=True)
         ]
-        with playing(rig, *base), writing_planted(rig, source, fitted.tracks, share, fitted.repeat) as writing:
+        carried, copies = fitted.carried, base is not current
+        with (
+            playing(rig, *base),
+            writing_planted(rig, source, fitted.tracks, share, fitted.repeat, carried.paths) as writing,
+        ):
             action = yield from part(writing, 0.7, 0.8)
             fitted.tracks.clear()
-            after = yield from part(inspecting(replace(subject, view=fitted.view), frames, kept, fitted.stage), 0.8, 1)
+            if polish is not None and copies:
+                restore_stills(rig, polish)
+                had = {own.name for own in action.pose_markers} | set(settings_of(rig).legs.keys())
+                markers = [(own.name, own.frame) for own in current[0].pose_markers if own.name not in had]
+                carried.copy_into(rig, markers * settings.keep_edits)
+            if settings.reduce:
+                changed_on = frames[share > 0]
+                span = (changed_on[0], changed_on[-1]) if share.min() < 1 else (-np.inf, np.inf)
+                yield from part(reducing(subject, frames, kept, settings.reduce, span), 0.8, 0.85)
+            after = yield from part(inspecting(replace(subject, view=fitted.view), frames, kept, fitted.stage), 0.85, 1)
         mark(action, "PLANT", *source)
         if settings.mark_footfalls:
             mark_landings(action, after)
         store_belt(action, frames, fitted.stage.belt)
         settings_of(action).planted_with = settings_of(current[0]).planted_with if partly and again else fitted.digest
+        save_plant_polish(action, carried.polish)
+        note_baseline(rig, carried.curves if copies or polish is None else polish.curves)
+        warnings += carried.notices(current[0].name)
+        earlier = [current[0]] if again else _planted_from(source)
+        make_way(action, earlier * (not carried.lost), replaces)
         for bearer, own in zip(bearers(rig), kept, strict=True):
             store_contacts(bearer, action, own)
         for bone in rig.pose.bones:
@@ -127,7 +170,15 @@ def planting(rig: Object, find_again: bool = False) -> Work[PlantReport]:
     settings.last_result = f"Before: {fitted.before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
     return PlantReport(
-        summary.replace("\n", ". "), (), tuple(warnings), action.name, after, fitted.before, fitted.unreached
+        summary.replace("\n", ". "),
+        (),
+        tuple(warnings),
+        action.name,
+        after,
+        fitted.before,
+        fitted.unreached,
+        carried.names,
+        carried.lost,
     )
 
 
@@ -136,6 +187,7 @@ def _fitting(
     scratch: KeyWriter,
     current: Action,
     stored: list[list[Contact]],
+    polish: Polish | None,
     partly: bool,
     notes: list[Notice],
 ) -> Work[_Fitted | None]:
@@ -173,10 +225,13 @@ def _fitting(
     fitting = plant_clip((creature, subject.parts), layout.survey.clip, chosen, setting, laps.own, poser.limit)
     planted = yield from part(fitting, 0.3, 0.85)
     gaps = yield from part(posing(subject, poser, layout, setting, planted, None if partly else travel), 0.85, 1)
+    stage = after_source(stage, subject, own_lap(layout.survey), setting.lean is None and _can_loop(layout, stage))
+    carried = carry_into_plant(subject, poser, polish, layout, planted.contacts, stage)
+    if carried.polish.offsets and not partly:
+        follow_ends(poser, creature, {bone: own_lap(layout.survey).track(bone) for bone in layout.survey.clip.known})
+    gaps = np.maximum(gaps.max(0), carried.gaps)
 
-    unreached = tuple(
-        np.unique(np.rint(laps.frames[(gaps > 1e-3 * subject.size).any(0) & (share > 0)])).astype(int).tolist()
-    )
+    unreached = tuple(np.unique(np.rint(laps.frames[(gaps > 1e-3 * subject.size) & (share > 0)])).astype(int).tolist())
     if unreached:
         notes.append(Notice(f"A foot of '{rig.name}' is out of reach on {frames_text(unreached)}", Code.OUT_OF_REACH))
     lands = [[at for at in own if laps.own.start <= at < laps.own.stop] for own in (planted.missing, planted.steep)]
@@ -191,16 +246,22 @@ def _fitting(
     tracks = {(track.place, track.name): track for track in (*layout.played, *poser.tracks())}
     held = [planted.contacts.get(index) for index in (*range(len(creature.legs)), TRUNK)]
     return _Fitted(
-        list(tracks.values()),
+        [own for own in tracks.values() if own.place.path(own.property_name) not in carried.paths],
         share,
         layout.cycle.repeat if layout.cycle else None,
         [None if own is None else laps.on_frames(own) for own in held],
-        after_source(stage, subject, own_lap(layout.survey), setting.lean is None and _can_loop(layout, stage)),
+        stage,
         before,
         unreached,
         known,
         seen.view,
+        carried,
     )
+
+
+def _planted_from(source: Played) -> list[Action]:
+    found = [own for own in bpy.data.actions if made_by(own) == "PLANT"]
+    return [own for own in found if (settings_of(own).source, settings_of(own).source_slot) == source]
 
 
 def _can_loop(layout: Layout, stage: Stage) -> bool:

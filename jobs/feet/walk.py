@@ -21,6 +21,8 @@ from ...rig.scene.evaluation import layer_of
 from ...rig.settings.access import settings_of
 from ...rig.settings.presets import MANNER, PRESETS
 from ..creature import creature_of
+from ..editing.results import make_way
+from ..editing.walk_result import WalkResult, walk_result
 from ..parts.footing import Footing
 from ..parts.frames import check_legged_size
 from ..parts.itinerary import read_cycle, read_pace
@@ -40,6 +42,7 @@ class WalkReport(Report):
     """Lengths are in world units; `speed` is the top speed, a second.
 
     `unreached` are frames with a foot short, and `jumps` those on which it leaves the ground.
+    `carried` and `not_carried` tell of the animator's edits. `shot` is its number among the walks in its action.
     """
 
     frame_start: int = 0
@@ -50,6 +53,9 @@ class WalkReport(Report):
     footing: Footing = field(default_factory=Footing)
     unreached: tuple[int, ...] = ()
     jumps: tuple[int, ...] = ()
+    carried: tuple[str, ...] = ()
+    not_carried: tuple[str, ...] = ()
+    shot: int = 1
 
     @property
     def worst_slide(self) -> float:
@@ -67,24 +73,29 @@ class CrowdReport(Report):
     walks: tuple[WalkReport, ...] = ()
 
 
-def walk(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkReport:
-    """Bake the walk that `rig.surefoot.walk` describes into a new action. Legs are found first if there are none."""
-    return run(walking(rig), progress)
+def walk(rig: Object, *, replace: bool = False, progress: Callable[[float], object] | None = None) -> WalkReport:
+    """Bake the walk that `rig.surefoot.walk` describes into a new action. Legs are found first if there are none.
+
+    With `replace`, the last result makes way for it, unless that was edited or renamed.
+    """
+    return run(walking(rig, replace), progress)
 
 
-def walk_crowd(rigs: Sequence[Object], *, progress: Callable[[float], object] | None = None) -> CrowdReport:
+def walk_crowd(
+    rigs: Sequence[Object], *, replace: bool = False, progress: Callable[[float], object] | None = None
+) -> CrowdReport:
     """Bake the walk of each of these armatures, out of step with the others. Either all are baked, or none."""
-    return run(walking_crowd(rigs), progress)
+    return run(walking_crowd(rigs, replace), progress)
 
 
-def walking(rig: Object) -> Work[WalkReport]:
-    return (yield from _walking([rig]))[0]
+def walking(rig: Object, replaces: bool = False) -> Work[WalkReport]:
+    return (yield from _walking([rig], replaces))[0]
 
 
-def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
+def walking_crowd(rigs: Sequence[Object], replaces: bool = False) -> Work[CrowdReport]:
     if not (rigs := list(dict.fromkeys([rigs] if isinstance(rigs, Object) else rigs))):
         raise SurefootError("There is no armature to walk. Select some, each with a Path.", Code.NOTHING_SELECTED)
-    walks = yield from _walking(rigs)
+    walks = yield from _walking(rigs, replaces)
     lines = [f"Walked {count_text(len(rigs), 'armature')}", *(f"  {own.summary}" for own in walks)]
     warnings = [
         Notice(f"{rig.name}: {notice}", notice.code)
@@ -94,10 +105,10 @@ def walking_crowd(rigs: Sequence[Object]) -> Work[CrowdReport]:
     return CrowdReport("\n".join(lines), (), tuple(warnings), walks[0].action, tuple(walks))
 
 
-def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
+def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
     for rig in rigs:
         preflight(rig, uses_frames=True, writes_keys=True)
-    grounds, done = dict[Scene, Grounds](), list[tuple[Subject, Pace, Journey, Baked, list[Notice]]]()
+    grounds, done = dict[Scene, Grounds](), list[tuple[WalkResult, Pace, Journey, Baked, list[Notice]]]()
     staggers = _staggers(rigs)
     with ExitStack() as stack:
         for order, rig in enumerate(rigs):
@@ -107,21 +118,23 @@ def _walking(rigs: list[Object]) -> Work[list[WalkReport]]:
             pace = read_pace(scene, rig, standing(creature.build))
             # Every plan has about eight cycles to spare, besides the frames that are kept.
             check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
-            stagger = 0.0
+            stagger, result = 0.0, stack.enter_context(walk_result(subject))
             if settings_of(rig).walk.cycle == "NONE":
                 stagger = staggers[rig]
                 pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
                 ground = grounds.setdefault(scene, Grounds(scene, rigs))
-                journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period))
+                journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period), result.acting)
             else:
                 journey = on_a_level_floor(subject, pace, read_cycle(scene, rig, creature, pace))
-            work = baking_walk(subject, pace, journey, stack, stagger=stagger)
+            work = baking_walk(subject, pace, journey, result, stagger)
             baked = yield from part(work, order / len(rigs), (order + 1) / len(rigs))
-            done.append((subject, pace, journey, baked, warnings))
-    end = {subject.scene: subject.scene.frame_end for subject, *_ in done}
+            done.append((result, pace, journey, baked, warnings))
+    end = {result.subject.scene: result.subject.scene.frame_end for result, *_ in done}
+    for result, _, _, baked, _ in done:
+        make_way(baked.action, result.outdated(baked.carried), replaces)
     for rig, stagger in staggers.items():
         settings_of(rig).walk.stagger = stagger
-    return [_finished(*own, end[own[0].scene]) for own in done]
+    return [_finished(*own, end[own[0].subject.scene]) for own in done]
 
 
 def _staggers(rigs: list[Object]) -> dict[Object, float]:
@@ -132,9 +145,10 @@ def _staggers(rigs: list[Object]) -> dict[Object, float]:
 
 
 def _finished(
-    subject: Subject, pace: Pace, journey: Journey, baked: Baked, warnings: list[Notice], end: int
+    result: WalkResult, pace: Pace, journey: Journey, baked: Baked, warnings: list[Notice], end: int
 ) -> WalkReport:
     """Stores all that goes with the action. `end` is the scene's last frame, as it was."""
+    subject, history = result.subject, result.history
     scene, rig, settings, way = subject.scene, subject.rig, settings_of(subject.rig).walk, journey.way
     baked.store_contacts(rig)
     trail = Trail(
@@ -143,7 +157,9 @@ def _finished(
         way.terrain.first,
         way.view,
     )
-    markers = show_footprints(scene, rig, trail, baked.edits, baked.window.stop)
+    markers = show_footprints(
+        scene, rig, trail, baked.edits, baked.window.stop, history.number, [own.number for own in history.kept]
+    )
     if markers and journey.anchor and journey.anchored:
         layer_of(scene).update()
         carry_along(scene, markers, journey.anchored, journey.anchor)
@@ -172,6 +188,9 @@ def _finished(
         footing=baked.footing,
         unreached=baked.unreached,
         jumps=jumps,
+        carried=baked.carried.names,
+        not_carried=baked.carried.lost,
+        shot=history.number,
     )
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -13,9 +14,12 @@ from ...errors import Notice
 from ...locomotion.build import standing
 from ...locomotion.gait.moves import Move, game_moves
 from ...progress import Work, part, run
+from ...rig.editing.shots import is_of_a_set
 from ...rig.keys.walk_action import several_walks
 from ...rig.settings.access import settings_of
 from ..creature import creature_of
+from ..editing.results import make_way
+from ..editing.walk_result import walk_result
 from ..parts.footing import Footing
 from ..parts.itinerary import cycle_of, read_pace
 from ..parts.journey import on_a_level_floor
@@ -44,15 +48,16 @@ class WalkSetReport(WalkReport):
     cycles: tuple[GameCycle, ...] = ()
 
 
-def walk_set(rig: Object, *, progress: Callable[[float], object] | None = None) -> WalkSetReport:
+def walk_set(rig: Object, *, replace: bool = False, progress: Callable[[float], object] | None = None) -> WalkSetReport:
     """Bake an action each for idling, walking, running, backing, strafing and turning on the spot.
 
     They are in place, unless `rig.surefoot.walk.cycle` is "ROOT_MOTION". The rig is left playing the walk.
+    With `replace`, those of its last set make way, unless they were edited or renamed.
     """
-    return run(baking_set(rig), progress)
+    return run(baking_set(rig, replace), progress)
 
 
-def baking_set(rig: Object) -> Work[WalkSetReport]:
+def baking_set(rig: Object, replaces: bool = False) -> Work[WalkSetReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
         settings = settings_of(rig).walk
@@ -63,12 +68,17 @@ def baking_set(rig: Object) -> Work[WalkSetReport]:
         }
         with several_walks(rig) as actions:
             for order, (name, trip) in enumerate(trips.items()):
-                with ExitStack() as stack:
-                    journey = on_a_level_floor(subject, moves[name].pace, trip)
-                    work = baking_walk(subject, moves[name].pace, journey, stack, f"{rig.name} {name}")
+                with walk_result(subject, f"{rig.name} {name}") as result:
+                    work = baking_walk(
+                        subject, moves[name].pace, on_a_level_floor(subject, moves[name].pace, trip), result
+                    )
                     baked[name] = yield from part(work, order / len(trips), (order + 1) / len(trips))
-                baked[name].store_contacts(rig)
                 actions.append(baked[name].action)
+    for name, own in baked.items():
+        like = re.compile(re.escape(f"{rig.name} {name}") + r"(\.\d+)?")
+        sets = [old for old in bpy.data.actions if like.fullmatch(old.name) and is_of_a_set(old)]
+        make_way(own.action, sets, replaces)
+        own.store_contacts(rig)
     warnings += [Notice(f"{name}: {notice}", notice.code) for name, own in baked.items() for notice in own.warnings]
     faults = sorted((fault for own in baked.values() for fault in own.footing.faults), key=lambda fault: -fault.amount)
     walk = baked["Walk"]

@@ -27,6 +27,7 @@ from ...rig.scene.anchors import anchor_of, parents_anchor
 from ...rig.scene.channels import Place
 from ...rig.scene.dependencies import Dependencies
 from ...rig.settings.access import settings_of
+from ..editing.acting import Acting
 from .frames import check_legged_size
 from .itinerary import Itinerary, follow_leader, path_points, read_pace, read_route, timing_of
 from .marks import Cue, amounts_along, places_of, read_cues
@@ -67,8 +68,10 @@ def on_a_level_floor(subject: Subject, pace: Pace, trip: Itinerary) -> Journey:
     return Journey(trip, way, amounts, Circumstances(), parents_anchor(subject.scene, Place(subject.rig)))
 
 
-def read_journey(subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0) -> Journey:
-    """One along a path sets off `delay` frames late."""
+def read_journey(
+    subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0, acting: Acting | None = None
+) -> Journey:
+    """One along a path sets off `delay` frames late. A shot starts from where the `acting` has the creature."""
     scene, rig, settings = subject.scene, subject.rig, settings_of(subject.rig).walk
     if not settings.leader and not settings.path:
         raise SurefootError(
@@ -76,6 +79,7 @@ def read_journey(subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0)
         )
     anchored, anchor = _anchor(subject)
     (first, frames), margin = timing_of(scene, rig), int(4 * pace.period) + 4
+    margin = max(margin, int(2 * pace.period) + acting.blend) if acting else margin
     cues, notes = read_cues(rig)[: 1 if settings.leader else None], list[Notice]()
 
     def terrain_at(height: float) -> Terrain:
@@ -90,7 +94,7 @@ def read_journey(subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0)
         frames = frames or scene.frame_end - first
         check_legged_size(rig, subject.creature, frames)
         led, heights = follow_leader(scene, rig, first + np.arange(frames + margin + 1.0), 0.3 * pace.period, anchor)
-        course = led.padded(margin, 0)
+        course = (acting.after_leader(led, anchor, pace.period) if acting else led).padded(margin, 0)
         which, cruise = np.zeros(len(course.yaw), int), peak(norm(course.velocity), 0.5 * pace.period)
         wish = Wish(course, [pace], which, cruise, slice(margin, len(which)), np.pad(heights, (margin, 0), "edge"))
         way = _found(subject, scout(wish, terrain_at(float(heights[0]))))
@@ -107,9 +111,14 @@ def read_journey(subject: Subject, pace: Pace, grounds: Grounds, delay: int = 0)
         unrolled = _unrolled(subject, pace, points, terrain) if settings.use_cling else None
         notes += clinging_warnings(settings.path, unrolled) if unrolled else climbing_warnings(subject, points)
         route = read_route(settings.path, unrolled.points if unrolled else points, subject.size)
-        errand = _errand(
-            subject, pace, Errand(route, [], [Stop(0.0, delay)] * bool(delay), frames, margin, unrolled), cues, anchor
-        )
+        stops, heading = [Stop(0.0, delay)] * bool(delay), None
+        if acting and not unrolled:
+            joined, heading, face = acting.along_path(points, anchor)
+            route = read_route(settings.path, joined.points, subject.size)
+            cues = [replace(cue, at=joined.share(cue.at)) for cue in cues]
+            if face is not None and not any(cue.face and cue.at == 1 for cue in cues):
+                stops.append(Stop(1.0, 0, face))
+        errand = _errand(subject, pace, Errand(route, [], stops, frames, margin, unrolled), cues, anchor, heading)
         shares, way = _found(subject, run_errand(errand, terrain))
         check_waits(rig, route, way)
         if not frames and (stays := _frames_carried_on(subject, way, margin, terrain, anchor)):
@@ -164,7 +173,9 @@ def _unrolled(subject: Subject, pace: Pace, points: Array, terrain: Terrain) -> 
     return unrolled
 
 
-def _errand(subject: Subject, pace: Pace, errand: Errand, cues: list[Cue], anchor: Carriage | None) -> Errand:
+def _errand(
+    subject: Subject, pace: Pace, errand: Errand, cues: list[Cue], anchor: Carriage | None, heading: float | None
+) -> Errand:
     """With the stretches and stops of the cues, and with as many frames as those leave a timed shot for walking."""
     scene, rig, route = subject.scene, subject.rig, errand.route
     paces = [pace, *(read_pace(scene, rig, pace.build, cue.settings) for cue in cues[1:])]
@@ -176,6 +187,7 @@ def _errand(subject: Subject, pace: Pace, errand: Errand, cues: list[Cue], ancho
     errand = replace(
         errand, stretches=stretches, stops=[*errand.stops, *(Stop(cue.at, round(cue.wait * pace.fps)) for cue in waits)]
     )
+    errand = errand if heading is None else errand.facing(heading)
     takes = errand.frames or errand.walking_frames(errand.cruise()) + sum(stop.frames for stop in errand.stops)
     check_legged_size(rig, subject.creature, int(takes))
     if any(cue.face for cue in waits):

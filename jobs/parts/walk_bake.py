@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,26 +11,32 @@ from ...errors import Code, Notice, SurefootError
 from ...locomotion.body.posing import pose_walk, walk_contacts
 from ...locomotion.body.walker import Walker
 from ...locomotion.contacts.contact import Contact, contacts_within
+from ...locomotion.editing.timeline import Tie, timeline_of
 from ...locomotion.faults import Stage
 from ...locomotion.followers import follow_ends
 from ...locomotion.gait.footsteps import Edits
 from ...locomotion.gait.gaits import Pace
-from ...locomotion.gait.plan import Style, Walk, plan_walk
-from ...locomotion.ground.carriage import nested, undone
+from ...locomotion.gait.plan import Motion, Style, Walk, plan_walk
+from ...locomotion.ground.carriage import Carriage, nested, undone
 from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, multiply, norm, transpose
 from ...progress import Work, part
+from ...rig.keys.rig_poser import RigPoser
 from ...rig.keys.walk_action import WalkKeys
 from ...rig.overlays.footprints import Trail, edited_footprints, match_edits
 from ...rig.scene.anchors import parents_anchor
 from ...rig.scene.channels import Place
 from ...rig.settings.access import settings_of
-from ...rig.settings.contacts import store_belt, store_contacts, store_view, stored_contacts
+from ...rig.settings.contacts import store_belt, store_contacts, store_view
 from ..creature import check_travel
+from ..editing.carrying import Carried, carry_polish
+from ..editing.shot_bake import ShotBake
+from ..editing.walk_result import WalkResult
+from ..feet.reducing import reducing
 from ..report import count_text, frames_text
-from .footing import Footing, mark_landings
+from .footing import Footing
 from .inspecting import inspecting_walk
 from .itinerary import Itinerary
 from .journey import Journey
@@ -58,6 +63,7 @@ class Baked:
     footing: Footing
     unreached: tuple[int, ...]
     warnings: list[Notice]
+    carried: Carried
 
     @property
     def steps(self) -> int:
@@ -69,31 +75,90 @@ class Baked:
             store_contacts(leg, self.action, own)
 
 
-def baking_walk(
-    subject: Subject, pace: Pace, journey: Journey, stack: ExitStack, name: str = "", stagger: float = 0.0
-) -> Work[Baked]:
-    """The action stays if the `stack` closes without an error.
+@dataclass(frozen=True)
+class Posed:
+    """A walk on a poser: its `motion`, on a `belt` if it is in place, and its feet's misses, the `gaps` (L, F)."""
 
-    With a `name`, it is one of a set, and takes over nothing from the last walk. `stagger` is a `Style`'s.
-    """
+    motion: Motion
+    belt: Affine | None
+    gaps: Array
+    from_parent: Carriage | None
+
+
+def baking_walk(
+    subject: Subject, pace: Pace, journey: Journey, result: WalkResult, stagger: float = 0.0
+) -> Work[Baked]:
+    """`stagger` is a `Style`'s."""
     scene, rig, creature, settings = subject.scene, subject.rig, subject.creature, settings_of(subject.rig).walk
     trip, terrain, warnings = journey.trip, replace(journey.way.terrain, first=0.0), list(journey.warnings)
     bones = travel_bones(subject, settings.travel)
     yield 0.1
     style = Style(journey.amounts, settings.step_height, period=trip.period, stagger=stagger)
-    plan, edits = _planned(rig, pace, journey, style, warnings)
+    plan, style = planned(rig, pace, journey, style, result.history.number, warnings)
+    window, edits, shot = kept_window(trip, plan), style.edits, None
+    if result.acting:
+        shot = ShotBake(result.acting, window, journey.view, journey.way.course, terrain.clings)
+        plan = _plan(pace, journey, replace(style, edits=shot.on_its_own_feet(plan, edits)))
     yield 0.2
 
-    window = _window(trip, plan)
-    frames, posed = trip.first + np.arange(window.stop - window.start), _posed(trip, plan, window)
-    motion, kept, belt = plan.motion.on(posed), slice(window.start - posed.start, window.stop - posed.start), None
+    frames, posed = trip.first + np.arange(window.stop - window.start), _posed(trip, plan, window, shot)
+    kept = slice(window.start - posed.start, window.stop - posed.start)
+    times = trip.first - window.start + np.arange(float(posed.start), posed.stop)
+    if shot:
+        shot.read_bases(times)
+    keys = WalkKeys(scene, result.made, creature, times, kept, subject.stand_in)
+    work = posing_walk(subject, pace, journey, plan, (posed, kept.start), keys.poser, bones)
+    done = yield from part(work, 0.2, 0.65)
+    held, floor = walk_contacts(creature, done.motion), done.motion.travel.origin[2]
+    lands = plan.steps[0].lands + trip.first - window.start
+    tie = Tie.LOOP if trip.period else Tie.ROUTE
+    timeline = timeline_of(frames, journey.way.course.position[:, window], lands, tie, subject.size)
+    limbs = list(zip(creature.legs, held, strict=True))
+    carried = carry_polish(
+        subject, keys.poser, result.history.polish, timeline, limbs, Stage(terrain, floor, pace.fps, done.belt)
+    )
+    follow_ends(keys.poser, creature, {})
+    yield 0.7
+    action = result.write(keys, shot, carried)
+    contacts, belt = [_on_frames(own, kept, trip.first) for own in held], done.belt and take(done.belt, kept)
+    stage = Stage(terrain, floor[kept], pace.fps, belt, seam=0.0 if trip.period else None)
+    if settings.reduce:
+        span = shot.span if shot else (-np.inf, np.inf)
+        yield from part(reducing(subject, frames, contacts, settings.reduce, span), 0.7, 0.8)
+    footing = yield from part(inspecting_walk(replace(subject, view=journey.view), frames, contacts, stage), 0.8, 1)
+    result.finish(footing, contacts)
+    store_belt(action, frames, belt)
+    store_view(action, frames, done.from_parent)
+
+    gaps = np.maximum(done.gaps.max(0), carried.gaps)
+    unreached = tuple(frames[gaps[kept] > 1e-3 * pace.build.size].tolist())
+    warnings += way_warnings(rig, journey.way, plan, window, trip.first - window.start)
+    if unreached:
+        remedy = "Slow down, or ease the path or the ground"
+        warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
+    warnings += result.notices(carried) + footing.warnings(scene)
+    speed = float(norm(journey.way.course.velocity[:, window]).max() * pace.fps)
+    warnings += [] if trip.period else haste_warnings(subject, pace, speed)
+    return Baked(action, plan, window, frames, edits, contacts, speed, footing, unreached, warnings, carried)
+
+
+def posing_walk(
+    subject: Subject,
+    pace: Pace,
+    journey: Journey,
+    plan: Walk,
+    frames: tuple[slice, int],
+    poser: RigPoser,
+    bones: list[str],
+) -> Work[Posed]:
+    """`frames` are those of the plan that the poser has, and the first of its own that is kept. `bones` travel."""
+    scene, rig, creature, trip = subject.scene, subject.rig, subject.creature, journey.trip
+    (posed, first), terrain = frames, replace(journey.way.terrain, first=0.0)
+    motion, belt = plan.motion.on(posed), None
     if trip.in_place:
-        belt = take(motion.travel, slice(kept.start, kept.start + 1)) @ motion.travel.inverted()
-        motion, belt = motion.carried(belt), take(belt, kept)
-    contacts = [_on_frames(own, kept, trip.first) for own in walk_contacts(creature, motion)]
-    timing = (posed.stop - posed.start, kept, trip.first)
-    keys = stack.enter_context(WalkKeys(scene, rig, creature, timing, bool(trip.period), name, subject.stand_in))
-    keys.poser.work_in(journey.view)
+        belt = take(motion.travel, slice(first, first + 1)) @ motion.travel.inverted()
+        motion = motion.carried(belt)
+    poser.work_in(journey.view)
     anchor = parents_anchor(scene, Place(rig))
     from_parent = (
         nested(anchor and undone(anchor), journey.view)
@@ -102,40 +167,24 @@ def baking_walk(
     )
     carriers = dict.fromkeys(bones, motion.travel)
     if "" in bones and from_parent:
-        carriers[""] = _kept_level(motion.travel, from_parent(keys.poser.frames), terrain.clings)
+        carriers[""] = _kept_level(motion.travel, from_parent(poser.frames), terrain.clings)
         carriers |= dict.fromkeys(
             travel_bones(subject, "ROOT") if terrain.clings and creature.body.root else (), motion.travel
         )
     amounts = take(journey.amounts, posed)
-    walker = Walker(creature, subject.parts, pace, amounts, plan.rhythm.period, keys.poser, trip.period)
-    gaps = yield from part(pose_walk(walker, motion, terrain, carriers), 0.2, 0.7)
-    follow_ends(keys.poser, creature, {})
-    yield 0.7
-    keys.write(list(carriers) or [creature.body.bone])
-    stage = Stage(terrain, motion.travel.origin[2, kept], pace.fps, belt, seam=0.0 if trip.period else None)
-    footing = yield from part(inspecting_walk(replace(subject, view=journey.view), frames, contacts, stage), 0.8, 1)
-    if settings.mark_footfalls:
-        mark_landings(keys.action, footing)
-    store_belt(keys.action, frames, belt)
-    store_view(keys.action, frames, from_parent)
-    for leg, own in zip(settings_of(rig).legs, contacts, strict=True):
-        own += [contact for contact in stored_contacts(leg, keys.last_walk) if contact.edited]
-
-    unreached = tuple(frames[(gaps[:, kept] > 1e-3 * pace.build.size).any(0)].tolist())
-    warnings += way_warnings(rig, journey.way, plan, window, trip.first - window.start)
-    if unreached:
-        remedy = "Slow down, or ease the path or the ground"
-        warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
-    warnings += keys.notes + footing.warnings(scene)
-    speed = float(norm(journey.way.course.velocity[:, window]).max() * pace.fps)
-    warnings += [] if trip.period else haste_warnings(subject, pace, speed)
-    return Baked(keys.action, plan, window, frames, edits, contacts, speed, footing, unreached, warnings)
+    walker = Walker(creature, subject.parts, pace, amounts, plan.rhythm.period, poser, trip.period)
+    gaps = yield from pose_walk(walker, motion, terrain, carriers)
+    return Posed(motion, belt, gaps, from_parent)
 
 
-def _planned(
-    rig: Object, pace: Pace, journey: Journey, style: Style, warnings: list[Notice]
-) -> tuple[Walk, dict[int, Edits]]:
-    """With the animator's footprints, as far as they still apply."""
+def _plan(pace: Pace, journey: Journey, style: Style) -> Walk:
+    return plan_walk(pace, journey.way.course, journey.trip.start, journey.way.terrain, style, journey.place)
+
+
+def planned(
+    rig: Object, pace: Pace, journey: Journey, style: Style, shot: int, warnings: list[Notice]
+) -> tuple[Walk, Style]:
+    """With the animator's footprints of that shot, as far as they still apply. The style that it returns has them."""
     trip, way, extra, lost = journey.trip, journey.way, list[tuple[float, int]](), 0
     if not trip.period:
         frames = np.arange(float(len(way.frames)))
@@ -146,10 +195,10 @@ def _planned(
                 apart.min() < _ON_THE_WAY + norm(pace.build.homes).max() / pace.build.size
             )
     style = replace(style, extra_steps=extra)
-    plan, edits = plan_walk(pace, way.course, trip.start, way.terrain, style, journey.place), dict[int, Edits]()
-    if not trip.period and (entries := edited_footprints(rig, pace.build)):
+    plan, edits = _plan(pace, journey, style), dict[int, Edits]()
+    if not trip.period and (entries := edited_footprints(rig, pace.build, shot)):
         edits, lost = match_edits(entries, Trail(pace.build, plan.steps, way.terrain.first, way.view))
-        plan = plan_walk(pace, way.course, trip.start, way.terrain, replace(style, edits=edits), journey.place)
+        plan = _plan(pace, journey, replace(style, edits=edits))
     if lost:
         went_back = count_text(lost, "moved footprint")
         warnings.append(Notice(f"The steps fall elsewhere now, so {went_back} went back", Code.FOOTPRINTS_RESET))
@@ -159,7 +208,7 @@ def _planned(
             name, frame = settings_of(rig).legs[leg].name, int(np.ceil(steps.lands[step] + way.terrain.first))
             what = f"Footprint '{name} {step}' lands on frame {frame}, the nearest that leaves the foot time to stand"
             warnings.append(Notice(f"{what}. Add a mark to wait for longer", Code.OVERRULED))
-    return plan, edits
+    return plan, replace(style, edits=edits)
 
 
 def _kept_level(travel: Affine, view: Affine, clings: bool) -> Affine:
@@ -168,7 +217,7 @@ def _kept_level(travel: Affine, view: Affine, clings: bool) -> Affine:
     return Affine(multiply(transpose(view.linear), yawed(np.arctan2(turn[1, 0], turn[0, 0]))), travel.origin)
 
 
-def _window(trip: Itinerary, plan: Walk) -> slice:
+def kept_window(trip: Itinerary, plan: Walk) -> slice:
     """The frames of the plan that are kept."""
     if trip.end is not None:
         return slice(trip.start, trip.end + 1)
@@ -176,9 +225,10 @@ def _window(trip: Itinerary, plan: Walk) -> slice:
     return slice(trip.start, min(int(settled) + 1, len(trip.course.yaw)))
 
 
-def _posed(trip: Itinerary, plan: Walk, window: slice) -> slice:
+def _posed(trip: Itinerary, plan: Walk, window: slice, shot: ShotBake | None) -> slice:
     """And those that have a say in them."""
     margin = trip.start - 2 * trip.period // 3 if trip.period else int(0.5 * plan.rhythm.period) + 2
+    margin = max(margin, shot.acting.blend + 1) if shot else margin
     return slice(max(window.start - margin, 0), min(window.stop + margin, len(trip.course.yaw)))
 
 

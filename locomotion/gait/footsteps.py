@@ -43,10 +43,14 @@ class Footsteps:
 
 @dataclass(frozen=True)
 class Edits:
-    """By footprint: the x, y and yaw that the animator has `moved` it to, and the frames by which it is `delayed`."""
+    """By footprint: the x, y and yaw that the animator has `moved` it to, and the frames by which it is `delayed`.
+
+    The body does not follow the `acted` ones among those that were moved: it stands beside them already.
+    """
 
     moved: dict[int, tuple[float, float, float]] = field(default_factory=dict)
     delayed: dict[int, float] = field(default_factory=dict)
+    acted: tuple[int, ...] = ()
 
 
 def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain: Terrain, edits: Edits) -> Footsteps:
@@ -67,6 +71,7 @@ def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain
     for step, (x, y, heading) in edits.moved.items():
         spots.places[:2, step], fixed[step] = (x, y), True
         spots.yaw[step] += (heading - spots.yaw[step] + np.pi) % (2 * np.pi) - np.pi
+    planned[:, edits.acted] = spots.places[:, edits.acted]
     for step, delay in edits.delayed.items():
         _delay(lands, lifts, step, delay, start)
     if terrain.clings:

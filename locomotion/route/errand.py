@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...maths.rotations import wrap
 from ...maths.signals import sample
 from ...maths.vectors import Array, smoothstep
 from ..gait.gaits import Pace
@@ -17,6 +18,7 @@ from .clinging import Unrolled
 from .scouting import Scouted, Wish, on_the_level, scout, with_jumps
 from .timetable import BRAKING, Route, Stop, Timetable, make_timetable, stop_frames
 
+_TURNS_TO_LEAVE = 1.3  # times the fastest turn on the way
 _LABOURS = 0.12  # of its cadence, which a creature loses on stairs
 _ROUNDS_A_CORNER = 0.7  # of its speed and stride, for each radian in a leg's length of a surface that it clings to
 
@@ -35,6 +37,7 @@ class Errand:
     """The first of the `stretches` starts at 0. With `frames`, its walking takes just those, besides its `stops`.
 
     It stands for `margin` frames before and after. The route of a creature that clings was `unrolled`.
+    `turn` is the angle from its way at which it starts, and the frames that it takes to face that.
     """
 
     route: Route
@@ -43,10 +46,19 @@ class Errand:
     frames: int
     margin: int
     unrolled: Unrolled | None = None
+    turn: tuple[float, int] = (0.0, 1)
 
     @property
     def pace(self) -> Pace:
         return self.stretches[0].pace
+
+    def facing(self, yaw: float) -> Errand:
+        """For a creature that starts with that heading. It sets off once it is most of the way round."""
+        angle = float(wrap(yaw - self.route.at_shares(np.zeros(1)).yaw)[0])
+        takes = 1.5 * abs(angle) / (_TURNS_TO_LEAVE * self.route.fastest_turn(self.pace.gravity))
+        takes = min(max(takes, self.pace.period), self.frames / 2 or np.inf)
+        waits = int(takes * 0.5 * smoothstep(np.array(abs(angle)), 0.5, 2.5))
+        return replace(self, turn=(angle, round(takes)), stops=[Stop(0.0, waits)] * bool(waits) + self.stops)
 
     def which(self, shares: Array) -> Array:
         return np.searchsorted([stretch.at for stretch in self.stretches], shares, "right") - 1
@@ -66,6 +78,8 @@ class Errand:
         table = make_timetable(
             self.route, np.maximum(cruise * slowing, least), ramps, pace.gravity, self.frames, self.stops
         )
+        turning = self.turn[0] * smoothstep(np.arange(len(table.turns)), self.turn[1], 0)
+        table = replace(table, turns=table.turns + turning)
         arrives = len(table.shares) - stop_frames(self.route, [own for own in self.stops if own.at == 1], pace.gravity)
         table, during = table.padded(self.margin, self.margin), slice(self.margin, self.margin + arrives)
         paces, speeds = [stretch.pace for stretch in self.stretches], np.interp(table.shares, self.route.shares, cruise)

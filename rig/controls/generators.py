@@ -48,13 +48,17 @@ def switches_of(rig: Object) -> list[tuple[Place, str, float]]:
     ]
 
 
+def is_ik_switch(name: str) -> bool:
+    return any(name == generator.ik_switch for generator in GENERATORS)
+
+
 def check_legs_follow_controls(rig: Object, leg_bones: Iterable[str]) -> None:
     """Refuse a switch that these bones depend on, unless it says IK now and on all its keys."""
     read = Dependencies().properties_read([Place(rig, bone) for bone in leg_bones])
     curves = {curve.data_path: curve for curve in active_curves(rig)}
     for place, name, value in switches_of(rig):
         path = place.path(f'["{name}"]')
-        if (rig, path) not in read or name not in (generator.ik_switch for generator in GENERATORS):
+        if (rig, path) not in read or not is_ik_switch(name):
             continue
         curve = curves.get(path)
         keyed = [key.co.y for key in curve.keyframe_points] if curve else []

@@ -8,6 +8,7 @@ from bpy.types import FCurve
 from ...maths.vectors import Array
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
+FREE = 0  # a type of handle
 SAME_FRAME = 0.01  # Blender merges keys that are closer than this
 
 # A table is float32 (N, WIDTH). Bake records store these columns in files, so their order is fixed.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -41,11 +41,16 @@ def eased_range(rig: Object, frames: Array) -> Array:
 
 @contextmanager
 def writing_planted(
-    rig: Object, source: tuple[Action, int], tracks: list[Track], share: Array, repeat: Repeat | None
+    rig: Object,
+    source: tuple[Action, int],
+    tracks: list[Track],
+    share: Array,
+    repeat: Repeat | None,
+    added: Collection[str],
 ) -> Iterator[Work[Action]]:
     """Gives the work of writing into a copy of the active action, which becomes the active one.
 
-    If the block raises, there is no such copy.
+    If the block raises, there is no such copy. The block adds curves with the paths `added`.
     """
     settings, changed = settings_of(rig).plant, {track.place.path(track.property_name) for track in tracks}
     if made_by(versions.active_action(rig)) != "PLANT":
@@ -54,7 +59,7 @@ def writing_planted(
         action = writer.action
         yield _writing(writer, tracks, share, repeat)
         if settings.as_layer and share.min() == 1 and not repeat:
-            _keep_only(rig, changed)
+            _keep_only(rig, {*changed, *added})
     settings_of(action).records.clear()  # they tell of the source's keys
     if settings.as_layer:
         _push_down(rig, *source)

@@ -6,7 +6,6 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
 from bpy.types import Action, Object
 
 from ..scene import versions
@@ -23,20 +22,17 @@ def made_by(action: Action | None) -> str:
     return settings_of(action).made_by if action else ""
 
 
-def was_edited(rig: Object) -> bool:
-    """Whether the active action has any key that Surefoot did not write."""
-    stored = records.stored_records(active_action(rig), versions.slot_handle(rig), "WALK")
-    written = {path: records.load(entry) for path, entry in stored.items()}
-    for curve in versions.active_curves(rig):
-        record, keys = written.get(curve.data_path), np.empty((len(curve.keyframe_points), 2), np.float32)
-        curve.keyframe_points.foreach_get("co", keys.ravel())
-        if record is None or not np.array_equal(keys.T, (record.frames, record.values[curve.array_index])):
-            return True
-    return False
+def last_walk(rig: Object) -> tuple[Action, int] | None:
+    """The walk that the rig plays, or plays planted, and the handle of its slot."""
+    action, slot = active_action(rig), versions.slot_handle(rig)
+    if made_by(action) == "PLANT":
+        action, slot = settings_of(action).source, settings_of(action).source_slot
+    return (action, slot) if action and made_by(action) == "WALK" else None
 
 
 def mark(action: Action, job: str, source: Action | None, slot: int) -> None:
     settings_of(action).made_by, settings_of(action).source, settings_of(action).source_slot = job, source, slot
+    action.use_fake_user = True  # so that it outlasts a change of action, until it is replaced or cleared
 
 
 def remember_unplanted(tracks: Iterable[Track]) -> None:

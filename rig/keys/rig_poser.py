@@ -216,9 +216,12 @@ class RigPoser(Poser):
         self.prefetch([bone])
         return self._evaluated[place]
 
-    def set(self, bone: str, *, location: Array | None = None, rotation: Array | None = None) -> None:
+    def set(
+        self, bone: str, *, location: Array | None = None, rotation: Array | None = None, scale: Array | None = None
+    ) -> None:
         place, motion = Place(self._rig, bone), self._reader.motion
-        given = {name: part for name, part in (("location", location), ("rotation", rotation)) if part is not None}
+        parts = {"location": location, "rotation": rotation, "scale": scale}
+        given = {name: part for name, part in parts.items() if part is not None}
         # Until a property is first set, Blender may play it otherwise than it starts here.
         old, is_moved = self.basis(bone), np.full(len(self.frames), any((place, n) not in self._changed for n in given))
         for name, part in given.items():
@@ -245,11 +248,16 @@ class RigPoser(Poser):
             self._upstreams[place] = self._dependencies.upstream([place])
         return self._upstreams[place]
 
+    @property
+    def changed(self) -> list[tuple[str, str]]:
+        """Each bone and part of its basis that was set."""
+        return [(place.bone, name) for place, name in self._changed]
+
     def tracks(self, only: Iterable[tuple[Place, str]] | None = None) -> list[Track]:
         """Keys on every frame for all that was set."""
         tracks = []
         for place, name in self._changed if only is None else only:
             basis = self.basis(place.bone)
-            values = to_quaternion(basis.rotation) if name == "rotation" else basis.location
+            values = to_quaternion(basis.rotation) if name == "rotation" else getattr(basis, name)
             tracks.append(Track(place, name, self.frames, widen(values, len(self.frames))))
         return tracks

@@ -49,7 +49,7 @@ class KeyWriter:
     def __init__(
         self, ob: Object, into: str = "ACTIVE", name: str = "", recorded: bool = True, job: str = "BAKE"
     ) -> None:
-        self.ob, self.notes, self.kept_edits = ob, list[Notice](), 0
+        self.ob, self.notes = ob, list[Notice]()
         self._into, self._name, self._recorded, self._job = into, name, recorded, job
         self._properties: dict[str, _Property] = {}
         self._channels: Any = None
@@ -113,11 +113,18 @@ class KeyWriter:
         track = spelled_out(track, [keytable.EMPTY] * len(entry.before), entry.found.still)
         self._store(entry, [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values])
 
-    def write(self, track: Track, span: tuple[float, float] | None = None, keep_edits: bool = False) -> None:
-        """Replace the property's keys in `span`, by default from the track's first frame to its last.
+    def end_previews(self) -> None:
+        """In a new action, with nothing written yet: show the keys as found, which may then be edited directly."""
+        for entry in self._properties.values():
+            self._store(entry, entry.before)
+            self._reset_still(entry)
+            for curve, existed in zip(entry.curves, entry.existed, strict=True):
+                if curve is not None and not existed:
+                    self._channels.fcurves.remove(curve)
+        self._properties.clear()
 
-        With `keep_edits`, keys that the animator set or changed after an earlier write stay in place of the new ones.
-        """
+    def write(self, track: Track, span: tuple[float, float] | None = None) -> None:
+        """Replace the property's keys in `span`, by default from the track's first frame to its last."""
         entry, span = self._open(track.place, track.property_name), span or (track.frames[0], track.frames[-1])
         if not np.isfinite(track.values).all():
             raise SurefootError(
@@ -126,13 +133,6 @@ class KeyWriter:
         beside = entry.before if np.isfinite(span).any() else [keytable.EMPTY] * len(entry.before)
         track = spelled_out(track, beside, entry.found.still)
         fresh = [keytable.new_keys(track.frames, row, track.interpolation) for row in track.values]
-        if keep_edits:
-            edits = [table[keytable.within(table[:, 0], span)] for table in entry.found.edits(entry.before)]
-            self.kept_edits += max(map(len, edits))
-            fresh = [
-                keytable.joined(new[keytable.matches(new[:, 0], own[:, 0]) < 0], own)
-                for new, own in zip(fresh, edits, strict=True)
-            ]
         self._replace(entry, span, fresh, track)
 
     def write_for_good(self, track: Track, span: tuple[float, float]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import atan2
 
@@ -76,11 +77,13 @@ def _leave_to(owner: Object, copy: Object) -> None:
     walk.footprint_collection = None
 
 
-def edited_footprints(rig: Object, build: Build) -> list[Footprint]:
+def edited_footprints(rig: Object, build: Build, shot: int) -> list[Footprint]:
     if _owner(rig) != rig:
         return []
     entries = [
-        entry for entry in settings_of(rig).walk.footprints if entry.leg < len(build.legs) and not entry.is_forgotten
+        entry
+        for entry in settings_of(rig).walk.footprints
+        if entry.shot == shot and entry.leg < len(build.legs) and not entry.is_forgotten
     ]
     return [
         entry
@@ -117,15 +120,23 @@ def match_edits(entries: list[Footprint], trail: Trail) -> tuple[dict[int, Edits
     return edits, len(entries) - len(taken)
 
 
-def show_footprints(scene: Scene, rig: Object, trail: Trail, edits: dict[int, Edits], last: int) -> list[Object]:
-    """One marker for each footprint that is landed on by the trail's frame `last`, reusing those of the last walk."""
+def show_footprints(
+    scene: Scene, rig: Object, trail: Trail, edits: dict[int, Edits], last: int, shot: int, others: Collection[int]
+) -> list[Object]:
+    """One marker for each footprint of that `shot` that is landed on by the trail's frame `last`.
+
+    The markers of the `others` shots stay. Any more are reused, or removed.
+    """
     if (owner := _owner(rig)) != rig:
         _leave_to(owner, rig)
+        others = ()
     settings, steps = settings_of(rig).walk, trail.steps
     home = settings.footprint_collection
     linked = set(home.objects) if home else set()
-    spare = {(entry.leg, entry.step): entry.marker for entry in settings.footprints if entry.marker in linked}
-    settings.footprints.clear()
+    old = [(index, entry) for index, entry in enumerate(settings.footprints) if entry.shot not in others]
+    spare = {(entry.shot, entry.leg, entry.step): entry.marker for _, entry in old if entry.marker in linked}
+    for index, _ in reversed(old):
+        settings.footprints.remove(index)
     wanted = [(leg, step) for leg, own in enumerate(steps) for step in np.flatnonzero(own.lands <= last).tolist()]
     wanted = sorted(wanted, key=lambda key: key[1])[:MOST_MARKERS]
     if wanted and (home is None or home not in scene.collection.children_recursive):
@@ -135,8 +146,8 @@ def show_footprints(scene: Scene, rig: Object, trail: Trail, edits: dict[int, Ed
     shown = [_markers(trail, leg) for leg in range(len(steps))]
     for leg, step in wanted:
         name, marker, own = (
-            f"{settings_of(rig).legs[leg].name} {step}",
-            spare.pop((leg, step), None),
+            f"{settings_of(rig).legs[leg].name} {step}" + f" of shot {shot}" * (shot > 1),
+            spare.pop((shot, leg, step), None),
             edits.get(leg, Edits()),
         )
         if marker is None:
@@ -146,14 +157,14 @@ def show_footprints(scene: Scene, rig: Object, trail: Trail, edits: dict[int, Ed
         marker.parent, marker.lock_location[2] = None, not settings.use_cling
         marker.matrix_basis = Matrix(take(shown[leg][0], slice(step, step + 1)).matrix().tolist())
         entry = settings.footprints.add()
-        entry.name, entry.marker, entry.leg, entry.step = name, marker, leg, step
+        entry.name, entry.marker, entry.shot, entry.leg, entry.step = name, marker, shot, leg, step
         entry.planned, entry.moved = shown[leg][1][:, step], step in own.moved
         entry.shown, entry.shown_height = _spot(marker), marker.location.z
         entry.frame, entry.planned_frame = (
             int(np.ceil(lands[step] + trail.first)) if step else 0 for lands in (steps[leg].lands, steps[leg].due)
         )
     bpy.data.batch_remove(list(spare.values()))
-    return [entry.marker for entry in settings.footprints]
+    return [entry.marker for entry in settings.footprints if entry.shot == shot]
 
 
 def _markers(trail: Trail, leg: int) -> tuple[Affine, Array]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 from bpy.types import Armature, Mesh, Object, PoseBone, PropertyGroup
@@ -93,19 +93,19 @@ def rotation_values(mode: str, quaternions: Array, near: Array) -> Array:
 class PoseSnapshot:
     """The transform properties of an object and all its bones, to put back after a job that is given up."""
 
-    _AT_REST = (
-        ("location", (0, 0, 0)),
-        ("rotation_quaternion", (1, 0, 0, 0)),
-        ("rotation_euler", (0, 0, 0)),
-        ("rotation_axis_angle", (0, 0, 1, 0)),
-        ("scale", (1, 1, 1)),
-    )
+    AT_REST: ClassVar[dict[str, tuple[float, ...]]] = {
+        "location": (0, 0, 0),
+        "rotation_quaternion": (1, 0, 0, 0),
+        "rotation_euler": (0, 0, 0),
+        "rotation_axis_angle": (0, 0, 1, 0),
+        "scale": (1, 1, 1),
+    }
 
     def __init__(self, ob: Object) -> None:
         self.ob, self.names = ob, ob.pose.bones.keys() if ob.pose else []
-        self.own = {name: tuple(getattr(ob, name)) for name, _ in self._AT_REST}
+        self.own = {name: tuple(getattr(ob, name)) for name in self.AT_REST}
         self.bones = {}
-        for name, at_rest in self._AT_REST if ob.pose else ():
+        for name, at_rest in self.AT_REST.items() if ob.pose else ():
             self.bones[name] = np.empty((len(self.names), len(at_rest)), np.float32)
             ob.pose.bones.foreach_get(name, self.bones[name].ravel())
 
@@ -114,7 +114,7 @@ class PoseSnapshot:
         ob = copy or self.ob
         for name, value in self.own.items():
             setattr(ob, name, value)
-        for name, at_rest in self._AT_REST if self.bones else ():
+        for name, at_rest in self.AT_REST.items() if self.bones else ():
             values = self.bones[name]
             if copy or len(values) != len(ob.pose.bones):
                 known = dict(zip(self.names, values, strict=True))

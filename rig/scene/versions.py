@@ -26,6 +26,13 @@ def all_curves(action: Action) -> list[FCurve]:
     return [curve for owner in owners if owner for curve in owner.fcurves]
 
 
+def slot_curves(action: Action, handle: int) -> list[FCurve]:
+    """Those of the slot with that handle; of the first one for handle 0."""
+    slots = [slot for slot in getattr(action, "slots", ()) if handle in (slot.handle, 0)]
+    owner = channels(action, slots[0] if slots else None)
+    return list(owner.fcurves) if owner else []
+
+
 def slot_of(user: Any) -> Any:
     """The slot that animation data or an NLA strip plays."""
     return getattr(user, "action_slot", None)

@@ -86,6 +86,7 @@ class Footprint(PropertyGroup):
     name: str = text("Name", "The leg and the step")
     marker: Object = pointer("Marker", "The object that shows this footprint")
     leg: int = whole("Leg", "The leg's place in the list")
+    shot: int = whole("Shot", "The number of the shot that it belongs to", 1)
     step: int = whole("Step", "Which of the leg's footprints this is")
     planned: Floats = vector("Planned", "Where the walk would put it", subtype="TRANSLATION")
     shown: Floats = vector("Shown", "The x, y and heading at which its marker was left", options={"HIDDEN"})
@@ -121,6 +122,9 @@ class OnGround:
     ground: Object = pointer("Ground", "The object to stand on. With no ground the floor is flat")
     ground_collection: Collection = pointer("Collection", "More objects to stand on", Collection)
     mark_footfalls: bool = switch("Mark Footfalls", "Give the action a pose marker on each frame where a foot lands")
+    reduce: float = length(
+        "Reduce", "Leave few, Bézier keys, which keep every joint within this distance. 0 keys every frame"
+    )
     last_result: str = text("Last Result", "What the last run came to")
 
 
@@ -202,7 +206,7 @@ class WalkSettings(OnGround, PropertyGroup):
     footprint_collection: Collection = pointer(
         "Footprint Collection", "The collection that holds the markers", Collection
     )
-    keep_edits: bool = switch("Keep Edited Keys", "Carry keys that were edited by hand over into the next walk", True)
+    keep_edits: bool = switch("Keep Edits", "Carry what was changed by hand over into the next walk, as offsets", True)
 
 
 @stored
@@ -227,6 +231,7 @@ class PlantSettings(OnGround, PropertyGroup):
     frame_start: int = whole("Start", "The first frame to change", 1)
     frame_end: int = whole("End", "The last frame to change", 100)
     blend_frames: int = whole("Ease", "Frames over which the change fades in and out, inside the range", 5, min=1)
+    keep_edits: bool = switch("Keep Edits", "Carry what was changed by hand over into the next plant, as offsets", True)
     as_layer: bool = switch(
         "As NLA Layer", "Put the source in an NLA strip, and only the changed channels in the action above it"
     )

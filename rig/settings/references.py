@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import bpy
@@ -99,11 +99,28 @@ def follow_renames_in_clip(rig: Object) -> None:
             curve.group.name = name
 
 
+def renamed_bones(rig: Object) -> dict[str, str]:
+    """The name that a bone has now, by each that it has had and that no bone has."""
+    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
+    return {old: new for old, new in names.items() if old not in rig.pose.bones}
+
+
+def renamed_paths(rig: Object) -> Callable[[str], str]:
+    """Gives a data path with the name that its bone has now."""
+    names = renamed_bones(rig)
+
+    def path_now(path: str) -> str:
+        bone, rest = split_path(path)
+        return Place(rig, names[bone]).path(rest) if bone in names else path
+
+    return path_now if names else str
+
+
 def curves_of_renamed_bones(rig: Object) -> list[tuple[FCurve, str]]:
     """Those of the active action, each with the name that its bone has now."""
-    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
+    names = renamed_bones(rig)
     curves = [(curve, split_path(curve.data_path)[0]) for curve in (versions.active_curves(rig) if names else ())]
-    return [(curve, names[bone]) for curve, bone in curves if bone in names and bone not in rig.pose.bones]
+    return [(curve, names[bone]) for curve, bone in curves if bone in names]
 
 
 def _renamed(value: Any, renamed: dict[str, str]) -> Any:

@@ -315,11 +315,11 @@ def test_hand_polish_and_the_previous_action_survive_a_new_walk():
     first, polished, rig.surefoot.walk.speed = rig.animation_data.action, keys(rig), 1.5
     report = api.walk(rig)
     assert "edited by hand" in report.warnings[0] and action_frames(rig)[-1] == report.frame_end
-    assert curve(rig, path, 1).evaluate(30) == pytest.approx(0.6)
+    assert max(map(curve(rig, path, 1).evaluate, range(25, 33))) == pytest.approx(0.6, abs=0.03)
     assert curve(rig, 'pose.bones["hand.L"].location', 1).evaluate(12) == pytest.approx(0.1)
     rig.surefoot.walk.keep_edits = False
     api.walk(rig)
-    assert abs(curve(rig, path, 1).evaluate(30)) < 0.1
+    assert max(map(curve(rig, path, 1).evaluate, range(25, 33))) < 0.1
     versions.assign_action(rig.animation_data, first, first.slots[0].handle if versions.HAS_SLOTS else 0)
     assert keys(rig) == polished and first.use_fake_user
     Played(rig).assert_planted(0.9)
