@@ -17,6 +17,7 @@ from ...rig.editing.shots import Shot, current_shot, forget_shots, load_shots, s
 from ...rig.keys.results import last_walk, made_by
 from ...rig.scene import versions
 from ...rig.settings.access import settings_of
+from ...rig.settings.references import renamed_paths
 from ..parts.itinerary import path_points
 
 _POLISH = "polish"
@@ -130,6 +131,11 @@ def plant_polish(rig: Object) -> Polish | None:
     if action is None or made_by(action) != "PLANT" or not has_baseline(action):
         return None
     with changes_in(rig, action, versions.slot_handle(rig)) as changes:
+        source, path_now = settings_of(action).source, renamed_paths(rig)
+        # A layer has only the curves that were changed.
+        curves = versions.slot_curves(source, settings_of(action).source_slot) if source else []
+        beneath = {(path_now(curve.data_path), curve.array_index): curve for curve in curves if not curve.is_empty}
+        changes = replace(changes, before=beneath | changes.before, now=beneath | changes.now)
         return with_changes(rig, Polish.of(rig, load_arrays(action, _POLISH)), changes)
 
 

@@ -107,6 +107,7 @@ def baking_walk(
     if shot:
         shot.read_bases(times)
     keys = WalkKeys(scene, result.made, creature, times, kept, subject.stand_in)
+    result.made.open()
     work = posing_walk(subject, pace, journey, plan, (posed, kept.start), keys.poser, bones)
     done = yield from part(work, 0.2, 0.65)
     held, floor = walk_contacts(creature, done.motion), done.motion.travel.origin[2]

@@ -1,8 +1,8 @@
 """An animator's edits as offsets, and how they move from one result's frames to the next one's.
 
-A bone's offset has nine rows (9, F): a shift in its own frame, a turn after its own rotation as a vector, and what
-is added to its scale. What recurs with every step stays with the steps. A brief edit keeps its timing, at its place
-on the route or, if it moves the legs, on the step nearest there. The rest stretches with the route.
+A bone's offset has nine rows (9, F): a shift as seen from its heading, a turn after its own rotation as a vector,
+and what is added to its scale. What recurs with every step stays with the steps. A brief edit keeps its timing, at
+its place on the route or, if it moves the legs, on the step nearest there. The rest stretches with the route.
 """
 
 from __future__ import annotations
@@ -12,10 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.batches import widen
-from ...maths.rotations import from_vector, nearest_rotation, to_vector
+from ...maths.affine import IDENTITY
+from ...maths.batches import take, widen
+from ...maths.rotations import about, from_vector, to_quaternion, to_vector
 from ...maths.signals import bridged, peak, rate, smooth, spans
-from ...maths.vectors import Array, apply, multiply, norm, transpose, unapply
+from ...maths.vectors import Array, Z, apply, dot, multiply, norm, transpose, unapply, unit
 from ...skeleton.bone import Basis
 from ...skeleton.poser import Poser
 from .timeline import Tie, Timeline, frames_by_place
@@ -42,20 +43,23 @@ class Moved:
     lost: dict[str, Array]
 
 
-def _own_frame(rotation: Array, timeline: Timeline) -> Array:
-    """On a route it follows the heading, and not the sway of each step."""
-    if timeline.tie != Tie.ROUTE or rotation.shape[-1] == 1:
-        return rotation
-    return nearest_rotation(smooth(rotation, timeline.period) + 1e-3 * rotation)
+def _heading(rotation: Array, rest: Array, timeline: Timeline) -> Array:
+    """The part of a bone's `rotation` that is about the vertical, without the sway of each step on a route.
+
+    `rest` (3, 3, 1) is its frame in the world with no rotation.
+    """
+    up, turn = unit(unapply(rest, Z), Z), to_quaternion(rotation)
+    angle = np.unwrap(2 * np.arctan2(dot(turn[1:], up), turn[0]))
+    return about(up, smooth(angle, timeline.period) if timeline.tie == Tie.ROUTE else angle)
 
 
-def with_edit(offset: Array | None, before: Basis, now: Basis, timeline: Timeline) -> Array:
-    """The `offset` that `before` was baked with, and the way from there to `now`."""
+def with_edit(offset: Array | None, before: Basis, now: Basis, rest: Array, timeline: Timeline) -> Array:
+    """The `offset` that `before` was baked with, and the way from there to `now`. `rest` is as `_heading` has it."""
     count = len(timeline.frames)
     offset = np.zeros((9, count)) if offset is None else offset
     plain = multiply(before.rotation, transpose(from_vector(offset[3:6])))
     parts = (
-        offset[:3] + unapply(_own_frame(plain, timeline), widen(now.location - before.location, count)),
+        offset[:3] + unapply(_heading(plain, rest, timeline), widen(now.location - before.location, count)),
         widen(to_vector(multiply(transpose(plain), now.rotation)), count),
         offset[6:] + now.scale - before.scale,
     )
@@ -66,10 +70,11 @@ def with_edit(offset: Array | None, before: Basis, now: Basis, timeline: Timelin
 def add_offset(poser: Poser, bone: str, offset: Array, timeline: Timeline) -> None:
     """`offset` is on the poser's frames."""
     basis = poser.basis(bone)
+    rest = (take(poser.world(""), slice(1)) @ poser.skeleton.at_rest(bone)).linear if bone else IDENTITY.linear
     shift, turn, growth = (offset[rows] for rows in PARTS.values())
     poser.set(
         bone,
-        location=basis.location + apply(_own_frame(basis.rotation, timeline), shift) if shift.any() else None,
+        location=basis.location + apply(_heading(basis.rotation, rest, timeline), shift) if shift.any() else None,
         rotation=multiply(basis.rotation, from_vector(turn)) if turn.any() else None,
         scale=basis.scale + growth if growth.any() else None,
     )
@@ -93,10 +98,11 @@ def move_offsets(offsets: Offsets, old: Timeline, new: Timeline, stepping: Colle
         stays = {bone: np.median(rows, 1, keepdims=True) for bone, rows in rest.items()}
         gone = np.ones(len(old.frames), bool)
     else:
-        frames = _keeping_brief_edits(frames, old, new, {b: _tells(rest[b], offsets[b]) for b in offsets}, stepping)
-        stays = {bone: old.at(rows, frames) for bone, rows in rest.items()}
         pace = np.interp(old.frames, np.maximum.accumulate(frames), rate(frames))
         gone = pace > _SKIPS * max(float(np.median(rate(frames))), 1)
+        left = {bone: bridged(rows, ~gone | gone.all()) for bone, rows in rest.items()}
+        frames = _keeping_brief_edits(frames, old, new, {b: _tells(left[b], offsets[b]) for b in offsets}, stepping)
+        stays = {bone: old.at(rows, frames) for bone, rows in left.items()}
     moved = {bone: stays[bone] + _on_steps(recurring[bone], new) for bone in offsets}
     return Moved(moved, frames, _lost(rest, offsets, old, gone))
 

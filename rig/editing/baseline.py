@@ -140,8 +140,10 @@ def changes_in(rig: Object, action: Action, slot: int) -> Iterator[Changes]:
         return
     copy = action.copy()
     try:
-        before = {channel: curve for channel, curve in curves_of(copy).items() if channel in left and channel in now}
-        for channel in filter(before.__contains__, changed):
+        before = {channel: curve for channel, curve in curves_of(copy).items() if channel in left}
+        for path, index in (channel for channel in gone if channel not in before):
+            before[path, index] = versions.slot_channels(copy, slot).fcurves.new(path, index=index)
+        for channel in filter(before.__contains__, changed + gone):
             for modifier in added_modifiers(channel, before[channel]):
                 before[channel].modifiers.remove(modifier)
             _put_back(before[channel], left[channel][0])

@@ -88,9 +88,14 @@ def with_changes(rig: Object, polish: Polish, changes: Changes, only: Collection
             lost.append(channel_text(path))
     for bone in edited:
         place = Place(rig, bone)
+        rest = (rig.matrix_world @ place.pose_bone.bone.matrix_local).to_3x3() if bone else np.eye(3)
         before = _basis(place, changes.before, changes.stills, timeline.frames)
         offsets[bone] = with_edit(
-            offsets.get(bone), before, _basis(place, changes.now, changes.stills, frames), timeline
+            offsets.get(bone),
+            before,
+            _basis(place, changes.before | changes.now, changes.stills, frames),
+            np.array(rest)[..., None],
+            timeline,
         )
     removed = [path for path, _ in gone if split_path(path)[0] in bones and not _is_respelled(rig, path, changes)]
     lost += [f"the deleted or muted curves of {text}" for text in dict.fromkeys(map(channel_text, removed))]

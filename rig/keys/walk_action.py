@@ -73,7 +73,11 @@ class WalkAction:
         plays_acting = is_shot and made_by(self.old) != "WALK"
         self.source = (self.old, versions.slot_handle(rig)) if plays_acting else _source(rig)
         self.animated = {split_path(curve.data_path)[0] for curve in versions.active_curves(rig)}
-        self.writer = KeyWriter(rig, "COPY" if is_shot else "EMPTY", name or f"{rig.name} Walk", not is_shot, "WALK")
+        name = name or f"{rig.name} Walk"
+        # A shot keeps what it covers by itself, so it needs no records.
+        self.writer = (
+            KeyWriter(rig, "COPY", name, False, "SHOT") if is_shot else KeyWriter(rig, "EMPTY", name, job="WALK")
+        )
         self._is_open = False
 
     def open(self) -> Action:
@@ -91,7 +95,7 @@ class WalkAction:
 
 
 class WalkKeys:
-    """Opens the action. Pose `poser` on all the `frames` of the plan, of which those in the `window` are kept.
+    """Pose `poser` on all the `frames` of the plan, of which those in the `window` are kept.
 
     Bones start from the stance. In a shot, what the body hangs from keeps its acting.
     """
@@ -104,7 +108,6 @@ class WalkKeys:
         above = ["", *creature.skeleton.ancestors(creature.body.bone)] if made.is_shot else [""]
         reader = CurveReader(frames if made.is_shot else np.array([float(scene.frame_current)]))
         self._kept = {bone: reader.basis(Place(rig, bone)) for bone in above}
-        made.open()
         self.poser = RigPoser(scene, self.writer, creature.skeleton, frames, self._standing, stand_in)
         # Bones that the walk leaves alone must stand in the stance, not in whatever pose was showing.
         self.stills = []
@@ -118,8 +121,10 @@ class WalkKeys:
         self.switches = [
             still_track(place, f'["{name}"]', value, first) for place, name, value in switches_of(rig) if steered
         ]
-        for track in self.stills + self.switches if steered else ():
-            self.writer.preview(track)
+        if steered:
+            made.open()
+            for track in self.stills + self.switches:
+                self.writer.preview(track)
 
     def _standing(self, place: Place) -> Basis:
         if place.bone in self._kept:

@@ -26,10 +26,13 @@ def all_curves(action: Action) -> list[FCurve]:
     return [curve for owner in owners if owner for curve in owner.fcurves]
 
 
-def slot_curves(action: Action, handle: int) -> list[FCurve]:
+def slot_channels(action: Action, handle: int) -> Any:
     """Those of the slot with that handle; of the first one for handle 0."""
-    slots = [slot for slot in getattr(action, "slots", ()) if handle in (slot.handle, 0)]
-    owner = channels(action, slots[0] if slots else None)
+    return channels(action, next((slot for slot in getattr(action, "slots", ()) if handle in (slot.handle, 0)), None))
+
+
+def slot_curves(action: Action, handle: int) -> list[FCurve]:
+    owner = slot_channels(action, handle)
     return list(owner.fcurves) if owner else []
 
 
