@@ -8,6 +8,7 @@ from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
 from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
 from .jobs.drag import DragReport, drag
+from .jobs.editing.preview import preview_walk
 from .jobs.editing.results import clear_results
 from .jobs.editing.shots import remove_shot, use_shot
 from .jobs.examples import EXAMPLES, add_example
@@ -75,6 +76,7 @@ __all__ = [
     "move_chain",
     "pin",
     "plant",
+    "preview_walk",
     "remove_body_contact",
     "remove_chain",
     "remove_contact",

@@ -7,14 +7,14 @@ import bpy
 
 from . import api, cli, operators, panels
 from .jobs import live
-from .jobs.editing import results
+from .jobs.editing import live_preview, results
 from .operators import drag_tool
 from .operators.presets import SUREFOOT_OT_walk_preset
 from .panels import overlay
 from .rig.settings import objects
 
 _CLASSES = (*objects.CLASSES, *operators.CLASSES, SUREFOOT_OT_walk_preset, *panels.CLASSES)
-_ATTACHED = (objects, drag_tool, live, results, overlay)
+_ATTACHED = (objects, drag_tool, live, live_preview, results, overlay)
 _FOLDER = str(Path(__file__).parent)  # Blender looks in its presets/
 _commands: list[object] = []
 

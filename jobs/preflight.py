@@ -7,6 +7,7 @@ from bpy.types import Object
 from ..errors import Code, SurefootError
 from ..rig.editing.litter import unpark_contacts
 from ..rig.keys.writer import check_writable
+from ..rig.overlays.draft import drop_draft
 from ..rig.scene.channels import armature_of
 from ..rig.scene.checks import check_time
 from ..rig.scene.evaluation import scene_of
@@ -20,6 +21,7 @@ def preflight(rig: Object, *, uses_frames: bool = False, writes_keys: bool = Fal
     A job `uses_frames` if it reads, writes or stores anything by frame number.
     """
     check_armature(rig)
+    drop_draft(rig)
     if uses_frames:
         check_time(scene_of(rig))
     if writes_keys:

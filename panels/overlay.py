@@ -11,6 +11,7 @@ from bpy.types import Context, SpaceView3D
 from ..jobs.report import length_text
 from ..maths.vectors import Array
 from ..operators.drag_tool import is_drag_tool_active
+from ..rig.overlays.draft import draft_of
 from ..rig.overlays.role_colours import ROLE_COLOURS
 from ..rig.overlays.sketch import Sketch, sketch_rig
 from ..rig.settings.focus import focused_rig
@@ -27,6 +28,7 @@ COLOURS = {
     "held": (0.2, 1.0, 0.4),
     "sliding": (1.0, 0.7, 0.1),
     "mark": (1.0, 0.85, 0.3),
+    "draft": (0.3, 0.85, 1.0),
     "joint": (1.0, 1.0, 1.0),
     "pin": (1.0, 0.45, 0.1),
     "lock": (1.0, 0.45, 0.1),
@@ -122,7 +124,10 @@ def _draw() -> None:
     rig = focused_rig(context) if shows_overlays(context) else None
     if rig is not None and rig.mode != "EDIT" and rig.visible_get():
         posing = rig.mode == "POSE"
-        _paint(context, sketch_rig(rig, posing, posing and is_drag_tool_active(context), context.scene.frame_current))
+        sketch = sketch_rig(rig, posing, posing and is_drag_tool_active(context), context.scene.frame_current)
+        for outline in draft.outlines if (draft := draft_of(rig)) else ():
+            sketch.sector("draft", outline.mean(1, keepdims=True), outline)
+        _paint(context, sketch)
 
 
 def attach() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from bl_ui.utils import PresetPanel
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
+from ..jobs.editing import live_preview
 from ..jobs.report import length_text
 from ..operators.presets import PRESET_FOLDER
 from ..operators.walking import crowd_with
@@ -66,7 +67,10 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
         crowd = len(crowd_with(context, rig))
         buttons.operator("surefoot.walk", text=f"Walk {crowd}" if crowd > 1 else "Walk").replace = True
         buttons.operator("surefoot.walk_set").replace = True
-        if settings.last_result:
+        layout.prop(settings, "use_preview")
+        if says := live_preview.status(rig):
+            paragraph(layout, context, says, "HIDE_OFF")
+        elif settings.last_result:
             paragraph(layout, context, settings.last_result, "INFO")
         if follows and settings.travel != "HIPS" and any(leg.control for leg in settings_of(rig).legs):
             paragraph(layout, context, "To polish this rig's curves, travel on the Hips: planted feet then stay flat.")

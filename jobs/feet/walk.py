@@ -21,6 +21,7 @@ from ...rig.scene.evaluation import layer_of
 from ...rig.settings.access import settings_of
 from ...rig.settings.presets import MANNER, PRESETS
 from ..creature import creature_of
+from ..editing.acting import Acting
 from ..editing.results import make_way
 from ..editing.walk_result import WalkResult, walk_result
 from ..parts.footing import Footing
@@ -115,17 +116,11 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
             scene, creature, warnings = stack.enter_context(creature_of(rig))
             stack.enter_context(beneath_layers(rig, "WALK"))
             subject = stack.enter_context(Subject.of(scene, rig, creature))
-            pace = read_pace(scene, rig, standing(creature.build))
-            # Every plan has about eight cycles to spare, besides the frames that are kept.
-            check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
-            stagger, result = 0.0, stack.enter_context(walk_result(subject))
-            if settings_of(rig).walk.cycle == "NONE":
-                stagger = staggers[rig]
-                pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
-                ground = grounds.setdefault(scene, Grounds(scene, rigs))
-                journey = read_journey(subject, pace, ground, round(stagger % 0.5 * pace.period), result.acting)
-            else:
-                journey = on_a_level_floor(subject, pace, read_cycle(scene, rig, creature, pace))
+            result, stagger = (
+                stack.enter_context(walk_result(subject)),
+                staggers[rig] * (settings_of(rig).walk.cycle == "NONE"),
+            )
+            pace, journey = read_walk(subject, grounds.setdefault(scene, Grounds(scene, rigs)), stagger, result.acting)
             work = baking_walk(subject, pace, journey, result, stagger)
             baked = yield from part(work, order / len(rigs), (order + 1) / len(rigs))
             done.append((result, pace, journey, baked, warnings))
@@ -135,6 +130,17 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
     for rig, stagger in staggers.items():
         settings_of(rig).walk.stagger = stagger
     return [_finished(*own, end[own[0].subject.scene]) for own in done]
+
+
+def read_walk(subject: Subject, grounds: Grounds, stagger: float, acting: Acting | None = None) -> tuple[Pace, Journey]:
+    scene, rig, creature = subject.scene, subject.rig, subject.creature
+    pace = read_pace(scene, rig, standing(creature.build))
+    # Every plan has about eight cycles to spare, besides the frames that are kept.
+    check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
+    if settings_of(rig).walk.cycle != "NONE":
+        return pace, on_a_level_floor(subject, pace, read_cycle(scene, rig, creature, pace))
+    pace = replace(pace, step_length=pace.step_length * (1 + _UNLIKE * sin(tau * stagger)))
+    return pace, read_journey(subject, pace, grounds, round(stagger % 0.5 * pace.period), acting)
 
 
 def _staggers(rigs: list[Object]) -> dict[Object, float]:

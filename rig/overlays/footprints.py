@@ -23,6 +23,7 @@ from ..settings.access import settings_of
 from ..settings.locomotion import Footprint
 
 MOST_MARKERS = 2_000
+_CORNERS = np.array([(1.0, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0), (1, 1, 0)])
 _SAME_STEP = 0.3  # of a leg
 
 
@@ -165,6 +166,15 @@ def show_footprints(
         )
     bpy.data.batch_remove(list(spare.values()))
     return [entry.marker for entry in settings.footprints if entry.shot == shot]
+
+
+def outlines(trail: Trail, last: int, anchor: Affine) -> list[Array]:
+    """A rectangle (3, 5) for each footprint that is landed on by the trail's frame `last`, carried by the `anchor`."""
+    rectangles = []
+    for leg, steps in enumerate(trail.steps):
+        shown = take(anchor @ _markers(trail, leg)[0], np.flatnonzero(steps.lands <= last)[:MOST_MARKERS])
+        rectangles += list(np.array([shown.carry(corner[:, None]) for corner in _CORNERS]).T)
+    return rectangles
 
 
 def _markers(trail: Trail, leg: int) -> tuple[Affine, Array]:

@@ -35,7 +35,7 @@ def mark_places(rig: Object) -> Array:
     walk = settings_of(rig).walk
     if not walk.marks or not walk.path or walk.leader or walk.path.type != "CURVE":
         return np.empty((3, 0))
-    key, shape = walk.path.session_uid, _shape(walk.path.data)
+    key, shape = walk.path.session_uid, shape_of(walk.path.data)
     known, own_points = _lines.get(key, (None, None))
     if known != shape:
         _lines[key] = shape, own_points
@@ -46,7 +46,7 @@ def mark_places(rig: Object) -> Array:
     return np.array([np.interp([mark.at for mark in walk.marks], shares, row) for row in points])
 
 
-def _shape(curve: Any) -> int:
+def shape_of(curve: Any) -> int:
     rows: list[object] = []
     for spline in curve.splines[:1]:
         rows += [spline.use_cyclic_u, spline.use_endpoint_u, spline.order_u, *(point.co[:] for point in spline.points)]

@@ -198,6 +198,10 @@ class WalkSettings(OnGround, PropertyGroup):
     fold_wings: float = share("Fold Wings", "Fold spread wings along the body", 1)
     follow_through: float = share("Hair and Skirts", "Let chains of bones that hang down trail after the body", 0, 2)
 
+    use_preview: bool = switch(
+        "Live Preview",
+        "Show the footprints, and the pose on this frame, as the path or a setting changes. Nothing is keyed",
+    )
     show_footprints: bool = switch(
         "Footprints", "Leave a marker on each footprint. Move one and walk again, and the step follows", True
     )

@@ -1,0 +1,171 @@
+"""Drafts the walk of each armature that has Live Preview on, whenever its settings, its path or the frame change."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Object, Scene
+
+from ...errors import SurefootError
+from ...rig.editing.shots import settings_as_json
+from ...rig.ground.reading import Grounds, ground_objects
+from ...rig.overlays.draft import draft_of, drop_draft, forget_drafts, show_draft
+from ...rig.overlays.marks import shape_of
+from ...rig.settings.access import settings_of
+from .history import is_timed
+from .preview import draft_walk
+
+_WHILE_ON, _WHILE_OFF = 0.02, 0.25  # seconds between looks
+_GROUND_LASTS = 1.0  # seconds: through the drag of a slider, but not through an edit of the ground
+_AHEAD = 120  # frames that are drafted at once, while the scene plays
+
+
+@dataclass
+class _Watch:
+    """What was `seen` of a rig at the last look. It `is_shown` from a change until a job takes the draft away."""
+
+    seen: object = None
+    is_shown: bool = False
+    says: str = ""
+    grounds: Grounds | None = None
+    ground_places: object = None
+    drafted_at: float = 0.0
+
+
+_watches: dict[int, _Watch] = {}  # by session_uid
+
+
+def status(rig: Object) -> str:
+    """What the preview came to, or why there is none."""
+    watch = _watches.get(rig.session_uid)
+    return watch.says if watch and settings_of(rig).walk.use_preview else ""
+
+
+def _signature(rig: Object) -> object:
+    walk = settings_of(rig).walk
+    placed = [walk.path, *(entry.marker for entry in walk.footprints)]
+    return (
+        settings_as_json(walk),
+        walk.path and walk.path.type == "CURVE" and shape_of(walk.path.data),
+        [ob.matrix_basis.copy() for ob in placed if ob and not ob.animation_data],
+        _ground_places(rig),
+        [entry.frame for entry in walk.footprints],
+        [leg.phase for leg in settings_of(rig).legs],
+    )
+
+
+def look(scene: Scene) -> bool:
+    """Bring the drafts up to date. Returns whether any rig has Live Preview on."""
+    for rig in (ob for ob in scene.objects if ob.type == "ARMATURE" and not ob.library):
+        if settings_of(rig).walk.use_preview:
+            _follow(scene, rig, _watches.setdefault(rig.session_uid, _Watch()))
+        elif _watches.pop(rig.session_uid, None):
+            _put_back(rig)
+    _install(bool(_watches))
+    return bool(_watches)
+
+
+def _follow(scene: Scene, rig: Object, watch: _Watch) -> None:
+    draft, seen = draft_of(rig), _signature(rig)
+    if time.monotonic() > watch.drafted_at + _GROUND_LASTS:
+        watch.grounds = None
+    if watch.is_shown and draft is None:
+        watch.seen, watch.is_shown, watch.says = seen, False, ""
+    is_changed = seen != watch.seen
+    if not is_changed and (draft is None or scene.frame_current in draft.frames or _is_outside_shot(scene, rig)):
+        return
+    if watch.grounds is None or _ground_places(rig) != watch.ground_places:
+        watch.grounds = Grounds(scene, [rig])
+    try:
+        watch.says, watch.is_shown = draft_walk(rig, watch.grounds, 0 if is_changed else _AHEAD).summary, True
+    except SurefootError as error:
+        watch.says, watch.is_shown = str(error), False
+    watch.seen, watch.ground_places, watch.drafted_at = _signature(rig), _ground_places(rig), time.monotonic()
+    _redraw()
+
+
+def _ground_places(rig: Object) -> object:
+    return {
+        ob.session_uid: ob.matrix_basis.copy() for ob in ground_objects(settings_of(rig).walk) if not ob.animation_data
+    }
+
+
+def _is_outside_shot(scene: Scene, rig: Object) -> bool:
+    walk = settings_of(rig).walk
+    return is_timed(rig) and not walk.frame_leave <= scene.frame_current <= walk.frame_arrive
+
+
+def _put_back(rig: Object) -> None:
+    drop_draft(rig)
+    rig.update_tag(refresh={"TIME"})
+    _redraw()
+
+
+def _redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+def _on_timer() -> float:
+    running = [own.bl_idname for window in bpy.context.window_manager.windows for own in window.modal_operators]
+    app: Any = bpy.app
+    if app.is_job_running("RENDER") or any(name.startswith("SUREFOOT_OT") and "mark" not in name for name in running):
+        return _WHILE_OFF
+    return _WHILE_ON if look(bpy.context.scene) else _WHILE_OFF
+
+
+def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
+    for rig in scene.objects if depsgraph.mode != "RENDER" else ():
+        if rig.session_uid in _watches:
+            show_draft(rig, scene.frame_current)
+
+
+def _before_saving(*_: object) -> None:
+    """A draft is no part of the file."""
+    for rig in (ob for ob in bpy.data.objects if ob.session_uid in _watches and draft_of(ob)):
+        _put_back(rig)
+        _watches[rig.session_uid] = _Watch()
+
+
+def _before_undo(*_: object) -> None:
+    for key in _watches:
+        _watches[key] = _Watch()
+
+
+def _before_loading(*_: object) -> None:
+    _watches.clear()
+    forget_drafts()
+
+
+def _install(wanted: bool) -> None:
+    pairs: Any = (
+        (handlers.frame_change_post, _after_frame),
+        (handlers.save_pre, _before_saving),
+        (handlers.undo_pre, _before_undo),
+        (handlers.redo_pre, _before_undo),
+        (handlers.load_pre, _before_loading),
+    )
+    for slot, handler in pairs:
+        if wanted and handler not in slot:
+            slot.append(handler)
+        elif not wanted and handler in slot:
+            slot.remove(handler)
+
+
+def attach() -> None:
+    if not bpy.app.background:
+        bpy.app.timers.register(_on_timer, first_interval=_WHILE_OFF, persistent=True)
+
+
+def detach() -> None:
+    if bpy.app.timers.is_registered(_on_timer):
+        bpy.app.timers.unregister(_on_timer)
+    if _watches:
+        _before_saving()
+    _before_loading()
+    _install(False)
