@@ -14,6 +14,9 @@ class Remembered(Generic[Result]):
     def __init__(self, most: int = 4) -> None:
         self._most, self._results = most, dict[Hashable, Result]()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
+
     def get(self, key: Hashable, make: Callable[[], Result]) -> Result:
         self._results[key] = self._results.pop(key) if key in self._results else make()
         if len(self._results) > self._most:

@@ -21,6 +21,7 @@ from .creature import Creature, Leg
 
 _MOSTLY = 0.8  # of the frames
 _EXACT = 1e-4  # radians
+_MET = 2e-4  # of a leg
 _NEAR = 5e-4  # of a leg: about what the IK of Blender leaves
 
 
@@ -96,7 +97,8 @@ def _arrive_at_a_glance(poser: Poser, creature: Creature, goals: list[FootGoal],
         seen, worst = poser.glance([goal.leg.chain[-1] for goal in goals], at), np.zeros(count)
         for goal, leg, end in zip(goals, legs, seen, strict=True):
             miss = (goal.ankle[:, at] - end.carry(goal.leg.point)) * (goal.free[at] == 0)
-            if (dot(miss, unit(leg[:, at])) < 0.7 * norm(miss) - _NEAR * size).any():
+            is_aside = dot(miss, unit(leg[:, at])) < 0.7 * norm(miss) - _NEAR * size
+            if (is_aside & (norm(miss) > _NEAR * size)).any():
                 return False  # something other than its length keeps the leg from its goal
             worst[at] = np.maximum(worst[at], norm(miss))
         if worst.max() < _NEAR * size or is_last or worst.max() > 0.05 * size:
@@ -115,15 +117,17 @@ def _steer(
         poser.prefetch(goal.leg.chain[-1] for goal in steered)
         misses = [goal.ankle - poser.world(goal.leg.chain[-1]).carry(goal.leg.point) for goal in steered]
         worst = np.max([norm(miss) * (goal.free == 0) for miss, goal in zip(misses, steered, strict=True)], 0)
-        if worst.max() < 2e-4 * creature.build.size:
+        if worst.max() < _MET * creature.build.size:
             break
         if attempt in (1, 3) and worst.max() > 2e-3 * creature.build.size:  # moving the control did not help
             lower_body(poser, creature, cover(np.minimum(1.5 * worst, 0.2 * creature.build.size), radius))
             continue
         for goal, miss in zip(steered, misses, strict=True):
             control, most = placed[goal.leg.control], 0.05 * creature.build.size
+            # Frames that are left as they are need not be evaluated again.
+            share = goal.planted * (norm(miss) > 0.5 * _MET * creature.build.size)
             placed[goal.leg.control] = Affine(
-                control.linear, control.origin + miss * goal.planted * most / np.maximum(norm(miss), most)
+                control.linear, control.origin + miss * share * most / np.maximum(norm(miss), most)
             )
         poser.put(placed)
     poser.prefetch(goal.leg.chain[-1] for goal in steered)

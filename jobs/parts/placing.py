@@ -29,7 +29,7 @@ from ...rig.settings.access import settings_of
 from ...skeleton.clip import Clip
 from .repeating import Repeated, repeated
 from .subject import Subject
-from .survey import Survey, clip_frames, on_ground, on_own_floor, surveying
+from .survey import Survey, on_ground, on_own_floor, surveying
 from .viewing import Viewed
 
 
@@ -60,7 +60,7 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
     """The clip is left playing through `writer`, smoothed and repeated if that is asked and the `whole` body moves."""
     subject = viewed.subject
     settings, creature, fps = settings_of(subject.rig).plant, subject.creature, scene_fps(subject.scene)
-    frames, played, cycle = clip_frames(subject), dict[object, Track](), None
+    frames, played, cycle = viewed.frames, dict[object, Track](), None
 
     def play(tracks: list[Track]) -> None:
         for track in tracks:
@@ -75,7 +75,7 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
         play(cycle.tracks)
     others = [*carrier_bones(creature), *bystanders(creature), *helpers(creature), *helpers(creature).values()]
     may_loop = not cycle and not (viewed.view and viewed.ground)
-    survey = yield from part(surveying(subject, frames, others, may_loop=may_loop), 0, 0.7)
+    survey = yield from part(surveying(subject, frames, others, may_loop, remember=True), 0, 0.7)
     yield 0.7
     clip, found, laps = survey.clip, survey.found, survey.laps
     carry, belt, turning, hint = IDENTITY.widened(clip.count), None, np.zeros(clip.count), found.floor

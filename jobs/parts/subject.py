@@ -55,7 +55,9 @@ class Subject:
         fits = self.stand_in and count * len(self.parts.outline) < BONE_FRAMES_AT_ONCE
         return [*bones, *(self.parts.outline if fits else ())]
 
-    def reading(self, frames: Array, bones: Iterable[str]) -> Work[Clip]:
-        """Those bones alone, as Blender plays them."""
-        clip = yield from reading_bones(self.scene, self.rig, self.creature.skeleton, frames, bones, self.stand_in)
+    def reading(self, frames: Array, bones: Iterable[str], remember: bool = False) -> Work[Clip]:
+        """Those bones alone, as Blender plays them. `remember` what a later job may well read again."""
+        clip = yield from reading_bones(
+            self.scene, self.rig, self.creature.skeleton, frames, bones, self.stand_in, remember
+        )
         return replace(clip, armature=self.view(frames).inverted() @ clip.armature) if self.view else clip

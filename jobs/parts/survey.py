@@ -45,12 +45,14 @@ def clip_frames(subject: Subject) -> Array:
     return frames
 
 
-def surveying(subject: Subject, frames: Array, others: list[str], may_loop: bool = True) -> Work[Survey]:
-    """`others` are more bones to read."""
+def surveying(
+    subject: Subject, frames: Array, others: list[str], may_loop: bool = True, remember: bool = False
+) -> Work[Survey]:
+    """`others` are more bones to read. `remember` is as for `Subject.reading`."""
     creature, timing = subject.creature, subject.timing
     check_legged_size(subject.rig, creature, len(frames), "Cut the clip shorter")
     bones = subject.with_outline([creature.body.bone, *subject.parts.bones, *others], len(frames))
-    clip = yield from part(subject.reading(frames, bones), 0, 0.6)
+    clip = yield from part(subject.reading(frames, bones, remember), 0, 0.6)
     yield 0.6
     laps = Laps(frames, len(frames))
     if may_loop:

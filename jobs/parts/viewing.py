@@ -29,12 +29,13 @@ _DOWN = 20  # per cent: some foot is down on so many frames, even in a run
 class Viewed:
     """The `subject` reads its clip in one space, and the result goes into that of `view`, where the `ground` is.
 
-    They differ for a clip that is yet to be carried along by its ground.
+    They differ for a clip that is yet to be carried along by its ground. It plays on the `frames` (F,).
     """
 
     subject: Subject
     view: Carriage | None
     ground: Surface | None
+    frames: Array
 
     @property
     def is_carried(self) -> bool:
@@ -48,7 +49,7 @@ def viewed(subject: Subject, settings: OnGround, frames: Array, may_carry: bool)
     anchor, stored = parents_anchor(scene, Place(rig)), stored_view(active_action(rig))
 
     def seen(reads: Carriage | None, writes: Carriage | None) -> Viewed:
-        return Viewed(replace(subject, view=reads), writes, seen_from(writes, ground) if ground else None)
+        return Viewed(replace(subject, view=reads), writes, seen_from(writes, ground) if ground else None, frames)
 
     if may_carry and isinstance(settings, PlantSettings) and settings.path:
         return seen(nested(anchor, stored), anchor_of(scene, Place(settings.path)) or anchor)

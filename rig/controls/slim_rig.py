@@ -49,7 +49,6 @@ def staged_copy(scene: Scene, rig: Object, only: Collection[str] | None = None) 
         copy, made = rig.copy(), list[Any]()
         stack.callback(bpy.data.batch_remove, made)
         made.append(copy)
-        stage.collection.objects.link(copy)
         copy.hide_viewport = False
         if data := copy.animation_data:
             data.use_tweak_mode, data.action = False, None
@@ -61,6 +60,7 @@ def staged_copy(scene: Scene, rig: Object, only: Collection[str] | None = None) 
                 block.make_local(clear_liboverride=True)
             copy.data = made[-1]
             _cut_down(copy, rig, stage, only)
+        stage.collection.objects.link(copy)
         yield copy, stage
 
 
@@ -73,15 +73,45 @@ def _cut_down(copy: Object, rig: Object, stage: Scene, kept: Collection[str]) ->
             for target in (target for variable in curve.driver.variables for target in variable.targets):
                 if target.id in (rig, rig.data):
                     target.id = copy if target.id == rig else copy.data
-    layer = stage.view_layers[0]
-    layer.objects.active = copy
-    with bpy.context.temp_override(scene=stage, view_layer=layer, active_object=copy, object=copy):
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
-            bones = armature_of(copy).edit_bones
-            for gone in [own for own in bones if own.name not in kept]:
-                bones.remove(gone)
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")
+    with _in_edit_mode(copy, stage):
+        bones = armature_of(copy).edit_bones
+        for gone in [own for own in bones if own.name not in kept]:
+            bones.remove(gone)
     for own in copy.pose.bones:
         own.custom_shape = None
+
+
+@contextmanager
+def _in_edit_mode(copy: Object, stage: Scene) -> Iterator[None]:
+    """In a disabled collection, or the operator would first evaluate the whole rig."""
+    layer, disabled = stage.view_layers[0], bpy.data.collections.new("Surefoot stage")
+    try:
+        disabled.hide_viewport = True
+        disabled.objects.link(copy)
+        stage.collection.children.link(disabled)
+        layer.objects.active = copy
+        with bpy.context.temp_override(scene=stage, view_layer=layer, active_object=copy, object=copy):
+            bpy.ops.object.mode_set(mode="EDIT")
+            try:
+                yield
+            finally:
+                bpy.ops.object.mode_set(mode="OBJECT")
+    finally:
+        bpy.data.collections.remove(disabled)
+
+
+def straighten(copy: Object) -> None:
+    """Takes the segments off the bendy bones of a slim copy, where no constraint follows their curve.
+
+    Drivers that only bend or hide bones go too.
+    """
+    constraints = [own for bone in copy.pose.bones for own in bone.constraints]
+    followed = {name for constraint in constraints for name in _bendy_targets(copy, constraint)}
+    for bone in armature_of(copy).bones:
+        if bone.bbone_segments > 1 and bone.name not in followed:
+            bone.bbone_segments = 1
+    for data in filter(None, (copy.animation_data, armature_of(copy).animation_data)):
+        for curve in list(data.drivers):
+            bone_name, rest = split_path(curve.data_path)
+            if bone_name and (rest == "hide" or (rest.startswith("bbone_") and not followed)):
+                data.drivers.remove(curve)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import ExitStack
 
 import numpy as np
@@ -12,18 +12,23 @@ from mathutils import Matrix
 from ...maths.affine import Affine
 from ...maths.vectors import Array
 from ...progress import Work
+from ...remembering import Remembered
 from ...skeleton.clip import Clip
 from ..keys import keytable
 from ..scene import versions
-from ..scene.channels import Place, PoseSnapshot
+from ..scene.channels import Place, PoseSnapshot, transform_properties
 from ..scene.dependencies import Dependencies, has_frame_handlers, split_path, uses_nla
 from ..scene.evaluation import go_to
 from ..scene.motion import Motion, Wanted
 from ..scene.sampling import Sampler, read_now
 from ..scene.scratch_rig import pose_matrices, stance_of
-from .slim_rig import bones_behind, staged_copy
+from .likeness import likeness
+from .slim_rig import bones_behind, staged_copy, straighten
+from .steady_drivers import Settled, settle
 
 _MIXING = ("use_nla", "action_blend_type", "action_influence", "action_extrapolation")
+_MOST_REMEMBERED = 200_000  # bones times frames, at 64 bytes each
+_clips = Remembered[Array](2)
 
 
 class StandIn:
@@ -40,6 +45,8 @@ class StandIn:
         self._stack, self._dependencies = ExitStack(), Dependencies()
         self._wanted, self._kept = set(bones), set[str]()
         self._copy: tuple[Object, Scene] | None = None
+        self._settled: Settled | None = None
+        self._seen_offsets = Remembered[dict[str, Affine]]()
 
     @staticmethod
     def suits(rig: Object, bones: Iterable[str]) -> bool:
@@ -52,10 +59,15 @@ class StandIn:
 
     def close(self) -> None:
         self._stack.close()
-        self._copy = None
+        self._copy = self._settled = None
 
-    def read(self, bones: Collection[str], frames: Array) -> Work[Motion]:
-        """The matrices of the object and of those bones, as the rig itself would play them now."""
+    def read(self, bones: Collection[str], frames: Array, remember: bool = False) -> Work[Motion]:
+        """The matrices of the object and of those bones, as the rig itself would play them now.
+
+        `remember` is for a clip that a later job may well read again.
+        """
+        if self._settled and not self._settled.holds_for(self.rig):
+            self.close()
         self._make()
         riding = [bone for bone in bones if bone in self._riders and bone not in self._kept]
         moving = _moving_bones(self.rig) if riding else set()
@@ -64,7 +76,7 @@ class StandIn:
             self._wanted |= set(bones) - set(seats)
             self.close()
             self._make()
-        motion = yield from self._stepped({*bones, *seats.values()} - {"", *seats}, frames)
+        motion = yield from self._stepped({*bones, *seats.values()} - {"", *seats}, frames, remember)
         for bone, offset in self._offsets(seats, frames).items():
             motion.matrices[Place(self.rig, bone)] = motion.matrices[Place(self.rig, seats[bone])] @ offset
         return motion
@@ -73,6 +85,7 @@ class StandIn:
         if self._copy is None:
             self._kept = bones_behind(self.rig, self._wanted, self._dependencies)
             self._copy = self._stack.enter_context(staged_copy(self.scene, self.rig, self._kept))
+            straighten(self._copy[0])
         return self._copy
 
     def _seat(self, bone: str) -> str:
@@ -99,29 +112,46 @@ class StandIn:
         posed = keyed | {own.name for own in self.rig.pose.bones if own.matrix_basis != stance.get(own.name, Matrix())}
         offsets = {bone: self._stance.pose(seat).inverted() @ self._stance.pose(bone) for bone, seat in seats.items()}
         if asked := {bone: seat for bone, seat in seats.items() if not posed.isdisjoint(self._controls(bone))}:
-            places = {Place(self.rig, bone) for bone in (*asked, *asked.values())}
-            seen = read_now(self.scene, Wanted(places), frames[:1], self._dependencies).matrices
-            for bone, seat in asked.items():
-                offsets[bone] = seen[Place(self.rig, seat)].inverted() @ seen[Place(self.rig, bone)]
+            controls = {control for bone in asked for control in self._controls(bone)}
+            key = frozenset(asked.items()), _played_values(self.rig, controls, frames[0])
+            offsets |= self._seen_offsets.get(key, lambda: self._read_offsets(asked, frames[:1]))
         return offsets
 
-    def _stepped(self, bones: set[str], frames: Array) -> Work[Motion]:
+    def _read_offsets(self, seats: Mapping[str, str], frame: Array) -> dict[str, Affine]:
+        """From the rig itself, which takes as long as ten frames of it."""
+        places = {Place(self.rig, bone) for bone in (*seats, *seats.values())}
+        seen = read_now(self.scene, Wanted(places), frame, self._dependencies).matrices
+        return {
+            bone: seen[Place(self.rig, seat)].inverted() @ seen[Place(self.rig, bone)] for bone, seat in seats.items()
+        }
+
+    def _stepped(self, bones: set[str], frames: Array, remember: bool) -> Work[Motion]:
         (copy, stage), rig = self._make(), self.rig
         if self._dependencies.needs_own_scene(places := {Place(rig, bone) for bone in bones}):
             with Sampler(self.scene, Wanted(places), Dependencies()) as sampler:
                 return (yield from sampler.read(frames))
         PoseSnapshot(rig).restore(copy)
         _play_alike(copy, rig)
+        self._settled = self._settled or settle(copy, stage)
         names = sorted(bones)
-        rows = [copy.pose.bones.find(name) for name in names]
-        poses = np.empty((len(frames), len(rows) + 1, 4, 4), np.float32)
-        for index, frame in enumerate(frames.tolist()):
-            go_to(stage, frame)
-            shown = copy.evaluated_get(stage.view_layers[0].depsgraph)
-            poses[index, 0], poses[index, 1:] = np.array(shown.matrix_world), pose_matrices(shown)[rows]
-            yield index / len(frames)
+        known = likeness(copy) if remember and len(names) * len(frames) < _MOST_REMEMBERED else None
+        key = known, tuple(names), frames.astype(float).tobytes()
+        poses = np.empty(0) if key in _clips else (yield from _stepping(copy, stage, names, frames))
+        poses = _clips.get(key, lambda: poses) if known else poses
         tracks = (Affine.of(np.ascontiguousarray(own, float)) for own in poses.transpose(1, 2, 3, 0))
         return Motion(frames, dict(zip((Place(rig, name) for name in ("", *names)), tracks, strict=True)))
+
+
+def _stepping(copy: Object, stage: Scene, bones: list[str], frames: Array) -> Work[Array]:
+    """(F, 1 + bones, 4, 4): the object in the world, and then those bones in the armature."""
+    rows = [copy.pose.bones.find(name) for name in bones]
+    poses = np.empty((len(frames), len(rows) + 1, 4, 4), np.float32)
+    for index, frame in enumerate(frames.tolist()):
+        go_to(stage, frame)
+        shown = copy.evaluated_get(stage.view_layers[0].depsgraph)
+        poses[index, 0], poses[index, 1:] = np.array(shown.matrix_world), pose_matrices(shown)[rows]
+        yield index / len(frames)
+    return poses
 
 
 def _play_alike(copy: Object, rig: Object) -> None:
@@ -132,6 +162,19 @@ def _play_alike(copy: Object, rig: Object) -> None:
     for name in _MIXING if own else ():
         if getattr(data, name) != getattr(own, name):
             setattr(data, name, getattr(own, name))
+
+
+def _played_values(rig: Object, bones: set[str], frame: float) -> Hashable:
+    """Those bones' transforms on a frame, and whatever else of theirs is keyed."""
+    places = [Place(rig, bone) for bone in bones]
+    values = {
+        (place.path(name), index): value
+        for place in places
+        for name in transform_properties(place.owner)
+        for index, value in enumerate(getattr(place.owner, name)[:])
+    }
+    curves = [own for own in versions.active_curves(rig) if split_path(own.data_path)[0] in bones and not own.mute]
+    return frozenset((values | {(own.data_path, own.array_index): own.evaluate(frame) for own in curves}).items())
 
 
 def _moving_bones(rig: Object) -> set[str]:

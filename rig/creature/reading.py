@@ -139,12 +139,18 @@ def stand_in_for(scene: Scene, rig: Object, creature: Creature, parts: Parts) ->
 
 
 def reading_bones(
-    scene: Scene, rig: Object, skeleton: Skeleton, frames: Array, bones: Iterable[str], stand_in: StandIn | None = None
+    scene: Scene,
+    rig: Object,
+    skeleton: Skeleton,
+    frames: Array,
+    bones: Iterable[str],
+    stand_in: StandIn | None = None,
+    remember: bool = False,
 ) -> Work[Clip]:
     """Those bones alone, as Blender plays them."""
     places = {Place(rig, bone) for bone in ("", *bones)}
     if stand_in:
-        motion = yield from stand_in.read({place.bone for place in places}, frames)
+        motion = yield from stand_in.read({place.bone for place in places}, frames, remember)
     else:
         with Sampler(scene, Wanted(places), Dependencies()) as sampler:
             motion = yield from sampler.read(frames)

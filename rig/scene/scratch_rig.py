@@ -32,6 +32,10 @@ def stance_of(rig: Object) -> dict[str, Matrix]:
 
 def world_now(scene: Scene, place: Place) -> Array:
     """(4, 4), as the scene stands."""
+    ob = place.ob
+    # An update would evaluate every rig in the scene anew, once any object has come or gone.
+    if not (place.bone or ob.pose or ob.parent or ob.constraints or ob.animation_data or ob.rigid_body):
+        return np.array(ob.matrix_basis, float)
     with as_it_stands(scene, [place]) as layer:
         layer.update()
         return read_evaluated(Wanted({place}), layer.depsgraph, current_frame(scene)).world(place).matrix()
