@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,14 +12,16 @@ from bpy.types import Object, PoseBone, Scene
 from ..errors import Code, Notice, SurefootError
 from ..maths.affine import IDENTITY, Affine
 from ..maths.batches import take, widen
-from ..maths.rotations import nearest_rotation, slerp, to_quaternion
-from ..maths.vectors import Array, Y, multiply, norm, smoothstep, transpose
+from ..maths.rotations import nearest_rotation, slerp
+from ..maths.vectors import Array, multiply, norm, smoothstep, transpose
 from ..progress import Work, part, run
-from ..rig.ik.pins import Grip, PinnedBody
+from ..rig.controls.roster import Roster
+from ..rig.ik.pins import Grip
+from ..rig.ik.puppets import is_steered, puppet_for
 from ..rig.keys.layering import write_through_layers
 from ..rig.keys.tracks import Track
 from ..rig.keys.writer import KeyWriter
-from ..rig.scene.channels import Place, rotation_property
+from ..rig.scene.channels import Place
 from ..rig.scene.checks import guide
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import scene_of
@@ -28,11 +31,8 @@ from ..rig.scene.validation import check_transforms
 from ..rig.settings.access import settings_of
 from ..rig.settings.posing import HoldSettings
 from ..rig.settings.references import remember_bone
-from ..skeleton.clip import Clip
 from ..skeleton.ik.limb_ik import Target
-from ..solvers.blend import blend_poses
-from ..solvers.chain import DEFAULT_TOLERANCE
-from ..solvers.continuity import RunEnds
+from ..solvers.chain import DEFAULT_TOLERANCE, Options
 from .live import paused
 from .parts.frames import frame_range
 from .parts.riding import ride_of
@@ -100,18 +100,21 @@ def _read_holds(rig: Object) -> list[_Hold]:
 
 
 class _HeldBody:
-    """The holds on bones below one root bone, solved together."""
+    """Holds that are solved together: those below one root bone, or all of a control rig's."""
 
-    def __init__(self, rig: Object, holds: list[_Hold], dependencies: Dependencies) -> None:
+    def __init__(self, rig: Object, holds: list[_Hold], frames: Array, dependencies: Dependencies) -> None:
         grips = list(dict.fromkeys(hold.grip for hold in holds))
         turning = {hold.grip for hold in holds if hold.settings.use_rotation}
         self.holds, self.effectors = holds, [grips.index(hold.grip) for hold in holds]
-        self.pinned = PinnedBody(rig, [replace(grip, oriented=grip in turning) for grip in grips], dependencies)
-        self.body, self.carriers = self.pinned.body, {hold.carrier for hold in holds if hold.carrier}
+        grips = [replace(grip, oriented=grip in turning) for grip in grips]
+        self.puppet = puppet_for(scene_of(rig), rig, grips, dependencies, frames)
+        self.carriers = {hold.carrier for hold in holds if hold.carrier}
         self.anchors: list[Target] = []
-        for hold in holds:
+
+    def check_carriers(self, dependencies: Dependencies) -> None:
+        for hold in self.holds:
             moved = dependencies.upstream([hold.carrier]) if hold.carrier else {}
-            for bone in self.body.turned:
+            for bone, _ in self.puppet.channels:
                 if bone in moved:
                     raise SurefootError(
                         f"Hold '{hold.settings.name}' is to {hold.carrier}, which hangs from {bone} that the holds "
@@ -119,17 +122,14 @@ class _HeldBody:
                         Code.DEPENDENCY_LOOP,
                     )
 
-    def properties(self) -> list[tuple[Place, str]]:
-        turned = [(bone, rotation_property(bone.owner.rotation_mode)) for bone in self.body.turned]
-        return [*turned, (self.body.places[0], "location")] if self.body.ik.trunk.shifts else turned
-
-    def solve(self, motion: Motion) -> list[Track]:
-        check_transforms(f"The holds of '{self.body.rig.name}'", motion, [], self.carriers)
-        ik, clip, frames = self.body.ik, self.body.clip(motion), motion.frames
-        targets, held = self.pinned.targets(clip, motion), np.zeros((len(ik.effectors), len(frames)))
+    def solve(self, motion: Motion) -> Work[list[Track]]:
+        puppet, frames = self.puppet, motion.frames
+        check_transforms(f"The holds of '{puppet.rig.name}'", motion, [], self.carriers)
+        yield from part(puppet.load(motion), 0, 0.2)
+        targets, held = list(puppet.targets), np.zeros((len(puppet.tips), len(frames)))
         for hold, index in zip(self.holds, self.effectors, strict=True):
             anchor, share, target = (
-                hold.anchor(self.body.rig, motion, ik.tip(clip, index), ik.size),
+                hold.anchor(puppet.rig, motion, puppet.own[index], puppet.size),
                 hold.influence(frames),
                 targets[index],
             )
@@ -142,31 +142,29 @@ class _HeldBody:
                 replace(target, position=position, rotation=rotation),
                 np.maximum(held[index], share),
             )
-        return self._tracks(clip, ik.solve(clip, targets, RunEnds()), held.max(0))
+        # Poles and limits bite even where nothing is held, so the ends of each ease fade to the given pose.
+        changes = yield from part(puppet.solve(targets, np.minimum(3 * held.max(0), 1)), 0.2, 1)
+        return [change.track(frames) for change in changes]
 
-    def _tracks(self, given: Clip, solved: Clip, held: Array) -> list[Track]:
-        """Poles and limits bite even where nothing is held, so the ends of each ease fade to the given pose."""
-        frames, share, tracks = given.frames, np.minimum(3 * held, 1), []
-        for place, limit in zip(self.body.places, self.body.ik.limits, strict=True):
-            old, new = given.bases[place.bone], solved.bases[place.bone]
-            if np.abs(new.rotation - old.rotation).max() > 1e-7:
-                a, b = (widen(basis.rotation, len(frames))[:, :, None] for basis in (old, new))
-                tracks.append(
-                    Track(place, "rotation", frames, to_quaternion(blend_poses([limit], a, b, share)[:, :, 0]))
-                )
-            if new.location is not old.location:
-                tracks.append(Track(place, "location", frames, old.location + (new.location - old.location) * share))
-        return tracks
+    def slips(self, scene: Scene, shown: Motion) -> list[Notice]:
+        """A warning for each pin that leaves its own track on a held frame."""
+        puppet, warnings = self.puppet, []
+        held = np.max([hold.influence(shown.frames) for hold in self.holds], 0) >= 1
+        for tip, target in list(zip(puppet.tips, puppet.targets, strict=True))[max(self.effectors) + 1 :]:
+            slip = float((norm(tip.at(shown).origin - target.position) * held).max())
+            if slip > 10 * DEFAULT_TOLERANCE * puppet.size:
+                message = f"The pin on '{tip.place.bone}' slipped by up to {length_text(scene, slip)}"
+                warnings.append(Notice(message, Code.OUT_OF_REACH))
+        return warnings
 
     def measure(self, scene: Scene, shown: Motion) -> list[tuple[float, float, Notice | None]]:
         """For each hold: its worst gap and angle, and a warning if it is not kept."""
         results = []
         for hold, index, anchor in zip(self.holds, self.effectors, self.anchors, strict=True):
-            effector, held = self.body.ik.effectors[index], hold.influence(shown.frames) >= 1
-            bone = shown.world(self.body.tips[index])
-            gap = norm(bone.carry(Y * effector.reach) - anchor.position) * held
+            bone, held = self.puppet.tips[index].at(shown), hold.influence(shown.frames) >= 1
+            gap = norm(bone.origin - anchor.position) * held
             angle = anchor.angle_from(bone.linear) * held
-            far, askew = gap > 2 * DEFAULT_TOLERANCE * self.body.ik.size, angle > 2 * effector.options.angle_tolerance
+            far, askew = gap > self.puppet.precision * self.puppet.size, angle > 2 * Options().angle_tolerance
             by = length_text(scene, float(gap.max())) if far.any() else angle_text(float(angle.max()))
             missed = shown.frames[far | askew].astype(int).tolist()
             warning = (
@@ -194,33 +192,43 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     scene, dependencies, holds = scene_of(rig), Dependencies(), _read_holds(rig)
     starts, stops = zip(*(hold.span for hold in holds), strict=True)
     frames, by_root = frame_range(scene, rig, min(starts), max(stops)), dict[str, list[_Hold]]()
+    is_one_body = is_steered(Roster(rig, dependencies), [hold.grip for hold in holds])
     for hold in holds:
         bone = rig.pose.bones[hold.grip.bone]
-        by_root.setdefault([bone, *bone.parent_recursive][-1].name, []).append(hold)
-    bodies = [_HeldBody(rig, group, dependencies) for group in by_root.values()]
-    if len(frames) * max(len(held.body.places) for held in bodies) > _MOST_BONE_FRAMES:
-        raise SurefootError(
-            f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.", Code.TOO_LARGE
-        )
-    properties = [entry for held in bodies for entry in held.properties()]
-    wanted = Wanted.union(entry for held in bodies for entry in (held.pinned.wanted(), Wanted(held.carriers)))
-    with paused(), KeyWriter(rig, "COPY" if new_action else "ACTIVE") as writer:
+        by_root.setdefault("" if is_one_body else [bone, *bone.parent_recursive][-1].name, []).append(hold)
+    with paused(), KeyWriter(rig, "COPY" if new_action else "ACTIVE") as writer, ExitStack() as stack:
+        bodies = []
+        for group in by_root.values():
+            bodies.append(_HeldBody(rig, group, frames, dependencies))
+            stack.callback(bodies[-1].puppet.close)
+            bodies[-1].check_carriers(dependencies)
+        if len(frames) * max(held.puppet.bones for held in bodies) > _MOST_BONE_FRAMES:
+            raise SurefootError(
+                f"The holds of '{rig.name}' span {len(frames):,} frames. Bake fewer or shorter at a time.",
+                Code.TOO_LARGE,
+            )
+        properties = [entry for held in bodies for entry in held.puppet.properties]
+        wanted = Wanted.union(entry for held in bodies for entry in (held.puppet.wanted(), Wanted(held.carriers)))
         for place, name in properties:
             writer.check(place, name)
         writer.unbake(properties)
         with Sampler(scene, wanted, dependencies) as sampler:
-            motion = yield from part(sampler.read(frames), 0, 0.4)
-        tracks = [track for held in bodies for track in held.solve(motion)]
+            motion = yield from part(sampler.read(frames), 0, 0.2)
+        tracks, marks = [], np.linspace(0.2, 0.6, len(bodies) + 1).tolist()
+        for held, start, end in zip(bodies, marks, marks[1:], strict=False):
+            tracks += yield from part(held.solve(motion), start, end)
+        stack.close()
         yield from part(write_through_layers(scene, writer, tracks), 0.6, 0.7)
         written = {(track.place, track.property_name) for track in tracks}
         for place, name in set(properties) - written:
             writer.restore(place, name, (frames[0], frames[-1]))
-        tips = Wanted({tip for held in bodies for tip in held.body.tips})
+        tips = Wanted({tip.place for held in bodies for tip in held.puppet.tips})
         with Sampler(scene, tips, dependencies) as sampler:
             shown = yield from part(sampler.read(frames), 0.7, 1)
         action = writer.action.name
     for place, _ in properties:
         remember_bone(rig, place.bone)
     gaps, angles, warnings = zip(*(result for held in bodies for result in held.measure(scene, shown)), strict=True)
+    slips = [warning for held in bodies for warning in held.slips(scene, shown)]
     summary = f"Baked {count_text(len(holds), 'hold')} on {count_text(len(frames), 'frame')} into '{action}'"
-    return HoldReport(summary, (), (*filter(None, warnings), *writer.notes), action, max(gaps), max(angles))
+    return HoldReport(summary, (), (*filter(None, warnings), *slips, *writer.notes), action, max(gaps), max(angles))

@@ -18,6 +18,7 @@ from ..rig.scene import versions
 from ..rig.scene.channels import armature_of
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
+from ..rig.settings.posing import LONGEST_FADE
 from .base import Job
 from .interactive import INTERNAL, Interactive, confirms, line_of_sight, pointer_of
 
@@ -64,9 +65,24 @@ class SUREFOOT_OT_drag(Interactive):
     length: IntProperty(
         name="Chain Length", description="How many bones turn. 0 takes the whole limb", min=0, options=_UNSAVED
     )
+    fade: IntProperty(
+        name="Fade",
+        description="Key the change over the clip, easing in and out over this many frames on either side",
+        min=0,
+        max=LONGEST_FADE,
+        options=_UNSAVED,
+    )
 
     def job(self, rig: Object) -> api.Report:
-        return api.drag(rig, bone=self.bone, offset=self.offset, use_tail=self.use_tail, length=self.length, key=None)
+        return api.drag(
+            rig,
+            bone=self.bone,
+            offset=self.offset,
+            use_tail=self.use_tail,
+            length=self.length,
+            key=None,
+            fade=self.fade,
+        )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         rig = focused_rig(context)
@@ -74,8 +90,9 @@ class SUREFOOT_OT_drag(Interactive):
         if joint is None:
             return {"PASS_THROUGH"}
         self.bone, self.use_tail = joint[0].name, joint[1]
+        self.fade = self.fade or settings_of(rig).drag_fade
         try:
-            self._drag = Drag(rig, self.bone, self.use_tail, self.length)
+            self._drag = Drag(rig, self.bone, self.use_tail, self.length, self.fade)
         except api.SurefootError as error:
             return self.refused(error)
         for bone in rig.pose.bones:
@@ -92,6 +109,7 @@ class SUREFOOT_OT_drag(Interactive):
     def follow(self, context: Context, event: Event) -> set[str]:
         drag, pressed = self._drag, event.value == "PRESS"
         if confirms(event):
+            drag.close()
             return self.done(drag.finish()) if self._moved else {"FINISHED"}
         if event.type == "MOUSEMOVE" and pointer_of(event) != self._mouse:
             self._pointer += (pointer_of(event) - self._mouse) * (_PRECISE if event.shift else 1)
@@ -131,7 +149,7 @@ class SUREFOOT_OT_drag(Interactive):
         return (nearest[0] - origin if nearest and abs(sight.dot(axis)) < 0.995 else free).project(axis)
 
     def _show(self, context: Context) -> None:
-        turning = f"{count_text(self._drag.length, 'bone')} turning" if self._drag.length else "carrying the body"
+        turning = f"{count_text(self._drag.length, 'bone')} turning" if self._drag.length else "carried"
         held = f" {'locking' if self._plane else 'along'} {self._axis}" * bool(self._axis)
         context.area.header_text_set(f"{self.bone}: {length_text(context.scene, self.offset.length)}{held}, {turning}")
 

@@ -27,6 +27,7 @@ class SUREFOOT_PT_pose(RigPanel):
         ).name = DragTool.bl_idname
         if active:
             paragraph(layout, context, "Drag a dot to pose its limb. Ctrl+click a dot to pin it.")
+        layout.prop(settings_of(rig), "drag_fade")
         row = layout.row(align=True)
         row.operator("surefoot.pin", text="Pin", icon="PINNED")
         row.operator("surefoot.clear_pins", icon="UNPINNED")

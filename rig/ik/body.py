@@ -11,25 +11,23 @@ from ...skeleton.ik.full_body import Effector, FullBodyIK, Trunk
 from ..scene.channels import Place
 from ..scene.dependencies import parent_of
 from ..scene.motion import Motion, Wanted
-from ..scene.skeletons import read_skeleton
 from ..scene.validation import check_transforms
-from ..settings.bones import read_limit
+from .figure import Figure
 from .hints import bend_hints
 
 
 class RigBody:
     """The bones between a trunk's top and the effectors. `places` are those bones, parents first."""
 
-    def __init__(self, rig: Object, effectors: Sequence[Effector], trunk: Trunk) -> None:
-        tips = [rig.pose.bones[effector.bones[-1]] for effector in effectors]
-        lines = [[*reversed(tip.parent_recursive), tip] for tip in tips]
-        top = rig.pose.bones[trunk.top]
-        bones = list(dict.fromkeys(bone for line in lines for bone in line[line.index(top) :]))
-        self.rig, self.places = rig, [Place(rig, bone.name) for bone in bones]
+    def __init__(self, rig: Object, effectors: Sequence[Effector], trunk: Trunk, figure: Figure | None = None) -> None:
+        figure = figure or Figure(rig)
+        lines = [figure.line(effector.bones[-1]) for effector in effectors]
+        bones = list(dict.fromkeys(bone for line in lines for bone in line[line.index(trunk.top) :]))
+        self.rig, self.places = rig, [Place(rig, bone) for bone in bones]
         self.above = parent_of(self.places[0])
         self.ik = FullBodyIK(
-            read_skeleton(rig, [bone.name for bone in bones]),
-            [read_limit(bone) for bone in bones],
+            figure.skeleton(bones),
+            [figure.limit(bone) for bone in bones],
             effectors,
             trunk,
             lambda joints, tip: bend_hints([Place(rig, joint) for joint in joints], Place(rig, tip)),

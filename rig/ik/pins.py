@@ -1,4 +1,4 @@
-"""States a bare skeleton's pins, and the joints that are dragged or held, as the effectors of one body."""
+"""States a figure's pins, and the joints that are dragged or held, as the effectors of one body."""
 
 from __future__ import annotations
 
@@ -15,13 +15,11 @@ from ...skeleton.ik.full_body import Effector, Trunk
 from ...skeleton.ik.limb_ik import Target
 from ...skeleton.skeleton import MOST_BONES
 from ...solvers.chain import Options
-from ..scene.checks import check_free_to_turn
-from ..scene.dependencies import Dependencies
 from ..scene.motion import Motion, Wanted
-from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
 from .body import RigBody
 from .chain_plan import ChainPlan, plan_chain
+from .figure import Figure
 from .obstacles import obstacles_in
 
 
@@ -29,17 +27,23 @@ from .obstacles import obstacles_in
 class Grip:
     """A joint that is moved: a bone's head or tail, its rotation too if `oriented`.
 
-    `length` is how many bones turn; 0 takes the limb's own.
+    `length` is how many bones turn; 0 takes the limb's own. `weight` settles disputes between pins.
     """
 
     bone: str
     use_tail: bool = False
     oriented: bool = False
     length: int = 0
+    weight: float = 1.0
 
 
 def pinned_bones(rig: Object) -> list[PoseBone]:
     return [bone for bone in rig.pose.bones if settings_of(bone).pin != "NONE"]
+
+
+def pins_of(rig: Object) -> list[Grip]:
+    pins = {bone.name: settings_of(bone) for bone in pinned_bones(rig)}
+    return [Grip(name, pin.use_pin_tail, pin.pin == "BOTH", weight=pin.pin_weight) for name, pin in pins.items()]
 
 
 class PinnedBody:
@@ -49,39 +53,34 @@ class PinnedBody:
     obstacles.
     """
 
-    def __init__(self, rig: Object, grips: Sequence[Grip], dependencies: Dependencies) -> None:
-        self.rig, self._skeleton = rig, read_skeleton(rig)
+    def __init__(self, figure: Figure, grips: Sequence[Grip], pins: Sequence[Grip]) -> None:
+        self.rig, self._figure, self._skeleton = figure.rig, figure, figure.skeleton()
         self._plans: dict[int, ChainPlan] = {}
         effectors = [replace(self._effector(grip, index), yields=True) for index, grip in enumerate(grips)]
         gripped = [grip.bone for grip in grips]
-        pins = [bone for bone in pinned_bones(rig) if bone.name not in gripped]
-        trunk = self._trunk(effectors, [bone.name for bone in pins])
+        pins = [pin for pin in pins if pin.bone not in gripped]
+        trunk = self._trunk(effectors, [pin.bone for pin in pins])
         gripping = {joint for effector in effectors for joint in effector.joints}
-        kept: dict[str, tuple[Grip, float]] = {}
-        for bone in pins:
-            pin, name = settings_of(bone), bone.name
-            grip = Grip(name, pin.use_pin_tail, pin.pin == "BOTH")
-            foot = foot_above(self._skeleton, name, pin.use_pin_tail, self._hips(name))
-            if foot and gripping.isdisjoint(self._skeleton.ancestors(name)) and foot not in gripped:
-                grip = Grip(foot, oriented=True)  # a toe is kept by keeping its foot, so the heel stays up
+        kept: dict[str, Grip] = {}
+        for pin in pins:
+            foot = foot_above(self._skeleton, pin.bone, pin.use_tail, self._hips(pin.bone))
+            grip = pin
+            if foot and gripping.isdisjoint(self._skeleton.ancestors(pin.bone)) and foot not in gripped:
+                grip = Grip(foot, oriented=True, weight=pin.weight)  # a toe is kept by its foot, so the heel stays up
             if self._is_below(grip.bone, trunk.top):
-                kept[grip.bone] = grip, pin.pin_weight
-        for grip, weight in kept.values():
+                kept[grip.bone] = grip
+        for grip in kept.values():
             effector = self._effector(grip, len(effectors))
             bones = [name for name in effector.bones if self._is_below(name, trunk.top)]
-            effectors.append(replace(effector, bones=bones, weight=weight))
-        self.body = RigBody(rig, effectors, trunk)
-        check_free_to_turn(f"'{rig.name}'", self.body.turned, dependencies)
+            effectors.append(replace(effector, bones=bones, weight=grip.weight))
+        self.body = RigBody(self.rig, effectors, trunk, figure)
 
     def _is_below(self, bone: str, top: str) -> bool:
         return bone == top or top in self._skeleton.ancestors(bone)
 
-    def _is_locked(self, bone: str) -> bool:
-        return any(self.rig.pose.bones[bone].lock_location)
-
     def _hips(self, bone: str) -> str:
         """The bone that carries the body which `bone` is part of: the chosen one, else the first fork; or none."""
-        if chosen := settings_of(self.rig).hips:
+        if chosen := self._figure.hips:
             if chosen not in self._skeleton:
                 raise SurefootError(
                     f"'{self.rig.name}' has no bone '{chosen}'. Pick its Hips again, or clear the field.",
@@ -89,7 +88,7 @@ class PinnedBody:
                 )
             return chosen if self._is_below(bone, chosen) else ""
         fork = first_fork(self._skeleton, bone)
-        return fork if fork and not self._is_locked(fork) else ""
+        return fork if fork and not self._figure.is_locked(fork) else ""
 
     def _effector(self, grip: Grip, index: int) -> Effector:
         skeleton, bone = self._skeleton, grip.bone
@@ -97,11 +96,12 @@ class PinnedBody:
             line = [*reversed(skeleton.ancestors(bone)[: MOST_BONES - 1]), bone]
             bones = line[-(grip.length + (not grip.use_tail)) :]
         else:
-            bones = limb_to_drag(skeleton, bone, grip.use_tail, self._hips(bone))
+            bones = self._figure.trimmed(limb_to_drag(skeleton, bone, grip.use_tail, self._hips(bone)))
         for place, chain in enumerate(settings_of(self.rig).chains):
             if chain.enabled and (chain.tip, chain.use_tail) == (bone, grip.use_tail):
                 self._plans[index] = plan_chain(self.rig, place)
-                bones = bones if grip.length else self._plans[index].skeleton.names
+                own = self._plans[index].skeleton.names
+                bones = bones if grip.length else [name for name in self._figure.line(bone) if name in own]
                 break
         reach = skeleton[bone].length if grip.use_tail else 0.0
         return Effector(bones, reach, grip.oriented, options=Options(use_restarts=False))
@@ -114,16 +114,17 @@ class PinnedBody:
         below_hips = bool(hips) and self._is_below(top, hips)
         if any(len(e.bones) == 1 and not e.reach for e in effectors):  # no joint above it turns, so all is carried
             top = hips if below_hips else top
-            movable = not skeleton[top].connected and not self._is_locked(top)
+            movable = not skeleton[top].connected and not self._figure.is_locked(top)
             return Trunk(top, give, movable, turns=not hips and bool(pins))
         if below_hips and settings.use_whole_body and any(self._is_below(pin, hips) for pin in pins):
             return Trunk(hips, give, shifts=not skeleton[hips].connected)
         return Trunk(top)
 
-    def wanted(self) -> Wanted:
+    def guides(self) -> Wanted:
+        """What `targets` needs."""
         plans = self._plans.values()
         guides = [*(plan.pole for plan in plans), *(entry.place for plan in plans for entry in plan.keep_out)]
-        return Wanted.union([self.body.wanted(), Wanted({place for place in guides if place})])
+        return Wanted({place for place in guides if place})
 
     def targets(self, clip: Clip, motion: Motion) -> list[Target]:
         """For each effector, the target that keeps it where `clip` has it."""

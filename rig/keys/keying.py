@@ -1,4 +1,4 @@
-"""Keys a pose on the current frame, as the animator's own keys."""
+"""Keys a pose on the current frame, or a change over some frames, as the animator's own keys."""
 
 from __future__ import annotations
 
@@ -6,19 +6,27 @@ from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import FCurve, Object, Scene
 
-from ...errors import Notice
+from ...errors import Code, Notice, SurefootError
 from ...maths.rotations import to_quaternion
+from ...maths.vectors import Array
 from ...progress import run
 from ..scene import versions
 from ..scene.channels import Place, to_rotation
 from ..scene.checks import check_time
+from ..scene.dependencies import Dependencies, uses_nla
 from ..scene.evaluation import layer_of
+from ..scene.motion import Wanted
+from ..scene.sampling import read_now
 from . import keytable
 from .layering import is_combined, write_through_layers
 from .tracks import Track
 from .writer import KeyWriter
+
+# Columns of a key table
+_KIND, _HANDLE_KINDS, _LEFT, _RIGHT = 2, slice(3, 5), slice(5, 7), slice(7, 9)
+_FREE = 0
 
 
 def key_pose(
@@ -62,3 +70,95 @@ def _auto_keys(scene: Scene, place: Place, name: str, frame: float) -> bool:
     if scene.tool_settings.auto_keying_mode == "REPLACE_KEYS":
         return bool(keytable.within(keytable.read_keys(curve)[:, 0], (frame, frame)).any())
     return curve is not None or not bpy.context.preferences.edit.use_keyframe_insert_available
+
+
+def splice(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> None:
+    """Write tracks that share their frames, and start and end on the clip's own values. Other frames stay the same."""
+    if not tracks:
+        return
+    rig, (first, last) = writer.ob, tracks[0].frames[[0, -1]].tolist()
+    for track in tracks:
+        writer.check(track.place, track.property_name)
+    action = versions.active_action(rig)
+    beside = np.array([first - 1, last + 1, *(action.frame_range[:] if action else ())])
+    beside = np.unique(beside[(beside < first) | (beside > last)])
+    wanted = Wanted(bases={track.place for track in tracks})
+    before = read_now(scene, wanted, beside, Dependencies()) if uses_nla(rig) else None
+    ends = {key: _ends(curve, first, last) for key, curve in _curves(rig, tracks).items()}
+    run(write_through_layers(scene, writer, tracks))
+    for key, curve in _curves(rig, tracks).items():
+        if key in ends and len(ends[key]):
+            keytable.write_keys(curve, _joined(ends[key], keytable.read_keys(curve), first, last))
+            curve.update()
+    after = read_now(scene, wanted, beside, Dependencies()) if before else None
+    for place in wanted.bases if before and after else ():
+        old, new = before.bases[place], after.bases[place]
+        if max(np.abs(old.rotation - new.rotation).max(), np.abs(old.location - new.location).max()) > 1e-4:
+            raise SurefootError(
+                f"New keys on {place} would hide its NLA strips on other frames too. Set the action to Combine.",
+                Code.NLA_BLOCKS,
+            )
+
+
+def _curves(rig: Object, tracks: list[Track]) -> dict[tuple[str, int], FCurve]:
+    paths = {track.place.path(track.property_name) for track in tracks}
+    return {(own.data_path, own.array_index): own for own in versions.active_curves(rig) if own.data_path in paths}
+
+
+def _ends(curve: FCurve, first: float, last: float) -> Array:
+    """The curve's keys, with one on each of the two frames, and with the shape that it had outside them."""
+    table = keytable.read_keys(curve).copy()
+    if not len(table):
+        return table
+    repeats = any(not modifier.mute for modifier in curve.modifiers)
+    if repeats and (first < table[0, 0] or last > table[-1, 0]):
+        raise SurefootError(
+            f"The curve {curve.data_path} repeats its frames {table[0, 0]:g} to {table[-1, 0]:g}, and the fade runs "
+            "past them. Keep it within those frames, or remove the Cycles modifier.",
+            Code.CURVE_BLOCKS,
+        )
+    for frame in (first, last):
+        table = _cut(curve, table, frame)
+    # Automatic handles would follow their new neighbours.
+    start, stop = keytable.matches(np.array([first, last]), table[:, 0]).tolist()
+    for row in {max(start - 1, 0), start, stop, min(stop + 1, len(table) - 1)}:
+        if (table[max(row - 1, 0) : row + 1, _KIND] == keytable.BEZIER).any():
+            table[row, _HANDLE_KINDS] = _FREE
+    return table
+
+
+def _cut(curve: FCurve, table: Array, frame: float) -> Array:
+    """With a key on that frame, and the same shape."""
+    if keytable.matches(np.array([frame]), table[:, 0])[0] >= 0:
+        return table
+    after, frames = int(table[:, 0].searchsorted(frame)), np.array([frame])
+    kind = int(table[after - 1, _KIND]) if 0 < after < len(table) else keytable.LINEAR
+    if after == len(table):
+        table[-1, _KIND] = kind
+    elif kind > keytable.BEZIER:  # an easing cannot be cut in two, so it is keyed on each frame
+        frames = np.union1d(np.arange(np.floor(table[after - 1, 0]) + 1, table[after, 0]), frames)
+        table[after - 1, _KIND] = kind = keytable.LINEAR
+    new = keytable.new_keys(frames, np.array([curve.evaluate(own) for own in frames]), kind)
+    if kind == keytable.BEZIER:
+        a, b = table[after - 1], table[after]
+        points = np.array([a[:2], a[_RIGHT], b[_LEFT], b[:2]], float)
+        for end, handle in ((0, 1), (3, 2)):  # as Blender shortens a handle that reaches past the other key
+            arm = points[handle] - points[end]
+            points[handle] = points[end] + arm * min(1, (b[0] - a[0]) / max(abs(arm[0]), 1e-9))
+        low, high = 0.0, 1.0
+        for _ in range(40):
+            share = (low + high) / 2
+            thirds = points[:-1] + np.diff(points, axis=0) * share
+            halves = thirds[:-1] + np.diff(thirds, axis=0) * share
+            low, high = (share, high) if halves[0, 0] + (halves[1, 0] - halves[0, 0]) * share < frame else (low, share)
+        a[_RIGHT], b[_LEFT], new[0, _LEFT], new[0, _RIGHT] = thirds[0], thirds[2], halves[0], halves[1]
+    return keytable.joined(table, new)
+
+
+def _joined(old: Array, new: Array, first: float, last: float) -> Array:
+    """The `new` keys between the two frames, and the `old` ones from each of them outwards."""
+    start, stop = keytable.matches(np.array([first, last]), old[:, 0]).tolist()
+    within = new[(new[:, 0] > first + keytable.SAME_FRAME) & (new[:, 0] < last - keytable.SAME_FRAME)]
+    table = np.concatenate([old[: start + 1], within, old[stop:]])
+    table[start, _KIND] = keytable.LINEAR
+    return table

@@ -15,6 +15,7 @@ from ...maths.rotations import about
 from ...maths.vectors import Array, X, Z, across, apply, dot, norm, unit
 from ...skeleton.anatomy.roles import Role
 from ...solvers.chain import DEFAULT_TOLERANCE
+from ..controls.movable import movable_joints
 from ..ik.chain_plan import ChainPlan, plan_chain
 from ..ik.pins import pinned_bones
 from ..scene import versions
@@ -66,10 +67,15 @@ def _is_stub(bone: PoseBone) -> bool:
 
 
 def joints_of(rig: Object) -> list[tuple[PoseBone, bool]]:
-    """What can be grabbed: each visible bone's head, and the tails that end a limb. The flag is True for a tail."""
+    """What can be grabbed: of the visible bones' heads, and the tails that end a limb, those that a drag can move.
+
+    The flag is True for a tail.
+    """
     bones = [bone for bone in rig.pose.bones if is_shown(bone)]
-    ends = [bone for bone in bones if not any(map(is_shown, bone.children)) and not _is_stub(bone)]
-    return [(bone, False) for bone in bones] + [(bone, True) for bone in ends]
+    parents, movable = {bone.parent for bone in bones}, movable_joints(rig)
+    ends = [bone for bone in bones if bone not in parents and not _is_stub(bone)]
+    joints = [(bone, False) for bone in bones] + [(bone, True) for bone in ends]
+    return [(bone, use_tail) for bone, use_tail in joints if movable is None or (bone.name, use_tail) in movable]
 
 
 def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0) -> Sketch:
@@ -78,10 +84,12 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
     Whatever is set up wrongly is left out: the panel and the jobs say why.
     """
     sketch, settings = Sketch(), settings_of(rig)
-    for bone, use_tail in joints_of(rig) if grabbing else ():
+    joints = joints_of(rig) if grabbing else []
+    heads = {bone for bone, _ in joints}
+    for bone, use_tail in joints:
         point = joint_point(bone, use_tail)
         sketch.dot("joint", point)
-        if use_tail or bone.parent:
+        if use_tail or bone.parent in heads:
             sketch.line("joint", joint_point(bone if use_tail else bone.parent, False), point)
     for bone in filter(is_shown, pinned_bones(rig)) if posing and settings.show_pins else ():
         sketch.dot(

@@ -25,6 +25,7 @@ LIMITS_SHOWN = (
     ("ALL", "All", "Show the limits of all visible bones", 1),
     ("NONE", "None", "Show no limits", 2),
 )
+LONGEST_FADE = 1_000  # frames
 # Called when a rig's Live switch changes. What solves lives in a layer above this one.
 live_listeners: list[Callable[[], None]] = []
 
@@ -89,6 +90,13 @@ class PoseSettings:
         pi / 2,
     )
     hips: str = text("Hips", "The bone that carries the body. Empty: the skeleton's first fork", update=_remember_bones)
+    drag_fade: int = whole(
+        "Fade",
+        "Key each drag over the clip, easing in and out over this many frames on either side while the feet keep "
+        "their tracks. 0 changes this frame only",
+        min=0,
+        max=LONGEST_FADE,
+    )
     holds: Items[HoldSettings] = collection(
         "Holds", "Bones held to the world or to an object over a range of frames", HoldSettings
     )

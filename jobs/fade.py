@@ -1,0 +1,72 @@
+"""Keys a drag as an offset over a clip's own motion, which eases in and out while the feet keep their tracks."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import Code, Notice, SurefootError
+from ..maths.vectors import Array, norm, smoothstep
+from ..progress import run
+from ..rig.ik.pins import Grip
+from ..rig.ik.puppet import Tip
+from ..rig.ik.puppets import puppet_for
+from ..rig.keys.keying import splice
+from ..rig.keys.writer import KeyWriter
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.evaluation import current_frame, layer_of
+from ..rig.scene.motion import Wanted
+from ..rig.scene.sampling import read_now
+from ..rig.settings.posing import LONGEST_FADE
+from .live import paused
+from .parts.frames import frame_range
+
+
+@dataclass(frozen=True)
+class Faded:
+    """As Blender plays the keys: `reached` (3, 1) is the joint on the current frame, in the world, and `slips` the
+    furthest that each pin leaves its own track on any frame.
+    """
+
+    action: str
+    reached: Array
+    slips: dict[Tip, float]
+    notes: tuple[Notice, ...]
+
+
+def fade_frames(scene: Scene, rig: Object, fade: int) -> Array:
+    """(F,): the current frame, and `fade` on either side of it."""
+    if isinstance(fade, bool) or not isinstance(fade, int | float | np.integer) or fade not in range(LONGEST_FADE + 1):
+        raise SurefootError(
+            f"'{rig.name}': cannot fade over {fade!r} frames. Give a whole number from 0 to {LONGEST_FADE:,}.",
+            Code.BAD_RANGE,
+        )
+    now = scene.frame_current
+    return np.union1d(frame_range(scene, rig, now - int(fade), now + int(fade)), [current_frame(scene)])
+
+
+def key_fade(scene: Scene, rig: Object, grip: Grip, feet: list[Grip], position: Array, frames: Array) -> Faded:
+    """The joint is at `position` (3, 1), in the world, on the current frame; the first and last of `frames` stay."""
+    dependencies, now = Dependencies(), current_frame(scene)
+    middle = frames.searchsorted([now])
+    ease = smoothstep(frames, frames[0], now) * smoothstep(frames, frames[-1], now)
+    with paused(), closing(puppet_for(scene, rig, [grip], dependencies, frames, feet)) as puppet:
+        run(puppet.load(read_now(scene, puppet.wanted(), frames, dependencies)))
+        own, *pins = puppet.targets
+        track = puppet.own[0].widened(len(frames)).origin
+        moved = replace(own, position=track + (position - track[:, middle]) * ease)
+        changes = run(puppet.solve([moved, *pins], (ease > 0).astype(float)))
+    with paused(), KeyWriter(rig, recorded=False) as writer:
+        splice(scene, writer, [change.track(frames) for change in changes])
+        shown = read_now(scene, Wanted({tip.place for tip in puppet.tips}), frames, Dependencies())
+        action = writer.action.name if changes else ""
+    layer_of(scene).update()
+    tracks = [tip.at(shown).widened(len(frames)).origin for tip in puppet.tips]
+    slips = {
+        tip: float(norm(played - pin.position).max())
+        for tip, played, pin in zip(puppet.tips[1:], tracks[1:], pins, strict=True)
+    }
+    return Faded(action, tracks[0][:, middle], slips, tuple(writer.notes))
