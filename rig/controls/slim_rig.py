@@ -54,25 +54,32 @@ def staged_copy(scene: Scene, rig: Object, only: Collection[str] | None = None) 
             data.use_tweak_mode, data.action = False, None
             for track in [track for track in data.nla_tracks if track.mute]:
                 data.nla_tracks.remove(track)
-        if only is not None:
+        if only is not None or armature_of(rig).animation_data:
             made.append(armature_of(rig).copy())
             for block in made:
                 block.make_local(clear_liboverride=True)
             copy.data = made[-1]
-            _cut_down(copy, rig, stage, only)
+            _drive_itself(copy, rig, only)
+        if only is not None:
+            _cut_down(copy, stage, only)
         stage.collection.objects.link(copy)
         yield copy, stage
 
 
-def _cut_down(copy: Object, rig: Object, stage: Scene, kept: Collection[str]) -> None:
+def _drive_itself(copy: Object, rig: Object, kept: Collection[str] | None) -> None:
+    """A driver that still read the rig would have Blender evaluate all of that too."""
     for data in filter(None, (copy.animation_data, armature_of(copy).animation_data)):
         for curve in list(data.drivers):
-            if (bone := split_path(curve.data_path)[0]) and bone not in kept:
+            bone, rest = split_path(curve.data_path)
+            if bone and (rest == "hide" or (kept is not None and bone not in kept)):
                 data.drivers.remove(curve)
                 continue
             for target in (target for variable in curve.driver.variables for target in variable.targets):
                 if target.id in (rig, rig.data):
                     target.id = copy if target.id == rig else copy.data
+
+
+def _cut_down(copy: Object, stage: Scene, kept: Collection[str]) -> None:
     with _in_edit_mode(copy, stage):
         bones = armature_of(copy).edit_bones
         for gone in [own for own in bones if own.name not in kept]:
@@ -103,7 +110,7 @@ def _in_edit_mode(copy: Object, stage: Scene) -> Iterator[None]:
 def straighten(copy: Object) -> None:
     """Takes the segments off the bendy bones of a slim copy, where no constraint follows their curve.
 
-    Drivers that only bend or hide bones go too.
+    Drivers that only bend them go too.
     """
     constraints = [own for bone in copy.pose.bones for own in bone.constraints]
     followed = {name for constraint in constraints for name in _bendy_targets(copy, constraint)}
@@ -112,6 +119,5 @@ def straighten(copy: Object) -> None:
             bone.bbone_segments = 1
     for data in filter(None, (copy.animation_data, armature_of(copy).animation_data)):
         for curve in list(data.drivers):
-            bone_name, rest = split_path(curve.data_path)
-            if bone_name and (rest == "hide" or (rest.startswith("bbone_") and not followed)):
+            if not followed and split_path(curve.data_path)[1].startswith("bbone_"):
                 data.drivers.remove(curve)
