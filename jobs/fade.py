@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..rig.ik.puppet import Tip
 from ..rig.ik.puppets import puppet_for
 from ..rig.keys.keying import splice
 from ..rig.keys.writer import KeyWriter
+from ..rig.scene.channels import PoseSnapshot
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import current_frame, layer_of
 from ..rig.scene.motion import Wanted
@@ -53,7 +54,9 @@ def key_fade(scene: Scene, rig: Object, grip: Grip, feet: list[Grip], position: 
     dependencies, now = Dependencies(), current_frame(scene)
     middle = frames.searchsorted([now])
     ease = smoothstep(frames, frames[0], now) * smoothstep(frames, frames[-1], now)
-    with paused(), closing(puppet_for(scene, rig, [grip], dependencies, frames, feet)) as puppet:
+    with paused(), ExitStack() as stack:
+        stack.callback(PoseSnapshot(rig).restore)  # stepping through NLA strips leaves another frame's pose
+        puppet = stack.enter_context(closing(puppet_for(scene, rig, [grip], dependencies, frames, feet)))
         run(puppet.load(read_now(scene, puppet.wanted(), frames, dependencies)))
         own, *pins = puppet.targets
         track = puppet.own[0].widened(len(frames)).origin

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from mathutils import Quaternion
 
 from ...maths.vectors import Array
 from ...skeleton.ik.full_body import FullBodyIK
@@ -14,8 +13,6 @@ from .steering import Handle, Steering
 
 _UNMOVED = 2e-5  # radians, or shares of the size
 _ASTRAY = 0.01  # of the size
-_STRETCH = 0.015  # of a limb: Blender's stretchy IK gives about this much within its reach
-_HALVINGS = 9
 
 
 @dataclass(frozen=True)
@@ -83,30 +80,6 @@ def match(rehearsal: Rehearsal, link: Link, start: Array, before: Array, after: 
         rehearsal.shift(link.control, step)
     if link.turns and (np.linalg.norm(turn_vector(turn)) > _UNMOVED or np.trace(turn) < 0):
         rehearsal.turn(link.control, turn)
-
-
-def unstretch(rehearsal: Rehearsal, handle: Handle, start: Array, solved: Array) -> None:
-    """Turn a hock towards its bone's `solved` rotation (3, 3), in the armature, but only as far as keeps the limb from
-    growing longer than it was at the `start`.
-    """
-    if handle.hock is None:
-        return
-    (control, bone), rows = handle.hock, [rehearsal.index[own] for own in (*handle.limb, handle.bone)]
-
-    def length(pose: Array) -> float:
-        return float(np.linalg.norm(np.diff(pose[rows, :3, 3], axis=0), axis=1).sum())
-
-    longest = (1 + _STRETCH) * length(start)
-    if length(rehearsal.pose) < longest:
-        return
-    whole = turn_vector(solved @ rotation_in(rehearsal.matrix(bone)[:3, :3]).T)
-    share, tried = 1.0, 0.0
-    for halving in range(1, _HALVINGS + 1):
-        rehearsal.turn(control, np.array(Quaternion((whole * (share - tried)).tolist()).to_matrix()))
-        is_long = length(rehearsal.pose) > longest
-        if is_long and share == 1:
-            return
-        share, tried = share + (1 if is_long else -1) / 2**halving, share
 
 
 def _is_straight(heads: Array, end: Array) -> bool:

@@ -84,6 +84,11 @@ class Roster:
         return {name for own in aimed for name in self._moved_by_ik[own]}
 
     @cached_property
+    def reached(self) -> set[str]:
+        """The bones that any IK constraint may move."""
+        return {name for moved in self._moved_by_ik.values() for name in moved}
+
+    @cached_property
     def _moved_by_ik(self) -> dict[Any, set[str]]:
         moved = {}
         for owner, own in self._reaching:

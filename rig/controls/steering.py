@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from mathutils import Quaternion
 
+from ...errors import Code, SurefootError
 from ...maths.vectors import Array
 from ...remembering import Remembered
 from ..scene.selection import is_shown
@@ -27,8 +28,7 @@ class Handle:
     """An IK control, which carries the head of `bone`, or its tail if `at_tail`. The `limb` above bends to suit.
 
     `offset` (3,) is from that point to the control, in the control's rotation. It `turns` the bone too, or not.
-    `helpers` move the limb while its end stays: poles, swivels and hocks. `hock` is the one of those that turns the
-    limb's last bone, and that bone.
+    `helpers` move the limb while its end stays: poles, swivels and hocks.
     """
 
     control: str
@@ -39,7 +39,6 @@ class Handle:
     offset: Array
     turns: bool = False
     helpers: list[Channel] = field(default_factory=list)
-    hock: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,11 @@ class _Probing:
         self._step = _STEP * roster.extent
         rehearsal.rest(control for control in controls if control not in roster.sliders)
         self._start = rehearsal.pose
+        for bone in (bone for bone in rehearsal.index if not np.isfinite(rehearsal.matrix(bone)).all()):
+            raise SurefootError(
+                f"Bone '{bone}' of '{roster.rig.name}' has a transform that is not a number. Reset it.",
+                Code.BAD_TRANSFORM,
+            )
         self.handles = self._find_handles()
         self._ease()
         self._tried = {
@@ -105,9 +109,6 @@ class _Probing:
             self._rigid &= ~self._lines[:, self._at[handle.limb[0]]]
             handle.turns = self._turns(handle.control, handle.bone)
             handle.helpers = [channel for channel in self._tried if self._helps(channel, handle)]
-            last = [bone for bone in handle.limb if bone in handle.bends][2:][-1:]
-            hocks = ((own.control, bone) for own in handle.helpers for bone in last if roster.can_swing(own.control))
-            handle.hock = next((hock for hock in hocks if self._turns(*hock)), None)
 
     def steering(self) -> Steering:
         shifts = {own: pose for own, pose in reversed(self._tried.items()) if own.name == "location"}
@@ -232,7 +233,7 @@ class _Probing:
 
     def _find_turners(self) -> dict[str, str]:
         """For each bone, the control that turns all below it most nearly as one piece."""
-        found: dict[str, tuple[tuple[float, bool], str]] = {}
+        found: dict[str, tuple[tuple[float, int], str]] = {}
         start = self._points(self._start)[:, 0]
         for channel, pose in self._tried.items():
             if channel.name != "rotation" or not self._roster.can_swing(channel.control):
@@ -248,7 +249,10 @@ class _Probing:
                 if share > _FOLLOWS and moves[at, 0] * self._step < 0.1 * np.linalg.norm(rigid):
                     below = self._lines[:, at] & self._rigid
                     off = (self._points(pose)[below, 0] - start[at]) - (start[below] - start[at]) @ turn.T
-                    rank = (round(abs(1 - share) + np.abs(off).max(initial=0) / self._step, 1), self._deforms(channel))
+                    rank = (
+                        round(abs(1 - share) + np.abs(off).max(initial=0) / self._step, 1),
+                        self._plainness(channel.control),
+                    )
                     if self.watched[at] not in found or rank <= found[self.watched[at]][0]:
                         found[self.watched[at]] = rank, channel.control
                     break
@@ -256,16 +260,19 @@ class _Probing:
                     break
         return {bone: control for bone, (_, control) in found.items()}
 
-    def _deforms(self, channel: Channel) -> bool:
-        return channel.control in self._roster.body
+    def _plainness(self, control: str) -> int:
+        """Of controls that do the same, one with a shape is taken first, and a deforming one last."""
+        return 2 * (control in self._roster.body) + (not self._roster.rig.pose.bones[control].custom_shape)
 
     def _carrier(self, bone: str, following: dict[str, Array]) -> tuple[str, bool]:
         at, roster = self._at[bone], self._roster
-        trunk = self._lines[:, at] & self._rigid | (np.arange(len(self.watched)) == at)
+        limbs = self._lines[:, [own in roster.reached for own in self.watched]].any(1)
+        trunk = self._lines[:, at] & ~limbs | (np.arange(len(self.watched)) == at)
 
-        def rank(control: str) -> tuple[bool, bool]:
+        def rank(control: str) -> tuple[bool, int]:
             """A root would take the feet along."""
-            return not roster.skeleton[control].parent and roster.targets_moved_by(control) > 0, control in roster.body
+            is_root = not roster.skeleton[control].parent and roster.targets_moved_by(control) > 0
+            return is_root, self._plainness(control)
 
         chosen = min((own for own, shares in following.items() if shares[trunk].min() > 0.9), key=rank, default="")
         return chosen, self._turns(chosen, bone)

@@ -24,7 +24,7 @@ from ...skeleton.ik.limb_ik import Target
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ...solvers.continuity import RunEnds
 from ..controls.correcting import Aim, correct
-from ..controls.matching import Link, links_of, match, unstretch
+from ..controls.matching import Link, links_of, match
 from ..controls.rehearsal import Channel, Rehearsal
 from ..controls.roster import Roster
 from ..controls.steering import Steering, steering_of
@@ -232,9 +232,6 @@ class ControlPuppet(Puppet):
             for index, link in plan.links:
                 before, after = (take(own, slice(at, at + 1)).matrix() for own in solved[index][link.bone])
                 match(rehearsal, link, poses[at].astype(float), before, after, size)
-            for index, handle in ((index, link.handle) for index, link in plan.links if link.handle):
-                if handle.hock and (bone := solved[index].get(handle.hock[1])):
-                    unstretch(rehearsal, handle, poses[at], bone[1].linear[..., at])
             aims = [
                 replace(self._aim(index, goal, at), slack=float(slack[at]), handle=plan.handles.get(twin, ""))
                 for index, (goal, slack, twin) in enumerate(zip(goals, slacks, self._twins, strict=True))

@@ -8,6 +8,7 @@ from ...skeleton.anatomy.names import is_end_marker
 from ...skeleton.stance.search import find_as_posed, find_with_stance
 from ..controls.roster import Roster
 from ..creature.evidence import read_evidence, sample_clip
+from ..scene.channels import PoseSnapshot
 from ..scene.dependencies import Dependencies
 from ..scene.scratch_rig import scratch_rig
 from ..settings.access import settings_of
@@ -31,8 +32,10 @@ def _found_legs(scene: Scene, roster: Roster) -> list[tuple[str, str, bool]]:
     rig, skeleton = roster.rig, roster.skeleton
     with scratch_rig(scene, rig, at_rest=True) as copy:
         evidence = read_evidence(rig, copy.clip(skeleton))
+    pose = PoseSnapshot(rig)
     is_posed = not all(map(roster.is_free, evidence.above))
     finding = find_as_posed(evidence) if is_posed else find_with_stance(evidence, sample_clip(scene, rig, skeleton))
+    pose.restore()  # stepping through NLA strips leaves another frame's pose
     if finding is None:
         return []
     names = finding.skeleton.names

@@ -95,7 +95,7 @@ def splice(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> None:
         old, new = before.bases[place], after.bases[place]
         if max(np.abs(old.rotation - new.rotation).max(), np.abs(old.location - new.location).max()) > 1e-4:
             raise SurefootError(
-                f"New keys on {place} would hide its NLA strips on other frames too. Set the action to Combine.",
+                f"New keys on {place} would hide its NLA strips on other frames too. Push the action down first.",
                 Code.NLA_BLOCKS,
             )
 
@@ -117,7 +117,8 @@ def _ends(curve: FCurve, first: float, last: float) -> Array:
             "past them. Keep it within those frames, or remove the Cycles modifier.",
             Code.CURVE_BLOCKS,
         )
-    for frame in (first, last):
+    beyond = [frame for frame in (first - 1, last + 1) if not table[0, 0] <= frame <= table[-1, 0]]
+    for frame in (first, last, *(beyond if curve.extrapolation == "LINEAR" else ())):  # its slope there must stay
         table = _cut(curve, table, frame)
     # Automatic handles would follow their new neighbours.
     start, stop = keytable.matches(np.array([first, last]), table[:, 0]).tolist()

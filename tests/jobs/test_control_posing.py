@@ -5,7 +5,23 @@ import numpy as np
 import pytest
 from control_rigs import FEET, hand_built, posed, reset, switch, switches
 from feet import rigify
-from kit import animate, degrees_apart, dist, empty, go, head, keys, mover, play, refused, state, tail, where, world
+from kit import (
+    animate,
+    degrees_apart,
+    dist,
+    empty,
+    go,
+    head,
+    keys,
+    mover,
+    play,
+    real,
+    refused,
+    state,
+    tail,
+    where,
+    world,
+)
 from mathutils import Quaternion, Vector
 
 from surefoot import api
@@ -37,6 +53,7 @@ def generated(tmp_path_factory):
 def dragged(rig, bone, offset, pins=(), use_tail=False, reaches=True):
     """Drags from the rest pose, checks the report against Blender, and returns the bones that changed."""
     reset(rig)
+    given = posed(rig)
     if pins:
         api.pin(rig, bones=pins)
     joint, blocks = tail if use_tail else head, (len(bpy.data.objects), len(bpy.data.scenes), switches(rig))
@@ -47,8 +64,8 @@ def dragged(rig, bone, offset, pins=(), use_tail=False, reaches=True):
     for pin, was in zip(pins, before):
         assert dist(head(rig, pin), was.translation) < MM / 2 and degrees_apart(world(rig, pin), was) < 0.2, pin
     assert not report.warnings and blocks == (len(bpy.data.objects), len(bpy.data.scenes), switches(rig))
-    assert not any(name.startswith(("DEF-", "ORG-", "MCH-")) for name in posed(rig))
-    return posed(rig)
+    assert not any(name.startswith(("DEF-", "ORG-", "MCH-")) for name in posed(rig) - given)
+    return posed(rig) - given
 
 
 def stretch(rig):
@@ -110,6 +127,8 @@ def test_a_wolf(generated, fk):
         assert "torso" not in dragged(rig, paw, (0, -0.1, 0.1))
     dragged(rig, "DEF-foot.L", (0, -0.05, 0.08))
     dragged(rig, "DEF-spine.005", (0, 0, -0.1), PAWS)
+    dragged(rig, "torso", (0, 0, 0.02), PAWS)
+    assert stretch(rig) < 0.04
     dragged(rig, "DEF-spine.011", (0.1, 0, -0.15), PAWS)
     assert "torso" not in dragged(rig, "DEF-spine", (0.1, -0.05, 0.05))  # the tip of its tail
 
@@ -155,6 +174,13 @@ def test_a_rig_built_by_hand(style):
     assert dragged(rig, "forearm.L", swung(rig, "arm.L", "forearm.L", (0, 1, 0), 0.9)) <= {"ik_hand.L", "pole_hand.L"}
 
 
+def test_a_real_spider_is_dragged_by_its_feet_and_carried_by_its_body():
+    rig, _ = real("quaternius_spider.blend")
+    rig.animation_data.action = None
+    assert dragged(rig, "FrontLeg3.L", (0, 0.1, 0.3), use_tail=True) == {"FrontFoot.L"}
+    assert dragged(rig, "BackLeg.L", (0, 0, -0.1)) == {"Body"}
+
+
 def test_bones_whose_ik_is_switched_off_are_their_own_controls():
     rig = hand_built("switched")
     switch(rig, 1)
@@ -194,6 +220,13 @@ def test_going_back_and_cancelling_leave_nothing_behind():
     refused(rig, "three numbers", api.drag, bone="hand.L", offset=(0, np.nan, 0))
 
 
+@pytest.mark.parametrize("bone", ["hips", "ik_hand.L", "arm.L"])
+def test_a_pose_that_is_no_number_is_refused(bone):
+    rig = hand_built()
+    rig.pose.bones[bone].location.x = np.nan
+    refused(rig, "not a number", api.drag, bone="hand.L", offset=(0, 0, 0.1))
+
+
 @pytest.mark.every_blender
 def test_a_keyed_drag_keys_controls_and_starts_from_the_unkeyed_pose():
     rig = hand_built()
@@ -228,6 +261,21 @@ def test_a_hand_is_held_to_a_moving_object_through_controls(generated, fk):
     assert all(rig.pose.bones[path.split('"')[1]].custom_shape for path, _ in keys(rig))
     api.revert_bake(rig)
     assert keys(rig) == own_keys
+
+
+def test_controls_and_deforming_bones_are_held_together():
+    rig = hand_built()
+    api.drag(rig, bone="hand.R", offset=(0.25, -0.1, 0))
+    api.drag(rig, bone="hand.L", offset=(-0.25, -0.1, 0))
+    animate(rig.pose.bones["root"], "location", (1, 20), ((0, 0, 0), (0.05, -0.15, 0.05)))
+    animate(rig.pose.bones["hips"], "location", (1, 20), ((0, -0.15, 0), (0, -0.2, 0)))
+    go(1)
+    held = ["ik_hand.L", "hand.R", "foot.L", "pole_foot.L"]
+    api.add_hold(rig, bones=held, frame_start=5, frame_end=16)
+    report = api.bake_holds(rig)
+    poses = play(rig, range(5, 17))[:, [rig.pose.bones.find(bone) for bone in (*held, "hand.L")]]
+    assert np.abs(poses - poses[0]).max() < MM / 2 and not report.warnings
+    assert {path.split('"')[1] for path, _ in keys(rig)} <= {"root", "hips", "ik_hand.R", "ik_foot.L", *held[::3]}
 
 
 def test_a_hold_lasts_through_a_keyed_switch():

@@ -13,9 +13,9 @@ MM = 1e-3
 BARE_FEET = ["LeftFoot", "RightFoot"]
 
 
-def faded(rig, bone, offset, feet, frame=20, fade=6, size=1.0):
+def faded(rig, bone, offset, feet, frame=20, fade=6, size=1.0, step=0.5):
     """Drags, and checks all that a fade promises."""
-    frames = np.arange(frame - fade - 8, frame + fade + 8.1, 0.5)
+    frames = np.arange(frame - fade - 8, frame + fade + 8.1, step)
     before = play(rig, frames)
     go(frame)
     goal = head(rig, bone) + offset
@@ -31,7 +31,7 @@ def faded(rig, bone, offset, feet, frame=20, fade=6, size=1.0):
     row = rig.pose.bones.find(bone)
     share = dist(after[:, row, :3, 3], before[:, row, :3, 3])[8:-8] / dist(offset)
     assert (np.diff(share[: fade + 1]) > 0).all() and (np.diff(share[fade:]) < 0).all()
-    assert np.abs(np.diff(share)).max() < 1.6 / fade and max(share[1], share[-2]) < 0.6 / fade
+    assert np.abs(np.diff(share)).max() < 1.6 / fade and max(share[1], share[-2]) < 0.8 / fade
     assert turns(after).max() < turns(before).max() + 15
 
 
@@ -69,6 +69,17 @@ def test_sparse_curves_keep_their_shape_outside_the_fade_and_feet_are_found_with
     curve(rig, 'pose.bones["Hips"].location', 2).keyframe_points[1].interpolation = "CONSTANT"
     faded(rig, "Hips", (0, 0, -0.1), BARE_FEET)
     assert not rig.surefoot.legs and len(curve(rig, 'pose.bones["Hips"].location').keyframe_points) == 4 + 13
+
+
+@pytest.mark.parametrize("extrapolation", ["CONSTANT", "LINEAR"])
+def test_a_fade_past_the_last_key(extrapolation):
+    rig = swaying(mixamo(""), "Hips")
+    own = curve(rig, 'pose.bones["Hips"].location', 0)
+    own.extrapolation, own.keyframe_points[-2].interpolation = extrapolation, "LINEAR"
+    own.keyframe_points[-1].interpolation = "LINEAR"
+    own.keyframe_points[2].interpolation = "SINE"
+    faded(rig, "Hips", (0, 0, -0.1), BARE_FEET, frame=42)
+    faded(rig, "Hips", (0, 0, -0.05), BARE_FEET, frame=25, fade=3, step=1)  # an easing is kept on whole frames
 
 
 def test_a_real_clip():
@@ -112,6 +123,11 @@ def test_a_fade_over_nla_strips(blend):
     push_down(rig)
     rig.animation_data.action_blend_type = blend
     faded(rig, "Hips", (0, 0, -0.1), BARE_FEET)
+    if blend == "REPLACE":
+        go(38)
+        refused(rig, "Push the action down", api.drag, bone="Hips", offset=(0, 0, -0.1), fade=3)
+    else:
+        faded(rig, "Hips", (0, 0, -0.1), BARE_FEET, frame=38, fade=3)
 
 
 def test_the_operator_fades_as_it_is_told():

@@ -93,6 +93,7 @@ def posed(rig):
 
 
 def reset(rig):
-    for bone in rig.pose.bones:
+    """Rigify leaves some of its mechanism posed, to say which way a leg bends."""
+    for bone in (bone for bone in rig.pose.bones if not bone.name.startswith("MCH-")):
         bone.matrix_basis.identity()
         bone.surefoot.pin = "NONE"

@@ -21,6 +21,7 @@ sys.modules["surefoot"] = surefoot = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(surefoot)
 sys.path.insert(0, str(ROOT / "tests" / "support"))
 
+import control_rigs  # noqa: E402
 import kit  # noqa: E402
 
 from surefoot.examples import grounds  # noqa: E402
@@ -142,6 +143,26 @@ def clicked_pins_hold_and_the_drag_is_auto_keyed(user):
     assert kit.dist(kit.head(user.rig, "Hips"), start - (0, 0, 0.25)) < PIXEL
     assert all(kit.dist(kit.head(user.rig, foot), place) < 1e-4 for foot, place in feet.items())
     assert ('pose.bones["Hips"].location', 1) in kit.keys(user.rig)
+
+
+def a_control_rig_is_dragged_and_faded_and_leaves_no_copy(user):
+    yield from user.start(lambda: setattr(control_rigs.hand_built(), "name", "Armature"))
+    yield from user.grab("hand.L", PULL)
+    yield from user.tap("ESC")
+    yield from user.release()
+    assert not control_rigs.posed(user.rig)
+    start = yield from user.grab("hand.L", PULL)
+    yield from user.release()
+    assert kit.dist(kit.head(user.rig, "hand.L"), start + PULL) < PIXEL
+    assert control_rigs.posed(user.rig) == {"ik_hand.L"}
+    yield from user.tap("Z", ctrl=True)
+    assert not control_rigs.posed(user.rig) and bpy.context.mode == "POSE"
+    user.rig.surefoot.drag_fade = 3
+    start = yield from user.grab("hips", (0, 0, -0.2))
+    yield from user.release()
+    assert kit.dist(kit.head(user.rig, "hips"), start - (0, 0, 0.2)) < PIXEL
+    assert len(kit.curve(user.rig, 'pose.bones["hips"].location', 1).keyframe_points) == 7
+    assert len(bpy.data.objects) == len(bpy.data.scenes) == 1 and bpy.context.mode == "POSE"
 
 
 def a_limit_handle_is_dragged_and_undone(user):
@@ -297,6 +318,7 @@ SCENARIOS = (
     escape_restores,
     the_wheel_axes_and_shift,
     clicked_pins_hold_and_the_drag_is_auto_keyed,
+    a_control_rig_is_dragged_and_faded_and_leaves_no_copy,
     a_limit_handle_is_dragged_and_undone,
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
