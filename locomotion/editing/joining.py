@@ -113,6 +113,6 @@ def blend_pose(
         move = Affine.about(nearest_rotation(move.linear), ankle)
         moves.append(mixed(Affine(move.linear, move.origin + foot.carry(leg.ankle) - ankle), IDENTITY, share, ankle))
     blends = (share > 0) & (share < 1)
-    put_limbs(poser, creature, creature.legs, start, moves, [blends] * len(moves), fps)
+    put_limbs(poser, creature, creature.legs, start, moves, [blends] * len(moves), fps, straight=1.0)
     for (bone, name), own in blended.items():
         poser.set(bone, **{name: np.where(blends, getattr(poser.basis(bone), name), own)})

@@ -107,8 +107,12 @@ def put_limbs(
     moves: Sequence[Affine],
     planted: Sequence[Array],
     fps: float,
+    straight: float = _STRAIGHT,
 ) -> Array:
-    """Each of `moves` carries a limb's end from its `start`. The body comes down into reach. Returns gaps (L, F)."""
+    """Each of `moves` carries a limb's end from its `start`. Returns the gaps (L, F).
+
+    The body comes down until no leg is straighter than it was, or than the share `straight` of its length.
+    """
     goals, drop = [], np.zeros(len(poser.frames))
     lengths = {leg.foot: shape.length for leg, shape in zip(creature.legs, creature.build.legs, strict=True)}
     poser.prefetch(limb.chain[0] for limb in limbs)
@@ -117,7 +121,7 @@ def put_limbs(
         own = replace(limb, ankle=start[limb.foot].inverted().carry(end))
         goals.append(FootGoal(own, start, move, down * 1.0, 1.0 - down, keeps_bends=True))
         if (length := lengths.get(limb.foot)) is not None:
-            reach = np.maximum(norm(end - start[limb.chain[0]].origin), _STRAIGHT * length)
+            reach = np.maximum(norm(end - start[limb.chain[0]].origin), straight * length)
             way = poser.world(limb.chain[0]).origin - move.carry(end)
             drop = np.maximum(drop, way[2] - np.sqrt(np.maximum(reach**2 - norm(flat(way)) ** 2, reach**2 / 4)))
     lower_body(poser, creature, cover(drop * (drop > _WITHIN * creature.build.size), 0.2 * fps))

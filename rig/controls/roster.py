@@ -14,6 +14,7 @@ from ...skeleton.anatomy.limbs import branches
 from ...skeleton.skeleton import Skeleton
 from ..creature.evidence import body_bones
 from ..scene.channels import Place
+from ..scene.checks import ONLY_CLAMP
 from ..scene.dependencies import Dependencies, split_path
 from ..scene.selection import is_shown
 from ..scene.skeletons import read_skeleton
@@ -23,7 +24,6 @@ from .generators import GENERATORS, is_mechanism
 _AT_THE_END = 0.1  # of a bone's length
 _PARENTING = ("CHILD_OF", "ARMATURE")
 _GUIDES = ("", "pole_")
-_ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
 
 
 class Roster:
@@ -44,7 +44,7 @@ class Roster:
 
     def _constraints(self, bone: str) -> list[Any]:
         found = self.dependencies.constraints(Place(self.rig, bone))
-        return [constraint for _, constraint in found if constraint.type not in _ONLY_CLAMP]
+        return [constraint for _, constraint in found if constraint.type not in ONLY_CLAMP]
 
     def is_free(self, bone: str) -> bool:
         return not self._constraints(bone) and not self.dependencies.is_driven(Place(self.rig, bone))
@@ -217,7 +217,7 @@ class Roster:
 
     def overrulers(self, bone: str) -> list[tuple[str, Any]]:
         """The constraints that may take over from its own transform, each with the bone that has it."""
-        passed = (*_ONLY_CLAMP, *(() if bone in self.body else _PARENTING))
+        passed = (*ONLY_CLAMP, *(() if bone in self.body else _PARENTING))
         return [entry for entry in self.dependencies.constraints(Place(self.rig, bone)) if entry[1].type not in passed]
 
     @cached_property

@@ -11,7 +11,7 @@ from ...skeleton.skeleton import path_down
 from .channels import Place, armature_of
 from .dependencies import Dependencies
 
-_ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
+ONLY_CLAMP = ("LIMIT_ROTATION", "LIMIT_SCALE", "LIMIT_LOCATION", "MAINTAIN_VOLUME")
 
 
 def bone_path(rig: Object, root: str, tip: str, subject: str) -> list[PoseBone]:
@@ -54,7 +54,7 @@ def check_free_to_turn(subject: str, bones: Iterable[Place], dependencies: Depen
                 Code.OVERRULED,
             )
         for holder, constraint in dependencies.constraints(bone):
-            if constraint.type not in _ONLY_CLAMP:
+            if constraint.type not in ONLY_CLAMP:
                 raise SurefootError(
                     f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
                     "which would overrule its keys. Disable the constraint, or use the bones that control it.",
