@@ -21,7 +21,8 @@ from .preview import draft_walk
 
 _WHILE_ON, _WHILE_OFF = 0.02, 0.25  # seconds between looks
 _GROUND_LASTS = 1.0  # seconds: through the drag of a slider, but not through an edit of the ground
-_AHEAD = 120  # frames that are drafted at once, while the scene plays
+_RESTS = 0.4  # seconds with no change, after which a rough draft is made exact
+_AHEAD = 60  # frames that an exact draft has, so that the scene can play
 
 
 @dataclass
@@ -30,6 +31,7 @@ class _Watch:
 
     seen: object = None
     is_shown: bool = False
+    is_rough: bool = False
     says: str = ""
     grounds: Grounds | None = None
     ground_places: object = None
@@ -76,12 +78,18 @@ def _follow(scene: Scene, rig: Object, watch: _Watch) -> None:
     if watch.is_shown and draft is None:
         watch.seen, watch.is_shown, watch.says = seen, False, ""
     is_changed = seen != watch.seen
-    if not is_changed and (draft is None or scene.frame_current in draft.frames or _is_outside_shot(scene, rig)):
+    has_frame = draft is None or scene.frame_current in draft.frames or _is_outside_shot(scene, rig)
+    is_due = draft is not None and watch.is_rough and time.monotonic() > watch.drafted_at + _RESTS
+    if has_frame and not (is_changed or is_due):
         return
+    watch.is_rough = is_changed
     if watch.grounds is None or _ground_places(rig) != watch.ground_places:
         watch.grounds = Grounds(scene, [rig])
     try:
-        watch.says, watch.is_shown = draft_walk(rig, watch.grounds, 0 if is_changed else _AHEAD).summary, True
+        watch.says, watch.is_shown = (
+            draft_walk(rig, watch.grounds, 0 if is_changed else _AHEAD, is_changed).summary,
+            True,
+        )
     except SurefootError as error:
         watch.says, watch.is_shown = str(error), False
     watch.seen, watch.ground_places, watch.drafted_at = _signature(rig), _ground_places(rig), time.monotonic()

@@ -31,7 +31,7 @@ from ..preflight import preflight
 from ..report import Report, count_text
 from .history import is_timed
 
-_FELT = 1.25  # cycles: how far the frames that are shown lie from the ends of those that are posed
+_FELT, _ROUGHLY_FELT = 2.0, 0.6  # cycles: how far the frames that are shown lie from the ends of those that are posed
 
 
 def preview_walk(rig: Object) -> Report:
@@ -39,11 +39,14 @@ def preview_walk(rig: Object) -> Report:
 
     It is the walk alone, without the animator's edits or the acting around a shot.
     """
-    return draft_walk(rig, None, 0)
+    return draft_walk(rig, None, 0, is_rough=False)
 
 
-def draft_walk(rig: Object, grounds: Grounds | None, ahead: int) -> Report:
-    """For the current frame, and so many `ahead` of it. `grounds` may have been read before."""
+def draft_walk(rig: Object, grounds: Grounds | None, ahead: int, is_rough: bool) -> Report:
+    """For the current frame, and so many `ahead` of it. `grounds` may have been read before.
+
+    A draft that `is_rough` is quicker, and is not fitted to the ground.
+    """
     preflight(rig, uses_frames=True, writes_keys=True)
     with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
         settings, now = settings_of(rig).walk, scene.frame_current
@@ -58,7 +61,7 @@ def draft_walk(rig: Object, grounds: Grounds | None, ahead: int) -> Report:
         frames = np.arange(now, now + ahead + 1)
         frames = frames[(frames >= trip.first) & (frames < trip.first + count)] if is_timed(rig) else frames
         own = (frames - trip.first) % trip.period if trip.period else np.clip(frames - trip.first, 0, count - 1)
-        tracks = _posed(subject, pace, journey, plan, window.start + own) if len(frames) else []
+        tracks = _posed(subject, pace, journey, plan, window.start + own, is_rough) if len(frames) else []
     anchor = journey.anchor(np.array([float(now)])) if journey.anchor else IDENTITY
     trail = Trail(pace.build, [] if trip.period else plan.steps, way.terrain.first, way.view)
     set_draft(rig, outlines(trail, window.stop, anchor), frames, tracks)
@@ -68,16 +71,16 @@ def draft_walk(rig: Object, grounds: Grounds | None, ahead: int) -> Report:
     return Report(summary, (), (*warnings, *journey.warnings))
 
 
-def _posed(subject: Subject, pace: Pace, journey: Journey, plan: Walk, shown: Array) -> list[Track]:
+def _posed(subject: Subject, pace: Pace, journey: Journey, plan: Walk, shown: Array, is_rough: bool) -> list[Track]:
     """On those frames of the plan."""
-    trip, margin = journey.trip, int(_FELT * plan.rhythm.period) + 2
+    trip, margin = journey.trip, int((_ROUGHLY_FELT if is_rough else _FELT) * plan.rhythm.period) + 2
     first, last = (trip.start, trip.start + trip.period) if trip.period else (shown.min(), shown.max())
     posed = slice(max(first - margin, 0), min(last + margin + 1, len(trip.course.yaw)))
     times, start = trip.first - trip.start + np.arange(float(posed.start), posed.stop), first - posed.start
     with _scratch(subject.rig) as made:
         keys = WalkKeys(subject.scene, made, subject.creature, times, slice(start, None), subject.stand_in)
         bones = travel_bones(subject, settings_of(subject.rig).walk.travel)
-        run(posing_walk(subject, pace, journey, plan, (posed, start), keys.poser, bones))
+        run(posing_walk(subject, pace, journey, plan, (posed, start), keys.poser, bones, is_rough))
         follow_ends(keys.poser, subject.creature, {})
     at = shown - posed.start
     tracks = [Track(own.place, own.name, own.frames[at], own.values[:, at]) for own in keys.poser.tracks()]

@@ -12,7 +12,7 @@ from ...locomotion.travel import carrier_bones, course_of, put_travel
 from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.signals import smooth
-from ...maths.vectors import Array, Z, flat
+from ...maths.vectors import Array, Z, flat, norm
 from ...progress import Work
 from ...rig.keys.rig_poser import RigPoser
 from .inspecting import own_lap
@@ -31,7 +31,9 @@ def posing(
         tilts = bool(np.ptp(planted.trunk.linear, axis=-1).any() or (planted.trunk.linear[..., 0] != np.eye(3)).any())
         moves_on = layout.travels or travel not in ("AUTO", "KEEP")
         poser.put({creature.body.bone: planted.trunk @ start[creature.body.bone]}, rotate=tilts or moves_on)
-        poser.put({bone: planted.trunk @ start[bone] for bone in carried_controls(creature) if bone in start})
+        goals = {bone: planted.trunk @ start[bone] for bone in carried_controls(creature) if bone in start}
+        telling = [norm(goal.origin - start[bone].origin).argmax() for bone, goal in goals.items()]
+        poser.put_unless_there(goals, np.array(telling, int))
         yield 0.2
     gaps = yield from pose_limbs(poser, creature, start, planted.limbs, setting.fps)
     follow_ends(poser, creature, start)

@@ -151,6 +151,7 @@ def posing_walk(
     frames: tuple[slice, int],
     poser: RigPoser,
     bones: list[str],
+    is_rough: bool = False,
 ) -> Work[Posed]:
     """`frames` are those of the plan that the poser has, and the first of its own that is kept. `bones` travel."""
     scene, rig, creature, trip = subject.scene, subject.rig, subject.creature, journey.trip
@@ -174,7 +175,7 @@ def posing_walk(
         )
     amounts = take(journey.amounts, posed)
     walker = Walker(creature, subject.parts, pace, amounts, plan.rhythm.period, poser, trip.period)
-    gaps = yield from pose_walk(walker, motion, terrain, carriers)
+    gaps = yield from pose_walk(walker, motion, terrain, carriers, is_rough)
     return Posed(motion, belt, gaps, from_parent)
 
 

@@ -12,7 +12,7 @@ from ...progress import Work, part
 from ..contacts.contact import Contact
 from ..creature import Creature
 from ..fit.applying import FittedLimb, pose_limbs
-from ..fit.model import PosedLimb
+from ..fit.model import Layout, Pose, PosedLimb
 from ..fit.problem import END, TOE
 from ..fit.solve import fit
 from ..gait.plan import Motion
@@ -31,8 +31,13 @@ from .wings import fold_wings
 _WITHIN = 1.2e-5  # of a leg
 
 
-def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[str, Affine]) -> Work[Array]:
-    """Each of the `carriers` takes its travel. Returns (L, F): how far each foot is from where it should be."""
+def pose_walk(
+    walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[str, Affine], is_rough: bool = False
+) -> Work[Array]:
+    """Each of the `carriers` takes its travel. Returns (L, F): how far each foot is from where it should be.
+
+    A pose that `is_rough` is the gait's reference, which is quick, and not yet fitted to the ground.
+    """
     creature, poser, manner = walker.creature, walker.poser, motion.manner
     for group in ([bone for bone in carriers if not bone], [bone for bone in carriers if bone]):
         poser.put({bone: _level_with_floor(walker, bone, carriers[bone]) for bone in group})
@@ -49,8 +54,11 @@ def pose_walk(walker: Walker, motion: Motion, terrain: Terrain, carriers: dict[s
         for index, leg in enumerate(legs)
     ]
     yield 0.2
-    work = fit(problem_of(walker, motion, trunk, references), terrain.surface, weights_for(walker), is_near=True)
-    fitted = yield from part(work, 0.2, 0.7)
+    problem = problem_of(walker, motion, trunk, references)
+    if is_rough:
+        fitted = Pose(problem, layout := Layout.of(problem), np.zeros((layout.count, len(problem.frames))))
+    else:
+        fitted = yield from part(fit(problem, terrain.surface, weights_for(walker), is_near=True), 0.2, 0.7)
 
     trunk = trunk.moved(fitted.trunk)
     poser.put({creature.body.bone: trunk.body @ walker.standing(creature.body.bone)})

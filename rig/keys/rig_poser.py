@@ -124,6 +124,21 @@ class RigPoser(Poser):
         for place in missing:
             del self._evaluated[place]
 
+    def put_unless_there(self, goals: Mapping[str, Affine], telling: Array) -> None:
+        """As `put`, but a control that its parent has brought to its goal keeps its keys, and is read on few frames.
+
+        `telling` are the indices of the frames on which one that stayed behind would be furthest from it.
+        """
+        count, parents = len(self.frames), {bone: self.skeleton[bone].parent for bone in goals}
+        asked, switched = [], self._switched()
+        if self._stand_in and self._unexplained(list(parents.values())):
+            reads = {bone: self._dependencies.properties_read([Place(self._rig, bone)]) for bone in goals}
+            asked = [bone for bone in goals if self._missing([parents[bone]]) and switched.isdisjoint(reads[bone])]
+        at = np.union1d(np.linspace(0, count - 1, _GLANCES).astype(int), telling)
+        seen = dict(zip(asked, self.glance(asked, at), strict=True))
+        there = {bone for bone in asked if _agree(take(goals[bone].widened(count), at), seen[bone])}
+        self.put({bone: goal for bone, goal in goals.items() if bone not in there})
+
     def glance(self, bones: Sequence[str], at: Array) -> list[Affine]:
         if not self._missing(bones):
             return super().glance(bones, at)
