@@ -5,7 +5,7 @@ from __future__ import annotations
 from bpy.types import Object
 
 from ..errors import Code, SurefootError
-from ..rig.editing.litter import unpark_contacts
+from ..rig.editing.litter import follow_actions
 from ..rig.keys.writer import check_writable
 from ..rig.overlays.draft import drop_draft
 from ..rig.scene.channels import armature_of
@@ -28,7 +28,7 @@ def preflight(rig: Object, *, uses_frames: bool = False, writes_keys: bool = Fal
         check_writable(rig)
     bring_up_to_date(rig, thorough=uses_frames or writes_keys)
     if uses_frames:
-        unpark_contacts(rig)
+        follow_actions([rig])
 
 
 def check_armature(rig: Object | None) -> None:

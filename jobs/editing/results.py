@@ -36,7 +36,7 @@ def clear_results(rig: Object, *, edited: bool = False) -> Report:
     Those that were edited stay too, and so do this rig's from version 1.0, unless `edited` is on.
     """
     preflight(rig)
-    old = [*litter.outdated_results(), *litter.outdated_in_first_release(rig)]
+    old = list(dict.fromkeys([*litter.outdated_results(), *litter.outdated_in_first_release(rig)]))
     names = [action.name for action in old]
     gone = litter.remove_results(old, edited)
     litter.park_contacts(litter.outdated_results())

@@ -82,7 +82,7 @@ def park_contacts(actions: Iterable[Action]) -> None:
     _drop_contacts(spare)
 
 
-def unpark_contacts(rig: Object) -> None:
+def _unpark_contacts(rig: Object) -> None:
     """Of the actions that the rig plays."""
     for action in {versions.active_action(rig), *(strip.action for strip in versions.strips(rig))}:
         if action is None or action.library or (parked := settings_of(action).get(_PARKED)) is None:
@@ -95,10 +95,9 @@ def unpark_contacts(rig: Object) -> None:
                 store_contacts(bearer, action, own)
 
 
-def follow_actions() -> None:
-    """Catch up with actions that the user has picked, or has taken the fake user from."""
-    for rig in _rigs():
-        unpark_contacts(rig)
-    unkept = [action for action in bpy.data.actions if action.users and not action.use_fake_user and made_by(action)]
-    if unkept:
+def follow_actions(rigs: Iterable[Object] | None = None) -> None:
+    """Catch up with the actions that these rigs, or all, have been given, and with those that lost their fake user."""
+    for rig in _rigs() if rigs is None else rigs:
+        _unpark_contacts(rig)
+    if unkept := [own for own in bpy.data.actions if own.users and not own.use_fake_user and made_by(own)]:
         park_contacts(unkept)

@@ -151,9 +151,9 @@ def restore_settings(group: Any, values: dict[str, Any]) -> list[str]:
         if (setting := group.bl_rna.properties.get(name)) is None:
             continue
         if setting.type == "COLLECTION":
-            getattr(group, name).clear()
-            for item in value:
-                missing += restore_settings(getattr(group, name).add(), item)
+            (items := getattr(group, name)).clear()  # but for those of an override's library
+            for index, item in enumerate(value):
+                missing += restore_settings(items[index] if index < len(items) else items.add(), item)
         elif setting.type == "POINTER" and value:
             found: Any = (
                 bpy.data.collections if setting.fixed_type.identifier == "Collection" else bpy.data.objects

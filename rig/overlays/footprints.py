@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from math import atan2
 
@@ -133,14 +134,17 @@ def show_footprints(
         others = ()
     settings, steps = settings_of(rig).walk, trail.steps
     home = settings.footprint_collection
-    linked = set(home.objects) if home else set()
+    linked = {marker for marker in home.objects if not marker.library} if home else set()
     old = [(index, entry) for index, entry in enumerate(settings.footprints) if entry.shot not in others]
     spare = {(entry.shot, entry.leg, entry.step): entry.marker for _, entry in old if entry.marker in linked}
-    for index, _ in reversed(old):
-        settings.footprints.remove(index)
+    for index, entry in reversed(old):
+        entry.marker = None
+        with suppress(TypeError):  # an override cannot remove the entries of its library, so they are used again
+            settings.footprints.remove(index)
+    inherited = {entry.name: index for index, entry in enumerate(settings.footprints) if entry.shot not in others}
     wanted = [(leg, step) for leg, own in enumerate(steps) for step in np.flatnonzero(own.lands <= last).tolist()]
     wanted = sorted(wanted, key=lambda key: key[1])[:MOST_MARKERS]
-    if wanted and (home is None or home not in scene.collection.children_recursive):
+    if wanted and (home is None or home.library or home not in scene.collection.children_recursive):
         home = settings.footprint_collection = bpy.data.collections.new(f"{rig.name} Footprints")
         home.hide_render = True
         scene.collection.children.link(home)
@@ -157,7 +161,8 @@ def show_footprints(
             home.objects.link(marker)
         marker.parent, marker.lock_location[2] = None, not settings.use_cling
         marker.matrix_basis = Matrix(take(shown[leg][0], slice(step, step + 1)).matrix().tolist())
-        entry = settings.footprints.add()
+        entry = settings.footprints[inherited[name]] if name in inherited else settings.footprints.add()
+        entry.is_forgotten = False
         entry.name, entry.marker, entry.shot, entry.leg, entry.step = name, marker, shot, leg, step
         entry.planned, entry.moved = shown[leg][1][:, step], step in own.moved
         entry.shown, entry.shown_height = _spot(marker), marker.location.z
@@ -165,7 +170,7 @@ def show_footprints(
             int(np.ceil(lands[step] + trail.first)) if step else 0 for lands in (steps[leg].lands, steps[leg].due)
         )
     bpy.data.batch_remove(list(spare.values()))
-    return [entry.marker for entry in settings.footprints if entry.shot == shot]
+    return [entry.marker for entry in settings.footprints if entry.shot == shot and entry.marker]
 
 
 def outlines(trail: Trail, last: int, anchor: Affine) -> list[Array]:

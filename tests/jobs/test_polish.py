@@ -282,3 +282,14 @@ def test_a_control_rig_keeps_a_lowered_torso_and_a_moved_step(tmp_path):
     assert (played.track("torso") - plain.track("torso"))[:, 2] == pytest.approx(-0.06, abs=0.004)
     aside = [(played.track("DEF-foot.L") - plain.track("DEF-foot.L"))[end + 3, 0] for _, end in swings(played)]
     assert sorted(np.round(aside, 2))[-2:] == [0, 0.12]
+
+
+def test_a_walk_of_the_first_release_carries_its_edits():
+    rig = walker(biped, 4)
+    api.walk(rig)
+    for name in ("baseline", "shots", "shot 1", "current shot", "outdated"):
+        del rig.animation_data.action.surefoot[name]
+    shift(rig, "hips", (0, 0, -0.06))
+    rig.surefoot.walk.path.scale.y = 1.5
+    assert api.walk(rig, replace=True).carried == ("'hips'",) and len(bpy.data.actions) == 2
+    assert (Played(rig).track("hips") - unedited(rig).track("hips"))[:, 2] == pytest.approx(-0.06, abs=0.003)

@@ -51,7 +51,9 @@ def test_the_preview_is_the_pose_that_is_then_baked(make, settings):
     near = 0.1 if "use_timing" in settings else 0.01  # a shot is baked from where the creature stands
     assert dist(pose, baked(rig, 70)).max() < near
     markers = [entry.marker.location for entry in rig.surefoot.walk.footprints]
-    assert len(prints) == len(markers) and all(dist(np.array(prints), np.array(own)).min() < 3 * near for own in markers)
+    assert len(prints) == len(markers) and all(
+        dist(np.array(prints), np.array(own)).min() < 3 * near for own in markers
+    )
 
 
 def test_a_control_rig_is_previewed_and_keeps_its_switches(tmp_path):

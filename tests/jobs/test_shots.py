@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import bpy
 import numpy as np
 import pytest
 from feet import Played, height_above, rigify, walker
@@ -241,3 +242,20 @@ def test_a_control_rig_in_fk_keeps_its_switches_outside_the_shots(travel, tmp_pa
         assert dist(played.track(bone)[1:], played.track(bone)[:-1]).max() < 0.25
     switch = curve(rig, 'pose.bones["thigh_parent.L"]["IK_FK"]', 0)
     assert list(map(switch.evaluate, (1, 50, 120, 200, 300))) == [1, 0, 1, 0, 1] and len(switch.keyframe_points) < 40
+
+
+@pytest.mark.every_blender
+def test_an_override_of_a_rig_that_was_walked_in_its_library_takes_shots(tmp_path):
+    api.walk(walker(biped, 3, show_footprints=True))
+    bpy.ops.wm.save_as_mainfile(filepath=(library := str(tmp_path / "library.blend")))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(library, link=True) as (_, linked):
+        linked.objects = ["Biped"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    rig = linked.objects[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer, do_fully_editable=True)
+    for points, leave in ((THERE, 10), (THERE, 20), (BACK, 160)):
+        shot(rig, points, leave, leave + 100, replace=True)
+    Played(rig).assert_planted(0.9)
+    prints = rig.surefoot.walk.footprints
+    assert len(set(prints.keys())) == len(prints) and not any(own.marker and own.marker.library for own in prints)
+    assert sum(not action.library for action in bpy.data.actions) == 1
