@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -12,15 +12,15 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...errors import SurefootError
 from ...rig.editing.shots import settings_as_json
-from ...rig.ground.reading import Grounds, ground_objects
+from ...rig.ground.reading import ground_objects
 from ...rig.overlays.draft import draft_of, drop_draft, forget_drafts, show_draft
 from ...rig.overlays.marks import shape_of
 from ...rig.settings.access import settings_of
 from .history import is_timed
-from .preview import draft_walk
+from .preview import Known, draft_walk
 
 _WHILE_ON, _WHILE_OFF = 0.02, 0.25  # seconds between looks
-_GROUND_LASTS = 1.0  # seconds: through the drag of a slider, but not through an edit of the ground
+_KNOWN_FOR = 1.0  # seconds: through the drag of a slider, but not through an edit of the rig or the ground
 _RESTS = 0.4  # seconds with no change, after which a rough draft is made exact
 _AHEAD = 60  # frames that an exact draft has, so that the scene can play
 
@@ -33,7 +33,7 @@ class _Watch:
     is_shown: bool = False
     is_rough: bool = False
     says: str = ""
-    grounds: Grounds | None = None
+    known: Known = field(default_factory=Known)
     ground_places: object = None
     drafted_at: float = 0.0
 
@@ -73,8 +73,6 @@ def look(scene: Scene) -> bool:
 
 def _follow(scene: Scene, rig: Object, watch: _Watch) -> None:
     draft, seen = draft_of(rig), _signature(rig)
-    if time.monotonic() > watch.drafted_at + _GROUND_LASTS:
-        watch.grounds = None
     if watch.is_shown and draft is None:
         watch.seen, watch.is_shown, watch.says = seen, False, ""
     is_changed = seen != watch.seen
@@ -83,11 +81,11 @@ def _follow(scene: Scene, rig: Object, watch: _Watch) -> None:
     if has_frame and not (is_changed or is_due):
         return
     watch.is_rough = is_changed
-    if watch.grounds is None or _ground_places(rig) != watch.ground_places:
-        watch.grounds = Grounds(scene, [rig])
+    if not is_changed or time.monotonic() > watch.drafted_at + _KNOWN_FOR or _ground_places(rig) != watch.ground_places:
+        watch.known = Known()
     try:
         watch.says, watch.is_shown = (
-            draft_walk(rig, watch.grounds, 0 if is_changed else _AHEAD, is_changed).summary,
+            draft_walk(rig, watch.known, 0 if is_changed else _AHEAD, is_changed).summary,
             True,
         )
     except SurefootError as error:

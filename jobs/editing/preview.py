@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Object
 
+from ...errors import Notice
 from ...locomotion.followers import follow_ends
 from ...locomotion.gait.gaits import Pace
 from ...locomotion.gait.plan import Style, Walk
@@ -24,6 +26,7 @@ from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ..creature import creature_of
 from ..feet.walk import read_walk
+from ..live import paused
 from ..parts.journey import Journey
 from ..parts.subject import Subject
 from ..parts.walk_bake import kept_window, planned, posing_walk, travel_bones
@@ -34,23 +37,33 @@ from .history import is_timed
 _FELT, _ROUGHLY_FELT = 2.0, 0.6  # cycles: how far the frames that are shown lie from the ends of those that are posed
 
 
+@dataclass
+class Known:
+    """What one draft leaves for the next, while neither the rig nor the ground changes."""
+
+    grounds: Grounds | None = None
+    subject: Subject | None = None
+
+
 def preview_walk(rig: Object) -> Report:
     """Pose the rig as its walk would on the current frame, and draw its footprints, until the next job. No key changes.
 
     It is the walk alone, without the animator's edits or the acting around a shot.
     """
-    return draft_walk(rig, None, 0, is_rough=False)
+    return draft_walk(rig, Known(), 0, is_rough=False)
 
 
-def draft_walk(rig: Object, grounds: Grounds | None, ahead: int, is_rough: bool) -> Report:
-    """For the current frame, and so many `ahead` of it. `grounds` may have been read before.
+def draft_walk(rig: Object, known: Known, ahead: int, is_rough: bool) -> Report:
+    """For the current frame, and so many `ahead` of it.
 
     A draft that `is_rough` is quicker, and is not fitted to the ground.
     """
     preflight(rig, uses_frames=True, writes_keys=True)
-    with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
+    with _subject(rig, known) as (subject, warnings):
+        scene = subject.scene
+        known.grounds = known.grounds or Grounds(scene, [rig])
         settings, now = settings_of(rig).walk, scene.frame_current
-        pace, journey = read_walk(subject, grounds or Grounds(scene, [rig]), settings.stagger)
+        pace, journey = read_walk(subject, known.grounds, settings.stagger)
         trip, way = journey.trip, journey.way
         style = Style(
             journey.amounts, settings.step_height, period=trip.period, stagger=settings.stagger * (not trip.period)
@@ -85,6 +98,17 @@ def _posed(subject: Subject, pace: Pace, journey: Journey, plan: Walk, shown: Ar
     at = shown - posed.start
     tracks = [Track(own.place, own.name, own.frames[at], own.values[:, at]) for own in keys.poser.tracks()]
     return [*keys.stills, *keys.switches, *tracks]
+
+
+@contextmanager
+def _subject(rig: Object, known: Known) -> Iterator[tuple[Subject, list[Notice]]]:
+    if known.subject:
+        with paused():
+            yield known.subject, []
+        return
+    with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
+        yield subject, warnings
+    known.subject = None if subject.stand_in else subject
 
 
 @contextmanager

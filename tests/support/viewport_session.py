@@ -300,6 +300,36 @@ def a_mark_is_dragged_along_its_path_and_undone(user):
     assert user.rig.surefoot.walk.marks[0].at == 0.5
 
 
+def the_preview_follows_a_grab_of_the_path_and_its_undo(user):
+    def hips_come_to(x):
+        for _ in range(100):
+            if abs(kit.head(user.rig, "Hips")[0] - x) < 0.1 and kit.head(user.rig, "Hips")[1] < -0.5:
+                return
+            yield
+        raise AssertionError(f"The hips are at {kit.head(user.rig, 'Hips')}")
+
+    with user.here():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    walk = user.rig.surefoot.walk
+    walk.path, walk.use_preview = grounds.path([(0, 0, 0), (0, -4, 0)]), True
+    kit.go(50)
+    user.rig.select_set(False)
+    walk.path.select_set(True)
+    yield from hips_come_to(0)
+    yield from user.settle()
+    yield from user.point((0, 0, 1))
+    yield from user.tap("G")
+    yield from user.point((0.8, 0, 1))
+    yield from hips_come_to(0.8)
+    yield from user.tap("RET")
+    yield from user.tap("Z", ctrl=True)
+    yield from hips_come_to(0)
+    user.rig.surefoot.walk.use_preview = False
+    for _ in range(5):
+        yield
+    assert abs(kit.head(user.rig, "Hips")[1]) < 0.1 and not bpy.data.actions
+
+
 def roles_are_drawn(user):
     with user.here():
         bpy.ops.surefoot.detect_legs()
@@ -324,6 +354,7 @@ SCENARIOS = (
     driving_shows_steps_and_bakes_or_cancels,
     a_live_chain_is_posed_on_the_render_thread,
     a_mark_is_dragged_along_its_path_and_undone,
+    the_preview_follows_a_grab_of_the_path_and_its_undo,
     roles_are_drawn,
     disabling_takes_the_tool_and_the_overlay_away,
 )
