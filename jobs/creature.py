@@ -86,7 +86,7 @@ def set_stance(rig: Object, *, rest: bool = False, automatic: bool = False) -> R
 
 
 @contextmanager
-def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
+def creature_of(rig: Object, before_walk: bool = False) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     """The rig's creature, found first if need be, and a list for warnings. A refusal forgets what was found."""
     follow_renames(rig)
     scene, settings = scene_of(rig), settings_of(rig)
@@ -94,7 +94,7 @@ def creature_of(rig: Object) -> Iterator[tuple[Scene, Creature, list[Notice]]]:
     warnings = detect(scene, rig) if fresh else []
     try:
         with paused():
-            yield scene, read_creature(scene, rig), warnings
+            yield scene, read_creature(scene, rig, before_walk), warnings
     except BaseException:
         if fresh:
             settings.legs.clear()

@@ -20,6 +20,7 @@ from ..rig.keys.pose_edit import PoseEdit
 from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies, parent_of
 from ..rig.scene.evaluation import current_frame
+from ..rig.scene.handlers import install
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import read_evaluated
 from ..rig.settings.access import settings_of
@@ -128,12 +129,7 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _install(wanted: bool) -> None:
-    pairs: Any = ((handlers.depsgraph_update_post, _after_update), (handlers.frame_change_post, _after_frame))
-    for slot, handler in pairs:
-        if wanted and handler not in slot:
-            slot.append(handler)
-        elif not wanted and handler in slot:
-            slot.remove(handler)
+    install([(handlers.depsgraph_update_post, _after_update), (handlers.frame_change_post, _after_frame)], wanted)
 
 
 @handlers.persistent

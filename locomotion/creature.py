@@ -129,6 +129,13 @@ class Creature:
         """The parentless bones that keys can move."""
         return [bone.name for bone in self.skeleton.bones if not bone.parent and bone.name not in self.body.constrained]
 
+    @property
+    def above_body(self) -> list[str]:
+        """What the body hangs from, "" for the armature included. A control rig's root holds it by a constraint."""
+        lines = [self.skeleton.ancestors(self.body.bone)]
+        lines += [[self.body.root, *self.skeleton.ancestors(self.body.root)]] if self.body.root else []
+        return list(dict.fromkeys(["", *(bone for line in lines for bone in line)]))
+
     def head(self, bone: str) -> Array:
         """(3, 1) in creature space."""
         return self.to_creature.carry(self.stance.world(bone).origin)

@@ -15,7 +15,7 @@ from ...locomotion.editing.offsets import PARTS, move_offsets
 from ...locomotion.editing.refit import add_offsets
 from ...locomotion.editing.timeline import Tie, Timeline
 from ...locomotion.faults import Stage
-from ...maths.vectors import Array
+from ...maths.vectors import Array, norm
 from ...rig.editing.baseline import Channel
 from ...rig.editing.polish import Polish, channel_text, copy_curves, retimed
 from ...rig.keys.rig_poser import RigPoser
@@ -25,6 +25,7 @@ from ..parts.subject import Subject
 from ..report import frames_text
 
 _MOST_NAMED = 8
+_SHOWS = 1e-3  # of a leg, or radians: a smaller edit is carried without a word
 
 
 @dataclass(frozen=True)
@@ -111,8 +112,12 @@ def carry_polish(
     lost += [f"{text(bone, frames)}, for which the new route has no place" for bone, frames in moved.lost.items()]
     for bone, frames in fitted.overruled.items():
         if len(frames := frames[(frames >= timeline.frames[0]) & (frames <= timeline.frames[-1])]):
-            lost.append(f"all of {text(bone, frames)}, where the feet must stay planted")
-    names = dict.fromkeys([*map(_bone_text, moved.offsets), *(channel_text(path) for path, _ in curves)])
+            lost.append(f"a part of {text(bone, frames)}, where the feet must stay planted")
+    leg = subject.size / float(norm(subject.creature.stance.armature.linear[:, 0])[0])  # in the bones' own units
+    shown = [
+        bone for bone, rows in moved.offsets.items() if max(abs(rows[:3]).max() / leg, abs(rows[3:]).max()) > _SHOWS
+    ]
+    names = dict.fromkeys([*map(_bone_text, shown), *(channel_text(path) for path, _ in curves)])
     timing = np.array([np.maximum.accumulate(moved.frames) + 1e-6 * np.arange(len(moved.frames)), timeline.frames])
     if old.timeline.tie == Tie.LOOP and timeline.tie != Tie.LOOP:
         timing = timing[:, :1]  # its curves go on repeating

@@ -13,8 +13,9 @@ from bpy.types import Depsgraph, Object, Scene
 from ...errors import SurefootError
 from ...rig.editing.shots import settings_as_json
 from ...rig.ground.reading import ground_objects
-from ...rig.overlays.draft import draft_of, drop_draft, forget_drafts, show_draft
+from ...rig.overlays.draft import draft_of, drop_draft, drop_drafts, show_draft
 from ...rig.overlays.marks import shape_of
+from ...rig.scene.handlers import install
 from ...rig.settings.access import settings_of
 from .history import is_timed
 from .preview import Known, draft_walk
@@ -67,6 +68,8 @@ def look(scene: Scene) -> bool:
             _follow(scene, rig, _watches.setdefault(rig.session_uid, _Watch()))
         elif _watches.pop(rig.session_uid, None):
             _put_back(rig)
+    for key in _watches.keys() - {ob.session_uid for ob in bpy.data.objects} if _watches else ():
+        del _watches[key]
     _install(bool(_watches))
     return bool(_watches)
 
@@ -131,36 +134,15 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
             show_draft(rig, scene.frame_current)
 
 
-def _before_saving(*_: object) -> None:
-    """A draft is no part of the file."""
-    for rig in (ob for ob in bpy.data.objects if ob.session_uid in _watches and draft_of(ob)):
-        _put_back(rig)
-        _watches[rig.session_uid] = _Watch()
-
-
-def _before_undo(*_: object) -> None:
+def _start_over(*_: object) -> None:
+    """An undo or a new file frees what is known, and saving takes the drafts away."""
     for key in _watches:
         _watches[key] = _Watch()
 
 
-def _before_loading(*_: object) -> None:
-    _watches.clear()
-    forget_drafts()
-
-
 def _install(wanted: bool) -> None:
-    pairs: Any = (
-        (handlers.frame_change_post, _after_frame),
-        (handlers.save_pre, _before_saving),
-        (handlers.undo_pre, _before_undo),
-        (handlers.redo_pre, _before_undo),
-        (handlers.load_pre, _before_loading),
-    )
-    for slot, handler in pairs:
-        if wanted and handler not in slot:
-            slot.append(handler)
-        elif not wanted and handler in slot:
-            slot.remove(handler)
+    slots: Any = (handlers.save_post, handlers.undo_pre, handlers.redo_pre, handlers.load_pre)
+    install([(handlers.frame_change_post, _after_frame), *((slot, _start_over) for slot in slots)], wanted)
 
 
 def attach() -> None:
@@ -171,7 +153,6 @@ def attach() -> None:
 def detach() -> None:
     if bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.unregister(_on_timer)
-    if _watches:
-        _before_saving()
-    _before_loading()
+    drop_drafts()
+    _watches.clear()
     _install(False)

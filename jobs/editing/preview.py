@@ -106,7 +106,8 @@ def _subject(rig: Object, known: Known) -> Iterator[tuple[Subject, list[Notice]]
         with paused():
             yield known.subject, []
         return
-    with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
+    follows = settings_of(rig).walk.cycle == "NONE"
+    with creature_of(rig, follows) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
         yield subject, warnings
     known.subject = None if subject.stand_in else subject
 

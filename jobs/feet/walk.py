@@ -113,7 +113,7 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
     staggers = _staggers(rigs)
     with ExitStack() as stack:
         for order, rig in enumerate(rigs):
-            scene, creature, warnings = stack.enter_context(creature_of(rig))
+            scene, creature, warnings = stack.enter_context(creature_of(rig, settings_of(rig).walk.cycle == "NONE"))
             stack.enter_context(beneath_layers(rig, "WALK"))
             subject = stack.enter_context(Subject.of(scene, rig, creature))
             result, stagger = (

@@ -70,7 +70,7 @@ def add_offsets(
     start, planted = limb_worlds(poser, limbs), [_planted(own, count) for _, own in held]
     ankles = [start[limb.chain[-1]].carry(limb.point) for limb in limbs]
     overruled = _let_toes_lie(left, limbs, planted, poser.frames, stage.fps)
-    carried = add(["", *creature.skeleton.ancestors(body)])
+    carried = add(creature.above_body)
     hips = poser.world(body).origin
     by_leg = add([bone for leg in creature.legs for bone in (*leg.all_bones, leg.carried) if bone])
     by_all = add(offsets)

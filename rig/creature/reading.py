@@ -20,6 +20,7 @@ from ...skeleton.clip import Clip
 from ...skeleton.skeleton import Skeleton
 from ..controls.probing import lags_of, poles_of
 from ..controls.stand_in import StandIn
+from ..keys.results import place_before_walk
 from ..scene.channels import Place
 from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
@@ -36,10 +37,11 @@ from .anatomy import read_anatomy
 from .evidence import body_bones
 
 
-def read_creature(scene: Scene, rig: Object) -> Creature:
+def read_creature(scene: Scene, rig: Object, before_walk: bool = False) -> Creature:
+    """Where it stands now or, so that a walk does not depend on the current frame, where it stood `before_walk`."""
     settings, dependencies = settings_of(rig), Dependencies()
     _check_names(rig)
-    with scratch_rig(scene, rig) as copy:
+    with scratch_rig(scene, rig, place=place_before_walk(rig) if before_walk else None) as copy:
         stance = copy.clip(read_skeleton(rig))
         creature = measure_creature(
             rig.name,

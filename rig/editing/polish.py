@@ -82,9 +82,11 @@ def with_changes(rig: Object, polish: Polish, changes: Changes, only: Collection
         is_transform = bone in bones and name in PoseSnapshot.AT_REST
         edited |= dict.fromkeys([bone] * is_transform)
         is_new = not any((path, own) in changes.before for own in range(4))
+        if not is_transform and not _differs(changes, (path, index), timeline.frames, frames):
+            continue
         if only is None and bone in bones and (not is_transform or (is_new and not _is_respelled(rig, path, changes))):
             curves[path, index] = changes.now[path, index]
-        elif not is_transform and bone in bones and _differs(changes, (path, index), timeline.frames, frames):
+        elif not is_transform and bone in bones:
             lost.append(channel_text(path))
     for bone in edited:
         place = Place(rig, bone)

@@ -12,6 +12,7 @@ from ...maths.affine import IDENTITY
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, multiply, transpose
 from ..keys import keytable
+from ..keys.cutting import cut, cut_out
 from ..keys.tracks import Track
 from ..keys.writer import KeyWriter
 from ..scene import versions
@@ -38,11 +39,12 @@ def undone(moves: Mapping[str, Move]) -> dict[str, Move]:
 def take_out(rig: Object, shot: Shot, before: Mapping[str, Move], until: float) -> None:
     """The acting comes back, moved as that `before` the shot is. The next shot starts on frame `until`."""
     curves = versions.ensure_channels(rig).fcurves
-    move_keys(rig, then(undone(shot.moves), before), (shot.span[1] + 1, until - 1))
+    move_keys(rig, then(undone(shot.moves), before), shot.span[1], until)
     for (path, index), covered in moved_tables(rig, shot.covered, before).items():
         if (curve := curves.find(path, index=index)) is None or not len(table := keytable.read_keys(curve)):
             continue
-        inside = keytable.within(table[:, 0], shot.span)
+        inside, is_covered = keytable.within(table[:, 0], shot.span), keytable.within(covered[:, 0], shot.span)
+        table, covered = _with_handles(table, covered[~is_covered], shot.span[0]), covered[is_covered]
         for modifier in [own for own in curve.modifiers if own.type == "CYCLES" and not shot.is_timed]:
             curve.modifiers.remove(modifier)
         if inside.all() and not len(covered):
@@ -55,23 +57,35 @@ def take_out(rig: Object, shot: Shot, before: Mapping[str, Move], until: float) 
     rig.update_tag(refresh={"OBJECT", "DATA", "TIME"})
 
 
+def _with_handles(table: Array, keys: Array, first: float) -> Array:
+    """The keys beside a shot that starts on frame `first` get back their handles, unless they were moved since."""
+    table = table.copy()
+    for row, key in zip(keytable.matches(keys[:, 0], table[:, 0]), keys, strict=True):
+        if row >= 0 and abs(table[row, 1] - key[1]) < 1e-4 * max(abs(key[1]), 1):
+            near, far = (keytable.RIGHT, keytable.LEFT) if key[0] < first else (keytable.LEFT, keytable.RIGHT)
+            table[row, near] = key[near]
+            if np.allclose(table[row, far], key[far], atol=1e-4):  # else another shot has cut that side
+                table[row, 2:] = key[2:]
+    return table
+
+
 def put_in(
     writer: KeyWriter, tracks: list[Track], span: Span, moves: tuple[Mapping[str, Move], ...], until: float
 ) -> dict[Channel, Array]:
     """The acting before and after the `span` takes the two `moves`, and the tracks begin and end as it then is.
 
-    The next shot starts on frame `until`. Returns the keys that made way.
+    The next shot starts on frame `until`. Returns the keys that made way, and the two beside them.
     """
     rig, covered = writer.ob, {}
     curves, paths = versions.ensure_channels(rig).fcurves, [track.place.path(track.property_name) for track in tracks]
     for path, index in [(own, at) for own in paths for at in range(np.size(rig.path_resolve(own)))]:
         table = keytable.read_keys(curve := curves.find(path, index=index))
-        inside = keytable.within(table[:, 0], span)
-        covered[path, index] = table[inside]
+        first, stop = table[:, 0].searchsorted([span[0] - keytable.SAME_FRAME, span[1] + keytable.SAME_FRAME])
+        covered[path, index] = table[max(first - 1, 0) : stop + 1]
         if len(table):
-            _set_keys(curve, keytable.joined(table[~inside], *(_key_at(curve, frame)[None] for frame in span)))
-    move_keys(rig, moves[0], (-np.inf, span[0]))
-    move_keys(rig, moves[1], (span[1], until - 1))
+            _set_keys(curve, cut_out(curve, table, span))
+    move_keys(rig, moves[0], -np.inf, span[0] + 1)
+    move_keys(rig, moves[1], span[1], until)
     edges = {own: _edges(keytable.read_keys(curves.find(own[0], index=own[1])), span) for own in covered}
     for track in tracks:
         writer.write(track, span)
@@ -79,7 +93,7 @@ def put_in(
         table = keytable.read_keys(curve := curves.find(path, index=index))
         at = keytable.matches(np.array(span), table[:, 0])
         # The acting arrives at the shot, and leaves it, as it ran before.
-        table[at, 3:9], table[at[1], 2] = keys[:, 3:9], keys[1, 2]
+        table[at, 3:9], table[at[1], keytable.KIND] = keys[:, 3:9], keys[1, keytable.KIND]
         table[at[:, None], [6, 8]] += table[at, 1:2] - keys[:, 1:2]
         _set_keys(curve, table)
     return covered
@@ -100,9 +114,9 @@ def unroll_cycles(rig: Object, paths: Iterable[str], span: Span) -> bool:
         period, found = table[-1, 0] - table[0, 0], True
         laps = np.arange(min((span[0] - table[0, 0]) // period, 0), max((span[1] - table[0, 0]) // period, 0) + 1)
         if {cycles.mode_before, cycles.mode_after} == {"REPEAT"} and not (cycles.cycles_after or cycles.cycles_before):
-            keys = np.tile(table[:-1], (len(laps), 1))
-            keys[:, [0, 5, 7]] += np.repeat(laps * period, len(table) - 1)[:, None]
-            keys = keytable.joined(keys, _key_at(curve, table[0, 0] + (laps[-1] + 1) * period)[None])
+            keys = np.tile(table[:-1], (len(laps) + 1, 1))
+            keys[:, [0, 5, 7]] += np.repeat(np.r_[laps, laps[-1] + 1] * period, len(table) - 1)[:, None]
+            keys[0, keytable.HANDLE_KINDS] = keytable.FREE  # an automatic one would go flat at the curve's end
         else:
             frames = np.arange(np.floor(min(span[0], table[0, 0])), max(span[1], table[-1, 0]) + 1)
             keys = keytable.new_keys(frames, np.array(list(map(curve.evaluate, frames.tolist()))), keytable.LINEAR)
@@ -111,18 +125,19 @@ def unroll_cycles(rig: Object, paths: Iterable[str], span: Span) -> bool:
     return found
 
 
-def move_keys(rig: Object, moves: Mapping[str, Move], span: Span) -> None:
-    """Those in the `span`. It gets a key on its last frame, so that nothing drifts on the way to what follows."""
+def move_keys(rig: Object, moves: Mapping[str, Move], first: float, until: float) -> None:
+    """Those from frame `first` on, and before `until`. A key on the frame before that stops any drift towards it."""
+    span = first, until - _NUDGE
     channels = versions.ensure_channels(rig)
     moves = {bone: move for bone, move in moves.items() if not bone or bone in rig.pose.bones}
     for place, move in ((Place(rig, bone), move) for bone, move in moves.items() if not _stays(move)):
-        for name in transform_properties(place.owner)[:2] if span[0] <= span[1] else ():
+        for name in transform_properties(place.owner)[:2]:
             still = np.array(getattr(place.owner, name))
             curves = [channels.fcurves.find(place.path(name), index=index) for index in range(len(still))]
             tables = [keytable.read_keys(curve) for curve in curves]
             frames = np.concatenate([table[:, 0] for table in tables])
             has_more = bool((frames > span[1] + keytable.SAME_FRAME).any())
-            frames = np.unique(np.r_[frames[keytable.within(frames, span)], [span[1]] * has_more].round(2))
+            frames = np.unique(np.r_[frames[keytable.within(frames, span)], [until - 1] * has_more].round(2))
             if not len(frames):
                 continue
             inside = [_keys_on(*own, frames) for own in zip(curves, tables, still, strict=True)]
@@ -169,27 +184,15 @@ def _moved(place: Place, name: str, tables: list[Array], move: Move) -> list[Arr
 
 def _keys_on(curve: FCurve | None, table: Array, still: float, frames: Array) -> Array:
     """The table's keys on these frames, and new ones where it has none."""
+    if curve is not None and len(table):
+        table = table.copy()
+        for frame in frames[keytable.matches(frames, table[:, 0]) < 0].tolist():
+            table = cut(curve, table, frame)
     values = np.interp(frames, table[:, 0], table[:, 1]) if len(table) else np.full(len(frames), still)
     keys, at = keytable.new_keys(frames, values, keytable.BEZIER), keytable.matches(frames, table[:, 0])
     keys[:, 5:9] = np.c_[frames - 1, values, frames + 1, values]
     keys[at >= 0] = table[at[at >= 0]]
-    for row in np.flatnonzero(at < 0) if curve is not None and len(table) else ():
-        keys[row] = _key_at(curve, frames[row])
     return keys
-
-
-def _key_at(curve: Any, frame: float) -> Array:
-    """A key that leaves the curve as it plays: one row of a table."""
-    frames = keytable.read_points(curve)[:, 0]
-    before, after = frames[frames < frame - _NUDGE], frames[frames > frame + _NUDGE]
-    value, left, right = (curve.evaluate(frame + own) for own in (0, -_NUDGE, _NUDGE))
-    back, on = (frame - before[-1]) / 3 if len(before) else 1, (after[0] - frame) / 3 if len(after) else 1
-    key = keytable.new_keys(np.array([frame]), np.array([value]), keytable.BEZIER)[0]
-    last = curve.keyframe_points[max(len(frames) - len(after) - 1, 0)]
-    key[2] = last.bl_rna.properties["interpolation"].enum_items[last.interpolation].value
-    key[3:5] = keytable.FREE
-    key[5:9] = frame - back, value + (left - value) * back / _NUDGE, frame + on, value + (right - value) * on / _NUDGE
-    return np.asarray(key)
 
 
 def _set_keys(curve: FCurve, table: Array) -> None:

@@ -33,7 +33,7 @@ _NOT_A_SHOTS = ("footprints", "footprint_collection", "keep_edits", "use_preview
 class Shot:
     """Its keys are on the frames of `span`, blends included. `settings` are the walk's, as JSON can hold them.
 
-    `covered` has the key tables of the acting that made way, for each channel that it keys.
+    `covered` has the key tables of the acting that made way and of the two keys beside that, for each channel.
     The acting after it was carried along by its `moves`, by bone; covered keys are as they were before any move.
     """
 

@@ -20,13 +20,12 @@ from ..scene.evaluation import layer_of
 from ..scene.motion import Wanted
 from ..scene.sampling import read_now
 from . import keytable
+from .cutting import cut_out
 from .layering import is_combined, write_through_layers
 from .tracks import Track
 from .writer import KeyWriter
 
 # Columns of a key table
-_KIND, _HANDLE_KINDS, _LEFT, _RIGHT = 2, slice(3, 5), slice(5, 7), slice(7, 9)
-_FREE = 0
 
 
 def key_pose(
@@ -107,7 +106,7 @@ def _curves(rig: Object, tracks: list[Track]) -> dict[tuple[str, int], FCurve]:
 
 def _ends(curve: FCurve, first: float, last: float) -> Array:
     """The curve's keys, with one on each of the two frames, and with the shape that it had outside them."""
-    table = keytable.read_keys(curve).copy()
+    table = keytable.read_keys(curve)
     if not len(table):
         return table
     repeats = any(not modifier.mute for modifier in curve.modifiers)
@@ -117,43 +116,7 @@ def _ends(curve: FCurve, first: float, last: float) -> Array:
             "past them. Keep it within those frames, or remove the Cycles modifier.",
             Code.CURVE_BLOCKS,
         )
-    beyond = [frame for frame in (first - 1, last + 1) if not table[0, 0] <= frame <= table[-1, 0]]
-    for frame in (first, last, *(beyond if curve.extrapolation == "LINEAR" else ())):  # its slope there must stay
-        table = _cut(curve, table, frame)
-    # Automatic handles would follow their new neighbours.
-    start, stop = keytable.matches(np.array([first, last]), table[:, 0]).tolist()
-    for row in {max(start - 1, 0), start, stop, min(stop + 1, len(table) - 1)}:
-        if (table[max(row - 1, 0) : row + 1, _KIND] == keytable.BEZIER).any():
-            table[row, _HANDLE_KINDS] = _FREE
-    return table
-
-
-def _cut(curve: FCurve, table: Array, frame: float) -> Array:
-    """With a key on that frame, and the same shape."""
-    if keytable.matches(np.array([frame]), table[:, 0])[0] >= 0:
-        return table
-    after, frames = int(table[:, 0].searchsorted(frame)), np.array([frame])
-    kind = int(table[after - 1, _KIND]) if 0 < after < len(table) else keytable.LINEAR
-    if after == len(table):
-        table[-1, _KIND] = kind
-    elif kind > keytable.BEZIER:  # an easing cannot be cut in two, so it is keyed on each frame
-        frames = np.union1d(np.arange(np.floor(table[after - 1, 0]) + 1, table[after, 0]), frames)
-        table[after - 1, _KIND] = kind = keytable.LINEAR
-    new = keytable.new_keys(frames, np.array([curve.evaluate(own) for own in frames]), kind)
-    if kind == keytable.BEZIER:
-        a, b = table[after - 1], table[after]
-        points = np.array([a[:2], a[_RIGHT], b[_LEFT], b[:2]], float)
-        for end, handle in ((0, 1), (3, 2)):  # as Blender shortens a handle that reaches past the other key
-            arm = points[handle] - points[end]
-            points[handle] = points[end] + arm * min(1, (b[0] - a[0]) / max(abs(arm[0]), 1e-9))
-        low, high = 0.0, 1.0
-        for _ in range(40):
-            share = (low + high) / 2
-            thirds = points[:-1] + np.diff(points, axis=0) * share
-            halves = thirds[:-1] + np.diff(thirds, axis=0) * share
-            low, high = (share, high) if halves[0, 0] + (halves[1, 0] - halves[0, 0]) * share < frame else (low, share)
-        a[_RIGHT], b[_LEFT], new[0, _LEFT], new[0, _RIGHT] = thirds[0], thirds[2], halves[0], halves[1]
-    return keytable.joined(table, new)
+    return cut_out(curve, table, (first, last))
 
 
 def _joined(old: Array, new: Array, first: float, last: float) -> Array:
@@ -161,5 +124,5 @@ def _joined(old: Array, new: Array, first: float, last: float) -> Array:
     start, stop = keytable.matches(np.array([first, last]), old[:, 0]).tolist()
     within = new[(new[:, 0] > first + keytable.SAME_FRAME) & (new[:, 0] < last - keytable.SAME_FRAME)]
     table = np.concatenate([old[: start + 1], within, old[stop:]])
-    table[start, _KIND] = keytable.LINEAR
+    table[start, keytable.KIND] = keytable.LINEAR
     return table

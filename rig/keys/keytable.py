@@ -28,6 +28,7 @@ _COLUMNS: tuple[tuple[str, type, tuple[float, ...]], ...] = (
     ("select_left_handle", bool, (1,)),
     ("select_right_handle", bool, (1,)),
 )
+KIND, HANDLE_KINDS, LEFT, RIGHT = 2, slice(3, 5), slice(5, 7), slice(7, 9)
 _NEW_KEY = np.array([number for _, _, default in _COLUMNS for number in default], np.float32)
 WIDTH = len(_NEW_KEY)
 EMPTY = np.empty((0, WIDTH), np.float32)

@@ -44,10 +44,21 @@ def remember_unplanted(tracks: Iterable[Track]) -> None:
             settings_of(owner).unplanted = json.dumps(known | {name: getattr(owner, name)[:]})
 
 
+def place_before_walk(rig: Object) -> dict[tuple[str, int], float]:
+    """The object's own transform values, by property and index, that the walk which it plays has keyed over."""
+    played = last_walk(rig)
+    stored, values = records.stored_records(*played, "WALK") if played else {}, {}
+    for curve in versions.slot_curves(*played) if played else ():
+        if (name := curve.data_path) in transform_properties(rig) and len(curve.keyframe_points):
+            first, index = curve.keyframe_points[0].co.y, curve.array_index
+            values[name, index] = float(records.load(stored[name]).still[index]) if name in stored else first
+    return values
+
+
 def rewind_travel(rig: Object) -> None:
     """Put back what a walk or plant has moved, or an action that does not key it would play from midway."""
     action = active_action(rig)
-    stored = records.stored_records(action, versions.slot_handle(rig), "WALK")
+    before = place_before_walk(rig) if made_by(action) == "WALK" else {}
     for curve in versions.active_curves(rig) if made_by(action) else ():
         (bone, name), index = split_path(curve.data_path), curve.array_index
         owner = rig.pose.bones.get(bone) if bone else rig
@@ -57,8 +68,7 @@ def rewind_travel(rig: Object) -> None:
         if name in unplanted:
             getattr(owner, name)[index] = unplanted[name][index]
         elif not bone:
-            was = records.load(stored[name]).still[index] if name in stored else curve.keyframe_points[0].co.y
-            getattr(rig, name)[index] = was
+            getattr(rig, name)[index] = before.get((name, index), curve.keyframe_points[0].co.y)
 
 
 @contextmanager

@@ -105,7 +105,7 @@ class WalkKeys:
     ) -> None:
         rig, first = made.rig, frames[window.start]
         self.rig, self.writer, self.window, self._stance = rig, made.writer, window, stance_of(made.rig)
-        above = ["", *creature.skeleton.ancestors(creature.body.bone)] if made.is_shot else [""]
+        above = creature.above_body if made.is_shot else [""]
         reader = CurveReader(frames if made.is_shot else np.array([float(scene.frame_current)]))
         self._kept = {bone: reader.basis(Place(rig, bone)) for bone in above}
         self.poser = RigPoser(scene, self.writer, creature.skeleton, frames, self._standing, stand_in)

@@ -94,11 +94,19 @@ class ScratchRig:
 
 @contextmanager
 def scratch_rig(
-    scene: Scene, rig: Object, at_rest: bool = False, only: Collection[str] | None = None
+    scene: Scene,
+    rig: Object,
+    at_rest: bool = False,
+    only: Collection[str] | None = None,
+    place: Mapping[tuple[str, int], float] | None = None,
 ) -> Iterator[ScratchRig]:
-    """With `only` those bones, if they are given."""
+    """With `only` those bones, if they are given. A rig that hangs from nothing takes the values of `place`."""
     world = seen_now(scene, Place(rig), parents_anchor(scene, Place(rig)))
     with staged_copy(scene, rig, only) as (copy, stage):
+        if place and not (rig.parent or rig.constraints):
+            for (name, index), value in place.items():
+                getattr(copy, name)[index] = value
+            world = np.array(copy.matrix_basis, float)
         copy.parent = None
         copy.constraints.clear()
         if copy.animation_data:
@@ -108,6 +116,6 @@ def scratch_rig(
         for bone in copy.pose.bones:
             if bone.matrix_basis != (basis := stance.get(bone.name, Matrix())):
                 bone.matrix_basis = basis
-        for place, name, value in switches_of(copy):
-            place.owner[name] = value
+        for holder, name, value in switches_of(copy):
+            holder.owner[name] = value
         yield ScratchRig(copy, stage, world)

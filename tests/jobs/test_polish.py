@@ -136,7 +136,7 @@ def test_what_the_feet_cannot_bear_and_what_has_no_place_is_reported():
     rig.surefoot.walk.path.scale.y, old = 0.4, rig.animation_data.action
     report = api.walk(rig, replace=True)
     lost = " ".join(report.not_carried)
-    for words in ("curves of 'arm.L'", "curves of 'arm.R'", "edit of 'head' on frames", "all of the edit of 'hips'"):
+    for words in ("curves of 'arm.L'", "curves of 'arm.R'", "edit of 'head' on frames", "a part of the edit of 'hips'"):
         assert words in lost
     assert f"'{old.name}' still has it" in report.warnings[1] and report.warnings[1].code == "edits_lost"
     played = Played(rig)
@@ -293,3 +293,21 @@ def test_a_walk_of_the_first_release_carries_its_edits():
     rig.surefoot.walk.path.scale.y = 1.5
     assert api.walk(rig, replace=True).carried == ("'hips'",) and len(bpy.data.actions) == 2
     assert (Played(rig).track("hips") - unedited(rig).track("hips"))[:, 2] == pytest.approx(-0.06, abs=0.003)
+
+
+def test_a_control_rig_walks_the_same_from_any_frame_and_its_root_carries_its_feet(tmp_path):
+    rig = walker(partial(rigify, "basic_human", tmp_path), 5, speed=3)
+    rig.surefoot.walk.ground = grounds.rough(40)
+    api.walk(rig)
+    first = Played(rig)
+    bpy.context.scene.frame_set(90)
+    api.walk(rig)
+    assert dist(Played(rig).track("DEF-foot.L"), first.track("DEF-foot.L")).max() < 1e-4
+    rig.surefoot.walk.ground = None
+    api.walk(rig)
+    plain = Played(rig)
+    animate(rig.pose.bones["root"], "location", [1], [(0.6, 0, 0)])
+    assert not api.walk(rig).not_carried
+    played = Played(rig)
+    for bone in ("DEF-foot.L", "DEF-spine"):
+        assert dist(played.track(bone) - plain.track(bone), (0.6, 0, 0)).max() < 0.01

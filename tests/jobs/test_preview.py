@@ -12,7 +12,7 @@ from surefoot import api
 from surefoot.examples import grounds
 from surefoot.examples.creatures import biped, quadruped
 from surefoot.jobs.editing import live_preview
-from surefoot.rig.overlays.draft import draft_of, drop_draft
+from surefoot.rig.overlays.draft import draft_of, drop_draft, drop_drafts
 
 
 def shown(rig):
@@ -109,3 +109,14 @@ def test_it_is_not_saved_and_gives_way_to_a_bake(tmp_path):
     look()
     look()
     assert not draft_of(rig) and not live_preview.status(rig)
+
+
+def test_a_scripts_preview_is_not_saved_and_leaves_what_was_posed_since(tmp_path):
+    rig = walker(biped)
+    go(60)
+    api.preview_walk(rig)
+    rig.location, rig.pose.bones["head"].rotation_quaternion = (3, 3, 0), (0, 1, 0, 0)
+    reopen(tmp_path)
+    rig = bpy.data.objects["Biped"]
+    assert rig.location[:] == (3, 3, 0) and drop_drafts not in bpy.app.handlers.save_pre
+    assert [bone.name for bone in rig.pose.bones if bone.rotation_quaternion.w != 1] == ["head"]

@@ -259,3 +259,21 @@ def test_an_override_of_a_rig_that_was_walked_in_its_library_takes_shots(tmp_pat
     prints = rig.surefoot.walk.footprints
     assert len(set(prints.keys())) == len(prints) and not any(own.marker and own.marker.library for own in prints)
     assert sum(not action.library for action in bpy.data.actions) == 1
+
+
+@pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
+@pytest.mark.parametrize("frames", [np.arange(0.8, 330, 0.8), (1, 60, 150, 330)], ids=["between frames", "sparse"])
+def test_acting_that_sways_plays_as_before_up_to_the_blends_and_comes_back_whole(travel, frames):
+    rig = walker(biped, 0, travel=travel)
+    animate(rig.pose.bones["hips"], "location", frames, [(0.03 * np.sin(f / 40), -0.02 - f / 2e4, 0) for f in frames])
+    animate(rig.pose.bones["head"], "rotation_quaternion", frames, [(1, f / 900, 0, 0) for f in frames])
+    before = play(rig, range(1, 331))
+    shot(rig, [(0, 0, 0), (2, -2, 0)], 40, 120)
+    shot(rig, [(2, -2, 0), (4, -2, 0)], 200, 280)
+    baked = play(rig, range(1, 331))
+    assert np.allclose(baked[:32], before[:32], atol=2e-4)
+    api.use_shot(rig, shot=1)
+    assert not api.walk(rig).warnings and np.allclose(play(rig, range(1, 331)), baked, atol=1e-3)
+    api.remove_shot(rig, shot=2)
+    api.remove_shot(rig, shot=1)
+    assert np.allclose(play(rig, range(1, 331)), before, atol=1e-3)
