@@ -12,7 +12,7 @@ from ...maths.affine import IDENTITY
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, multiply, transpose
 from ..keys import keytable
-from ..keys.cutting import cut, cut_out
+from ..keys.cutting import cut_out
 from ..keys.tracks import Track
 from ..keys.writer import KeyWriter
 from ..scene import versions
@@ -113,7 +113,10 @@ def unroll_cycles(rig: Object, paths: Iterable[str], span: Span) -> bool:
             continue
         period, found = table[-1, 0] - table[0, 0], True
         laps = np.arange(min((span[0] - table[0, 0]) // period, 0), max((span[1] - table[0, 0]) // period, 0) + 1)
-        if {cycles.mode_before, cycles.mode_after} == {"REPEAT"} and not (cycles.cycles_after or cycles.cycles_before):
+        is_endless = {cycles.mode_before, cycles.mode_after} == {
+            "REPEAT"
+        } and not cycles.cycles_after + cycles.cycles_before
+        if is_endless and abs(table[-1, 1] - table[0, 1]) < 1e-5:
             keys = np.tile(table[:-1], (len(laps) + 1, 1))
             keys[:, [0, 5, 7]] += np.repeat(np.r_[laps, laps[-1] + 1] * period, len(table) - 1)[:, None]
             keys[0, keytable.HANDLE_KINDS] = keytable.FREE  # an automatic one would go flat at the curve's end
@@ -185,9 +188,8 @@ def _moved(place: Place, name: str, tables: list[Array], move: Move) -> list[Arr
 def _keys_on(curve: FCurve | None, table: Array, still: float, frames: Array) -> Array:
     """The table's keys on these frames, and new ones where it has none."""
     if curve is not None and len(table):
-        table = table.copy()
         for frame in frames[keytable.matches(frames, table[:, 0]) < 0].tolist():
-            table = cut(curve, table, frame)
+            table = cut_out(curve, table, (frame, frame))
     values = np.interp(frames, table[:, 0], table[:, 1]) if len(table) else np.full(len(frames), still)
     keys, at = keytable.new_keys(frames, values, keytable.BEZIER), keytable.matches(frames, table[:, 0])
     keys[:, 5:9] = np.c_[frames - 1, values, frames + 1, values]

@@ -15,7 +15,7 @@ def cut_out(curve: FCurve, table: Array, span: tuple[float, float]) -> Array:
     table = table.copy()
     beyond = [frame for frame in (span[0] - 1, span[1] + 1) if not table[0, 0] <= frame <= table[-1, 0]]
     for frame in (*span, *(beyond if curve.extrapolation == "LINEAR" else ())):  # its slope there must stay
-        table = cut(curve, table, frame)
+        table = _cut(curve, table, frame)
     # Automatic handles would follow their new neighbours.
     start, stop = keytable.matches(np.array(span), table[:, 0]).tolist()
     for row in {max(start - 1, 0), start, stop, min(stop + 1, len(table) - 1)}:
@@ -24,7 +24,7 @@ def cut_out(curve: FCurve, table: Array, span: tuple[float, float]) -> Array:
     return table
 
 
-def cut(curve: FCurve, table: Array, frame: float) -> Array:
+def _cut(curve: FCurve, table: Array, frame: float) -> Array:
     """With a key on that frame, and the same shape."""
     if keytable.matches(np.array([frame]), table[:, 0])[0] >= 0:
         return table
