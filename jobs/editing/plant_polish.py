@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from bpy.types import Action, Object
 
 from ...locomotion.contacts.contact import Contact, in_turn
 from ...locomotion.editing.timeline import Tie, timeline_of
 from ...locomotion.faults import Stage
 from ...locomotion.fit.problem import TRUNK
 from ...maths.signals import smooth
-from ...rig.editing.polish import Polish
+from ...rig.editing.polish import Polish, restore_stills
 from ...rig.keys.rig_poser import RigPoser
+from ...rig.settings.access import settings_of
 from ..parts.inspecting import in_own_lap, own_lap
 from ..parts.placing import Layout
 from ..parts.subject import Subject
@@ -43,3 +45,11 @@ def carry_into_plant(
     lands = np.array([laps.frames[phase[0].start] for phase in in_turn(held[0][1])])
     tie = Tie.ROUTE if layout.cycle else Tie.FRAME if stage.seam is None else Tie.LOOP
     return carry_polish(subject, poser, old, timeline_of(laps.frames, places, lands, tie, subject.size), held, stage)
+
+
+def copy_own_keys(rig: Object, old: Action, polish: Polish, carried: Carried) -> None:
+    """Gives the plant that the rig plays the curves and pose markers that the animator added to the `old` one."""
+    restore_stills(rig, polish)
+    known = {*rig.animation_data.action.pose_markers.keys(), *settings_of(rig).legs.keys()}
+    markers = [(marker.name, marker.frame) for marker in old.pose_markers if marker.name not in known]
+    carried.copy_into(rig, markers * settings_of(rig).plant.keep_edits)

@@ -31,6 +31,9 @@ from ...skeleton.bone import Basis
 from .acting import Acting, jump_warnings
 from .carrying import bones_bearing
 
+_SAME = 1e-3  # of a leg, or radians
+_MOST_UNROLLED = 10_000  # frames on either side of a shot
+
 
 class ShotBake:
     """For a walk on the frames `window` of its `course`. It reads the acting, so make it before any key is shown."""
@@ -119,8 +122,9 @@ class ShotBake:
         for track in tracks:
             keys.writer.check(track.place, track.property_name)
         scene, paths = subject.scene, [track.place.path(track.property_name) for track in tracks]
-        through = max(scene.frame_end, self.span[1] + 1)
-        if unroll_cycles(rig, paths, (min(scene.frame_start, self.span[0]), through)):
+        since = int(np.clip(scene.frame_start, self.span[0] - _MOST_UNROLLED, self.span[0]))
+        through = int(np.clip(scene.frame_end, self.span[1] + 1, self.span[1] + _MOST_UNROLLED))
+        if unroll_cycles(rig, paths, (since, through)):
             what = f"The curves of '{rig.name}' repeated, so those that the shot keys are now keyed to frame {through}"
             acting.notes.append(Notice(what, Code.CYCLES_UNROLLED))
         covered = put_in(keys.writer, tracks, self.span, moves, acting.until)
@@ -137,7 +141,8 @@ class ShotBake:
         parents, found = [skeleton[bone].parent for bone in bones], []
         for bone, parent, now in zip(bones, parents, poser.glance(parents, np.array([last])), strict=True):
             was = take(self._clip.track(parent), slice(-1, None))
-            found += [bone] * bool(norm(now.origin - was.origin)[0] < 1e-3 * self.subject.size)
+            is_there = norm(now.origin - was.origin)[0] < _SAME * self.subject.size
+            found += [bone] * bool(is_there and abs(now.linear - was.linear).max() < _SAME * abs(was.linear).max())
         return [bone for bone in found if set(found).isdisjoint(skeleton.ancestors(bone))]
 
     def _acted(self, bone: str, moves: tuple[dict[str, Move], ...], is_after: Array) -> Basis:

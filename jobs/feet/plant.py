@@ -43,7 +43,7 @@ from ...rig.settings.references import curves_of_renamed_bones, follow_renames_i
 from ..creature import check_travel, creature_of
 from ..editing.carrying import Carried
 from ..editing.history import plant_polish, save_plant_polish
-from ..editing.plant_polish import carry_into_plant
+from ..editing.plant_polish import carry_into_plant, copy_own_keys
 from ..editing.results import make_way
 from ..parts.footing import Footing, after_source, ground_warnings, mark_landings, measuring
 from ..parts.inspecting import in_own_lap, inspecting, own_lap
@@ -141,10 +141,7 @@ def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> W
             action = yield from part(writing, 0.7, 0.8)
             fitted.tracks.clear()
             if polish is not None and copies:
-                restore_stills(rig, polish)
-                had = {own.name for own in action.pose_markers} | set(settings_of(rig).legs.keys())
-                markers = [(own.name, own.frame) for own in current[0].pose_markers if own.name not in had]
-                carried.copy_into(rig, markers * settings.keep_edits)
+                copy_own_keys(rig, current[0], polish, carried)
             if settings.reduce:
                 changed_on = frames[share > 0]
                 span = (changed_on[0], changed_on[-1]) if share.min() < 1 else (-np.inf, np.inf)
