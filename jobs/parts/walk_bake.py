@@ -137,6 +137,9 @@ def baking_walk(
     if unreached:
         remedy = "Slow down, or ease the path or the ground"
         warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
+    if shot and done.from_parent and not terrain.clings:
+        what = f"Outside its shots, the ground moves on without '{rig.name}'"
+        warnings.append(Notice(f"{what}. Parent the armature to what carries that", Code.GROUND_MOVES))
     warnings += result.notices(carried) + footing.warnings(scene)
     speed = float(norm(journey.way.course.velocity[:, window]).max() * pace.fps)
     warnings += [] if trip.period else haste_warnings(subject, pace, speed)

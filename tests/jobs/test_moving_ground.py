@@ -190,3 +190,12 @@ def test_a_walker_that_has_arrived_rides_on_to_the_end_of_the_scene(scene, way):
     played = seen_from(lift, rig)
     played.assert_planted(0.92)
     assert dist(played.track("hips")[-1], played.track("hips")[140]) < 0.1
+
+
+@pytest.mark.parametrize("is_aboard", [True, False])
+def test_a_shot_on_a_boat_stays_aboard_or_says_that_it_will_not(is_aboard):
+    ship, rig = boat(), walker(biped, 3, ground=deck(), use_timing=True, frame_leave=20)
+    rig.surefoot.walk.path.parent = rig.surefoot.walk.ground.parent = ship
+    rig.parent = ship if is_aboard else None
+    assert [notice.code for notice in api.walk(rig).warnings] == ["ground_moves"] * (not is_aboard)
+    seen_from(ship, rig).assert_planted(0.92)
