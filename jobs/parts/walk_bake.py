@@ -137,7 +137,7 @@ def baking_walk(
     if unreached:
         remedy = "Slow down, or ease the path or the ground"
         warnings.append(Notice(f"A foot is out of reach on {frames_text(unreached)}. {remedy}", Code.OUT_OF_REACH))
-    if shot and done.from_parent and not terrain.clings:
+    if shot and done.from_parent and not terrain.clings and _drifts(done.from_parent(times), subject.size):
         what = f"Outside its shots, the ground moves on without '{rig.name}'"
         warnings.append(Notice(f"{what}. Parent the armature to what carries that", Code.GROUND_MOVES))
     warnings += result.notices(carried) + footing.warnings(scene)
@@ -214,6 +214,10 @@ def planned(
             what = f"Footprint '{name} {step}' lands on frame {frame}, the nearest that leaves the foot time to stand"
             warnings.append(Notice(f"{what}. Add a mark to wait for longer", Code.OVERRULED))
     return plan, replace(style, edits=edits)
+
+
+def _drifts(poses: Affine, size: float) -> bool:
+    return bool(max(np.ptp(poses.origin, axis=-1).max() / size, np.ptp(poses.linear, axis=-1).max()) > 1e-3)
 
 
 def _kept_level(travel: Affine, view: Affine, clings: bool) -> Affine:

@@ -34,16 +34,12 @@ PAWS = ["DEF-toe.L", "DEF-toe.R", "DEF-front_toe.L", "DEF-front_toe.R"]
 ik_and_fk = pytest.mark.parametrize("fk", [0, 1], ids=["IK", "FK"])
 
 
-@pytest.fixture(scope="module")
-def generated(tmp_path_factory):
-    """Opens a fresh copy of a Rigify rig, each of which is generated once."""
-    folders = {}
+@pytest.fixture
+def generated(tmp_path):
+    """Opens a fresh Rigify rig."""
 
     def opened(metarig, fk=0):
-        if metarig not in folders:
-            folders[metarig] = tmp_path_factory.mktemp(metarig)
-            rigify(metarig, folders[metarig])
-        bpy.ops.wm.open_mainfile(filepath=str(folders[metarig] / "rigify.blend"), use_scripts=False, load_ui=False)
+        rigify(metarig, tmp_path)
         switch(bpy.data.objects["rig"], fk)
         return bpy.data.objects["rig"]
 

@@ -93,10 +93,18 @@ def collect(*objects):
     return collection
 
 
+_generated = {}  # by metarig: the bytes of its file
+
+
 def rigify(metarig, folder):
     """Opens a rig made in another process, since Rigify reads `context.layer_collection`; see conftest.py."""
-    path, program = str(folder / "rigify.blend"), bpy.app.binary_path
+    path, program = folder / "rigify.blend", bpy.app.binary_path
     start = [program, "-b", "--factory-startup", "--python-exit-code", "1", "--python"] if program else [sys.executable]
-    subprocess.run([*start, Path(__file__).with_name("make_rigify.py"), "--", metarig, path], check=True, timeout=300)
-    bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False, load_ui=False)
+    if metarig not in _generated:
+        subprocess.run(
+            [*start, Path(__file__).with_name("make_rigify.py"), "--", metarig, path], check=True, timeout=300
+        )
+        _generated[metarig] = path.read_bytes()
+    path.write_bytes(_generated[metarig])
+    bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False, load_ui=False)
     return bpy.data.objects["rig"]
