@@ -1,5 +1,6 @@
 import importlib.util
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,24 @@ if not INSTALLED:
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run every case of the tests that are marked thorough")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Of a thorough test, keep a few cases that are spread over all of them, the last among them."""
+    cases, dropped = defaultdict(list), []
+    for item in items:
+        if item.get_closest_marker("thorough") and not config.getoption("--full"):
+            cases[item.path, item.originalname].append(item)
+    for group in cases.values():
+        keep = group[0].get_closest_marker("thorough").kwargs.get("keep", 0)
+        kept = {len(group) - 1 - step * len(group) // keep for step in range(keep)}
+        dropped += [item for index, item in enumerate(group) if index not in kept]
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = [item for item in items if item not in dropped]
 
 
 @pytest.fixture(scope="session")

@@ -249,6 +249,7 @@ def pixels(path):
 
 
 @pytest.mark.parametrize("kind", ["blend", "bvh"])
+@pytest.mark.thorough(keep=1)
 def test_a_strip_shows_the_character_moving_and_leaves_no_trace(kind, tmp_path):
     source = save(tmp_path / f"in.{kind}", walking_biped())
     made = report("plant", source, "-o", tmp_path / "out.blend", "--preview")
@@ -262,6 +263,7 @@ def test_a_strip_shows_the_character_moving_and_leaves_no_trace(kind, tmp_path):
     assert len(bpy.data.scenes) == 1 and len(bpy.data.objects) == (2 if kind == "blend" else 1)
 
 
+@pytest.mark.thorough
 def test_a_preview_leaves_no_renderer_holding_its_deleted_scene(tmp_path):
     def renderers():
         gc.collect()
@@ -272,6 +274,7 @@ def test_a_preview_leaves_no_renderer_holding_its_deleted_scene(tmp_path):
     assert counts[-1] > counts[0] == renderers()
 
 
+@pytest.mark.thorough
 def test_a_film_lasts_as_long_as_its_clip(tmp_path):
     creatures.biped()
     bpy.context.scene.render.fps = 60

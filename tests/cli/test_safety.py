@@ -145,6 +145,7 @@ def test_untidy_files_and_paths_give_the_result_of_a_clean_one(tmp_path, clip):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.thorough(keep=1)
 def test_a_gltf_with_a_byte_order_mark_keeps_its_buffer_and_texture(encoding, tmp_path):
     folder = tmp_path / "100%25 scène"
     folder.mkdir()
@@ -163,6 +164,7 @@ def test_a_gltf_with_a_byte_order_mark_keeps_its_buffer_and_texture(encoding, tm
 
 
 @pytest.mark.parametrize("kind", FORMATS[:4])
+@pytest.mark.thorough(keep=1)
 def test_upper_case_extensions_and_accents(kind, tmp_path):
     source = save(tmp_path / f"in.{kind}", walking_biped(length=2))
     report("plant", source, "-o", tmp_path / f"plain.{kind}")
@@ -298,6 +300,7 @@ def saboteur(tmp_path, monkeypatch, own_worker):
         ("export", "1 / 0", 3, "ZeroDivisionError"),
     ],
 )
+@pytest.mark.thorough(keep=1)
 def test_a_crash_or_hang_costs_one_file_and_no_old_output(step, line, code, cause, saboteur, tmp_path, clip):
     saboteur(step, line)
     (bad := tmp_path / "bad.bvh").write_bytes(clip.read_bytes())
@@ -393,6 +396,7 @@ def with_a_finer_clip(path):
         (with_a_finer_clip, "'Shake' goes from 48 to 24 fps"),
     ],
 )
+@pytest.mark.thorough(keep=1)
 def test_what_an_output_would_lose_is_said_and_not_written_over(build, words, tmp_path):
     source = build(tmp_path / "in")
     content, clip = source.read_bytes(), ("--action", "Calm") * (build is with_a_finer_clip)

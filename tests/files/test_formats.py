@@ -30,6 +30,7 @@ FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
 
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.every_blender
+@pytest.mark.thorough(keep=1)
 def test_each_format_plays_what_was_planted(kind, tmp_path):
     source, hill = save(tmp_path / "in.blend", walking_biped(slide=0.1)), hill_file(tmp_path / "hill.glb")
     rig = load(source)
@@ -52,6 +53,7 @@ def test_each_format_plays_what_was_planted(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.thorough(keep=1)
 def test_a_root_bone_that_was_added_is_written_with_the_travel(kind, tmp_path):
     rig = walking_biped()
     edit(rig, lambda bones: bones.remove(bones["root"]))
@@ -73,6 +75,7 @@ def test_each_format_is_read(kind, tmp_path):
 
 
 @pytest.mark.parametrize("fps", [12, 25, 30 / 1.001, 60])
+@pytest.mark.thorough(keep=1)
 def test_the_rate_and_range_last_through_every_format(fps, tmp_path):
     path = save(tmp_path / "0.blend", walking_biped(fps, 2))
     last = bpy.context.scene.frame_end
@@ -103,6 +106,7 @@ def test_sparse_gltf_keys_take_the_rate_that_they_fit(tmp_path):
 
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
 @pytest.mark.every_blender
+@pytest.mark.thorough(keep=1)
 def test_other_clips_stay_as_they_were(kind, tmp_path):
     rig = mixamo()
     animate(rig.pose.bones[0], "location", (1, 9), [(0, 0, 0), (0, 1, 0)])
@@ -147,6 +151,7 @@ def test_nla_layers_are_mixed_into_an_export(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
+@pytest.mark.thorough(keep=1)
 def test_modifiers_and_custom_properties_survive(kind, tmp_path):
     rig = walking_biped()
     rig["team"] = 7
@@ -237,6 +242,7 @@ def test_pointed_legs_keep_their_ends_without_their_tails(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["blend", "fbx", "gltf"])
+@pytest.mark.thorough(keep=1)
 def test_ground_from_any_format_leaves_the_rate_alone(kind, tmp_path):
     source, hill = save(tmp_path / "in.blend", walking_biped(50, 2)), hill_file(tmp_path / f"hill.{kind}")
     made = report("plant", source, "--ground", hill, "--keep-ground", "-o", tmp_path / "out.glb")
@@ -256,6 +262,7 @@ def test_ground_from_any_format_leaves_the_rate_alone(kind, tmp_path):
         ("quaternius_robot.fbx", "Robot_Walking", 24, 24),
     ],
 )
+@pytest.mark.thorough(keep=1)
 def test_real_clips_pass_their_check_only_once_planted(name, clip, fps, last, tmp_path):
     if not RIGS.is_dir():
         pytest.skip("the folder of real rigs is absent")

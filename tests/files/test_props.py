@@ -30,6 +30,7 @@ def shot(path, nods=True):
 
 
 @pytest.mark.parametrize(("kind", "nods"), [("glb", True), ("glb", False), ("fbx", True)])
+@pytest.mark.thorough(keep=1)
 def test_a_target_and_a_leader_play_their_own_clips(kind, nods, tmp_path):
     source = shot(tmp_path / f"in.{kind}", nods)
     made = report("bake", source, *REACH, *("--action", "Nod") * nods, "-o", tmp_path / "out.glb")
@@ -80,6 +81,7 @@ def test_reaching_again_uses_the_stored_chain(tmp_path):
     assert [chain.target.name for chain in load(source).surefoot.chains] == ["Lead"]
 
 
+@pytest.mark.thorough
 def test_a_preview_shows_the_target(tmp_path):
     creatures.biped(), empty((0.3, -0.8, 1.2), "Cup")
     report("bake", save(tmp_path / "in.blend"), *REACH, "--end", 8, "--preview", tmp_path / "strip.png")

@@ -71,6 +71,7 @@ def hero(tmp_path):
         with_a_far_windmill,
     ],
 )
+@pytest.mark.thorough(keep=2)
 def test_an_untidy_ground_is_stood_on_and_saved_as_it_shows(build, hero, tmp_path):
     build()
     report("walk", hero, "--distance", 2, "--ground", save(tmp_path / "level.blend"), "--overwrite")

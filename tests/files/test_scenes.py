@@ -12,6 +12,7 @@ from surefoot.rig.scene import versions
 
 
 @pytest.mark.parametrize("blend", ["COMBINE", "REPLACE"])
+@pytest.mark.thorough(keep=1)
 def test_a_layer_over_a_late_strip_is_planted_as_it_plays(blend, tmp_path):
     rig = walking_biped(slide=0.07)
     last = int(push_down(rig, 101).frame_end)
@@ -96,6 +97,7 @@ def test_a_held_prop_and_keyed_shape_keys_go_along(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["glb", "gltf", "fbx"])
+@pytest.mark.thorough(keep=1)
 def test_other_characters_keep_their_clips_behind_the_result(kind, tmp_path):
     crawler = creatures.crawler(name="A Crawler")
     animate(crawler.pose.bones["femur0.L"], "location", (1, 9), [(0, 0, 0), (0, 0.1, 0)])

@@ -145,6 +145,7 @@ def test_a_bone_that_moves_the_foot_without_bending_the_knee_is_no_control():
     refused(rig, "calf_l", api.walk)
 
 
+@pytest.mark.thorough
 def test_a_foreleg_in_fk_is_refused_by_name(tmp_path):
     rig = rigify("wolf", tmp_path)
     rig.surefoot.walk.path = grounds.path([(0, 0, 0), (0, -1, 0)])

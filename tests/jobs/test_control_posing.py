@@ -94,6 +94,7 @@ def test_an_fk_limb_is_dragged_by_turning_its_fk_controls(generated):
 
 
 @pytest.mark.parametrize("fk", [0, 0.5, 1])
+@pytest.mark.thorough(keep=1)
 def test_any_joint_of_a_rigify_human_gets_there(generated, fk):
     rig = generated("basic_human", fk)
     dragged(rig, "DEF-spine", (0.05, 0, -0.2), DEF_FEET)
@@ -117,6 +118,7 @@ def test_what_is_out_of_reach_is_reported_and_stretches_nothing(generated, fk):
 
 
 @ik_and_fk
+@pytest.mark.thorough
 def test_a_wolf(generated, fk):
     rig = generated("wolf", fk)
     for paw in PAWS[::2]:
@@ -139,6 +141,7 @@ def test_a_control_left_out_of_reach_comes_back_with_the_hand(generated):
 
 
 @ik_and_fk
+@pytest.mark.thorough(keep=1)
 def test_dots_are_on_what_can_be_dragged(generated, fk):
     rig = generated("basic_human", fk)
     for collection in rig.data.collections_all:

@@ -31,6 +31,7 @@ def play_action(rig, action):
 
 
 @pytest.mark.parametrize("order", ["w" * 30 + "p" * 30, "wp" * 5], ids=["in turn", "by turns"])
+@pytest.mark.thorough(keep=1)
 def test_thirty_walks_and_thirty_plants_from_the_panel_leave_two_actions(order):
     make_active(rig := walker(biped, 1))
     for letter in order:

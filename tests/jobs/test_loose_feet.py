@@ -56,6 +56,7 @@ def worst_parting(rig, shins, lengths):
 
 @pytest.mark.parametrize("kind", ["blend", "glb", "fbx"])
 @pytest.mark.parametrize("make", [two_legs, eight_legs, eight_legs_with_skin_on_the_feet])
+@pytest.mark.thorough(keep=2)
 def test_they_go_with_their_legs_in_walks_and_planted_clips(make, kind, tmp_path):
     rig, shins = make()
     lengths = {bone.name: bone.length for bone in rig.data.bones}

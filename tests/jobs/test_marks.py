@@ -111,6 +111,7 @@ def test_marks_are_added_between_others_dragged_and_removed():
 
 
 @pytest.mark.parametrize("make", [biped, quadruped])
+@pytest.mark.thorough(keep=1)
 def test_steps_are_added_and_removed_without_slide(make):
     rig = walker(make, 7, show_footprints=True)
     before, each = api.walk(rig), len(rig.surefoot.legs) // 2

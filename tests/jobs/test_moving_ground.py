@@ -53,6 +53,7 @@ def lean(rig):
 
 @pytest.mark.every_blender
 @pytest.mark.parametrize("aboard", ["rig path deck", "path deck", "rig deck", "rig path", "rig"])
+@pytest.mark.thorough(keep=1)
 def test_a_walk_goes_along_with_a_boat_and_keeps_its_balance(aboard):
     ship, rig = boat(), walker(biped, 5)
     parts = {"rig": rig, "path": rig.surefoot.walk.path, "deck": deck()}
@@ -83,6 +84,7 @@ def test_a_second_walk_is_the_same_whatever_the_boats_tilt_and_footprints_ride_i
 
 @pytest.mark.parametrize("make", [biped, quadruped])
 @pytest.mark.parametrize("aboard", ["rig", "rig deck", "deck"])
+@pytest.mark.thorough(keep=2)
 def test_a_clip_is_planted_on_a_boat(make, aboard):
     ship, rig = boat(), flat_clip(make)
     ship.animation_data.drivers[1].driver.expression = "0.12 * sin((frame - 1) / 20)"

@@ -63,6 +63,7 @@ def longest_flight(played):
 
 @pytest.mark.every_blender
 @pytest.mark.parametrize(("rise", "tread"), [(0.17, 0.28), (-0.17, 0.28), (0.2, 0.24), (-0.13, 0.36)])
+@pytest.mark.thorough(keep=1)
 def test_stairs_are_taken_tread_by_tread_and_slowly(rise, tread):
     rig = walker(biped, 9, ground=flight(rise, tread))
     report, played, height = api.walk(rig), Played(rig), height_above(rig.surefoot.walk.ground)
@@ -107,6 +108,7 @@ def test_a_spiral_stair_is_climbed_past_its_own_treads_overhead():
 
 @pytest.mark.parametrize("make", [quadruped, crawler])
 @pytest.mark.parametrize("rise", [0.13, -0.13])
+@pytest.mark.thorough(keep=1)
 def test_more_legs_take_stairs_too(make, rise):
     rig = walker(make, 7, ground=flight(rise))
     assert not api.walk(rig).warnings
@@ -263,6 +265,7 @@ def nearest(ground, points):
 
 @pytest.mark.every_blender
 @pytest.mark.parametrize("height", [4, -4], ids=["inside", "outside"])
+@pytest.mark.thorough(keep=1)
 def test_a_crawler_clings_round_corners_to_the_underside(height):
     corners = [(-3, 0), (-3, height), (2, height)]
     ground = grounds.strip([(2, 0), *corners], 6)

@@ -17,6 +17,7 @@ from surefoot.rig.scene import versions
 
 @pytest.mark.parametrize("make", SIZES)
 @pytest.mark.parametrize("ground", [grounds.rough, grounds.stairs])
+@pytest.mark.thorough(keep=2)
 def test_a_flat_clip_is_planted_on_ground_and_its_source_is_kept(tmp_path, make, ground):
     rig, down = clip(make)
     source, handle, before = rig.animation_data.action.name, versions.slot_handle(rig), keys(rig)
@@ -34,6 +35,7 @@ def test_a_flat_clip_is_planted_on_ground_and_its_source_is_kept(tmp_path, make,
 
 
 @pytest.mark.parametrize("make", SIZES)
+@pytest.mark.thorough(keep=1)
 def test_a_clean_clip_on_flat_ground_comes_back_all_but_unchanged(make):
     rig, _ = clip(make)
     before = play(rig, action_frames(rig))
@@ -44,6 +46,7 @@ def test_a_clean_clip_on_flat_ground_comes_back_all_but_unchanged(make):
 
 @pytest.mark.parametrize("fps", [24, 120])
 @pytest.mark.parametrize("flaw", ["long legs", "noise", "sunken", "tilted", "object travel", "run"])
+@pytest.mark.thorough(keep=3)
 def test_contacts_are_found_in_flawed_clips(scene, fps, flaw):
     scene.render.fps = fps
     rig, down = clip(
@@ -86,6 +89,7 @@ def test_an_in_place_clip_gets_contacts_and_the_travel_they_imply():
     ("cycle", "travel"), [("IN_PLACE", "HIPS"), ("ROOT_MOTION", "HIPS"), ("ROOT_MOTION", "OBJECT")]
 )
 @pytest.mark.every_blender
+@pytest.mark.thorough(keep=2)
 def test_a_cycle_goes_along_a_path_at_its_own_speed(scene, make, cycle, travel):
     rig, _ = clip(make, 0, cycle=cycle, travel=travel, speed=0.8, cadence=1)
     settings, scene.frame_end = rig.surefoot.plant, 145
@@ -257,6 +261,7 @@ def test_giving_up_changes_nothing():
 
 
 @pytest.mark.parametrize("name", ["cmu_12_01_walk.bvh", "cmu_09_11_run.fbx", "khronos_fox.glb", "quaternius_robot.fbx"])
+@pytest.mark.thorough(keep=1)
 def test_real_clips_along_a_path_up_stairs(scene, name):
     rig, info = real(name)
     size, settings = info["limb_length"], rig.surefoot.plant

@@ -34,6 +34,7 @@ def shift(bone, way):
 
 @pytest.mark.parametrize("make", [biped, quadruped])
 @pytest.mark.parametrize(("cycle", "travel"), [("IN_PLACE", "KEEP"), ("IN_PLACE", "AUTO"), ("ROOT_MOTION", "AUTO")])
+@pytest.mark.thorough(keep=2)
 def test_a_loop_stays_a_loop_in_pose_and_in_speed(make, cycle, travel):
     rig, _ = clip(make, 0, cycle=cycle, speed=0.8, cadence=1)
     rewrite(rig, lambda path, _: "thigh" in path and "rotation" in path, lambda _, values: values + 0.03)
@@ -223,6 +224,7 @@ def test_bones_renamed_between_two_plants_give_the_same_pose(tmp_path):
     assert dist(joints(rig), before).max() < 1e-4 * LEG
 
 
+@pytest.mark.thorough
 def test_work_and_memory_grow_in_step_with_a_clips_length(monkeypatch):
     monkeypatch.setattr("surefoot.locomotion.fit.solve._WINDOW", 10.0)
     costs = []

@@ -27,6 +27,7 @@ def carried(rig):
 
 @pytest.mark.parametrize("source", ["HIPS", "ROOT", "OBJECT", "IN_PLACE"])
 @pytest.mark.parametrize("travel", ["HIPS", "ROOT", "OBJECT", "IN_PLACE", "KEEP"])
+@pytest.mark.thorough(keep=4)
 def test_travel_goes_from_any_carrier_to_any_other(source, travel):
     cycle = {"cycle": "IN_PLACE"} if source == "IN_PLACE" else {"cycle": "ROOT_MOTION", "travel": source}
     rig, _ = clip(length=0, speed=1.2, cadence=1, **cycle)

@@ -56,6 +56,7 @@ def angles(edited, plain, bone):
 
 @pytest.mark.parametrize(("make", "size"), [(biped, 0.9), (quadruped, 0.55), (crawler, 1.0)])
 @pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
+@pytest.mark.thorough(keep=2)
 def test_a_lowered_body_stays_lowered_on_a_new_route_with_its_feet_planted(make, size, travel):
     rig = walker(make, 5, travel=travel, ground=grounds.rough(40))
     api.walk(rig)
@@ -88,6 +89,7 @@ def test_a_shift_of_the_hips_turns_with_the_route():
         ({}, [(4, 3, 0), (0, 0, 0), (0, -8, 0)]),
     ],
 )
+@pytest.mark.thorough(keep=1)
 def test_a_nod_stays_at_its_place_and_keeps_its_timing(settings, points):
     rig = walker(biped, 8)
     api.walk(rig)
@@ -110,6 +112,7 @@ def swings(played, leg=0):
 
 
 @pytest.mark.parametrize("every", [False, True])
+@pytest.mark.thorough(keep=1)
 def test_a_higher_knee_stays_with_its_step_or_with_all_of_them(every):
     rig = walker(biped, 8)
     api.walk(rig)
@@ -187,6 +190,7 @@ def test_a_walk_that_was_retimed_or_respelled_is_no_edit():
 
 
 @pytest.mark.parametrize("cycle", ["IN_PLACE", "ROOT_MOTION"])
+@pytest.mark.thorough(keep=1)
 def test_a_polished_cycle_stays_a_loop_and_goes_along_a_path(cycle):
     rig = walker(biped, 6, cycle=cycle)
     last = api.walk(rig).frame_end
@@ -236,6 +240,7 @@ def test_edits_to_reduced_curves_are_carried():
 
 @pytest.mark.parametrize("make", [biped, mixamo])
 @pytest.mark.parametrize("settings", [{}, {"as_layer": True}, {"reduce": 0.0005}])
+@pytest.mark.thorough(keep=2)
 def test_a_polished_plant_is_planted_again_with_its_polish(make, settings):
     rig = walker(make, 4)
     api.walk(rig)

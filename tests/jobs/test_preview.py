@@ -39,6 +39,7 @@ def _no_handlers_left():
 @pytest.mark.parametrize(
     "settings", [{}, {"travel": "HIPS"}, {"cycle": "IN_PLACE"}, {"use_timing": True, "frame_arrive": 160}]
 )
+@pytest.mark.thorough(keep=2)
 def test_the_preview_is_the_pose_that_is_then_baked(make, settings):
     rig = walker(make, ground=grounds.rough(40), show_footprints=True, **settings)
     api.detect_legs(rig)

@@ -70,6 +70,7 @@ def walked(make=biped, length=4, **settings):
         (crawler, "HIPS", 0.6),
     ],
 )
+@pytest.mark.thorough(keep=2)
 def test_every_joint_stays_within_the_distance(make, travel, share):
     assert_reduces(walked(make, travel=travel, path=grounds.winding(5)), share)
 

@@ -71,6 +71,7 @@ def heading(played, frame):
         (quadruped, "HIPS", None),
     ],
 )
+@pytest.mark.thorough(keep=2)
 def test_it_stays_where_each_shot_leaves_it_and_turns_with_steps(make, travel, mode):
     rig = idling(make, mode=mode, travel=travel)
     before = Played(rig, range(1, 331))
@@ -91,6 +92,7 @@ def test_it_stays_where_each_shot_leaves_it_and_turns_with_steps(make, travel, m
 
 @pytest.mark.every_blender
 @pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.thorough(keep=1)
 def test_each_shot_is_baked_again_on_its_own(keyed):
     rig = idling(biped, show_footprints=True) if keyed else walker(biped, 0, show_footprints=True)
     shot(rig, THERE, 30, 110)
@@ -225,6 +227,7 @@ def test_shots_that_would_run_into_each_other_are_refused():
 
 
 @pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
+@pytest.mark.thorough(keep=1)
 def test_a_control_rig_in_fk_keeps_its_switches_outside_the_shots(travel, tmp_path):
     rig = walker(partial(rigify, "basic_human", tmp_path), 0, travel=travel)
     for bone in ("upper_arm_parent.L", "thigh_parent.L"):
@@ -263,6 +266,7 @@ def test_an_override_of_a_rig_that_was_walked_in_its_library_takes_shots(tmp_pat
 
 @pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
 @pytest.mark.parametrize("frames", [np.arange(0.8, 330, 0.8), (1, 60, 150, 330)], ids=["between frames", "sparse"])
+@pytest.mark.thorough(keep=1)
 def test_acting_that_sways_plays_as_before_up_to_the_blends_and_comes_back_whole(travel, frames):
     rig = walker(biped, 0, travel=travel)
     animate(rig.pose.bones["hips"], "location", frames, [(0.03 * np.sin(f / 40), -0.02 - f / 2e4, 0) for f in frames])

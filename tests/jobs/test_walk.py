@@ -35,6 +35,7 @@ def assert_uncrossed(played):
 
 @pytest.mark.parametrize("make", [biped, quadruped, crawler, mixamo])
 @pytest.mark.parametrize("ground", [grounds.rough, grounds.stairs])
+@pytest.mark.thorough(keep=2)
 def test_a_walk_over_ground_neither_slides_nor_sinks(make, ground):
     rig = walker(make, 0, path=grounds.winding(7), ground=ground())
     report = api.walk(rig)
@@ -61,6 +62,7 @@ def test_a_walk_over_ground_neither_slides_nor_sinks(make, ground):
         (crawler, "RIPPLE", [0, 0.5, 1 / 3, 5 / 6, 2 / 3, 1 / 6, 0, 0.5], 2 / 3),
     ],
 )
+@pytest.mark.thorough(keep=3)
 def test_footfall_order_and_duty_measured_from_the_poses(scene, make, gait, phases, duty):
     scene.render.fps = 240
     rig = walker(make, 0, cycle="ROOT_MOTION", gait=gait, duty=duty)
@@ -95,6 +97,7 @@ def test_auto_changes_gait_with_speed_and_does_not_slide(scene, make, gaits):
 
 
 @every_creature
+@pytest.mark.thorough(keep=1)
 def test_a_leader_that_ramps_stops_backs_up_sidesteps_and_turns_on_the_spot(scene, make):
     scene.frame_end, far = 620, 0.5 if make is crawler else 1
     stops = [(0, 0, 0), (0, -4, 0), (0, -4, 0), (0, -3, 0), (1, -3, 0), (1, -3, 0)]
@@ -167,6 +170,7 @@ def test_a_biped_walks_tall_and_alive(scene):
         *("lower_arms", "arm_swing", "elbow_bend", "steady_head", "tail"),
     ],
 )
+@pytest.mark.thorough(keep=3)
 def test_each_amount_changes_the_walk(trait):
     rig = walker(quadruped if trait == "tail" else biped, 0, cycle="IN_PLACE")
     api.walk(rig)
@@ -191,6 +195,7 @@ def test_the_pace_is_the_same_at_a_hundred_times_the_size_and_follows_life_size(
 @every_creature
 @pytest.mark.parametrize("cycle", ["IN_PLACE", "ROOT_MOTION"])
 @pytest.mark.parametrize("kind", ["gltf", "fbx"])
+@pytest.mark.thorough(keep=3)
 def test_an_exported_cycle_still_loops_without_slide(scene, tmp_path, make, cycle, kind):
     rig = walker(make, 0, cycle="ROOT_MOTION", travel="ROOT")
     report = api.walk(rig)
@@ -347,6 +352,7 @@ def test_a_layer_above_the_walk_is_left_alone():
 
 
 @pytest.mark.parametrize(("metarig", "size", "legs"), [("human", 1.0, 2), ("wolf", 0.65, 4)])
+@pytest.mark.thorough(keep=1)
 def test_a_rigify_rig_is_keyed_on_its_controls_and_can_be_planted(metarig, size, legs, tmp_path):
     rig = walker(partial(rigify, metarig, tmp_path), 3)
     rig.surefoot.walk.ground = grounds.rough(40)
@@ -369,6 +375,7 @@ def test_a_rigify_rig_is_keyed_on_its_controls_and_can_be_planted(metarig, size,
     "name", ["quaternius_robot.fbx", "quaternius_spider.blend", "m2m_rig_human.blend", "cesium_man.glb"]
 )
 @pytest.mark.parametrize("travel", ["OBJECT", "HIPS"])
+@pytest.mark.thorough(keep=2)
 def test_real_rigs_walk_while_their_own_clip_is_playing(name, travel):
     rig, info = real(name)
     go(7)
@@ -379,6 +386,7 @@ def test_real_rigs_walk_while_their_own_clip_is_playing(name, travel):
 
 
 @pytest.mark.parametrize("example", ["CRAWLER", "QUADRUPED", "BIPED", "STAIRS"])
+@pytest.mark.thorough(keep=1)
 def test_the_examples_stand_on_their_ground(example):
     bpy.ops.surefoot.add_example(example=example)
     Played(bpy.context.object).assert_planted(0.6, height_above(bpy.data.objects["Ground"]))

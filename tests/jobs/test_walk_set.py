@@ -38,6 +38,7 @@ def playing(rig, cycle):
 
 
 @pytest.mark.parametrize("make", [biped, quadruped, crawler])
+@pytest.mark.thorough(keep=1)
 def test_a_set_with_root_motion_loops_in_phase_and_does_not_slide(scene, make):
     rig = walker(make, 0, cycle="ROOT_MOTION", travel="ROOT")
     made = api.walk_set(rig)
@@ -148,6 +149,7 @@ def test_the_values_that_were_used_give_the_same_walk_when_set():
     assert degrees_apart(play(rig, range(1, first.frame_end)), poses).max() < 0.1
 
 
+@pytest.mark.thorough
 def test_the_tool_refits_the_tables_that_are_shipped(tmp_path):
     if not (captures := RIGS.with_name("captures")).is_dir() or bpy.app.binary_path:
         pytest.skip("the folder of captures is absent, or this is Blender's own Python")

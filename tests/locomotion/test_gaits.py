@@ -170,6 +170,7 @@ def test_wings_are_folded_or_left_but_never_swung():
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", ["person", "dog", "horse", "elephant", "lizard", "insect"])
+@pytest.mark.thorough(keep=5)
 def test_any_build_walks_and_runs_round_a_corner_without_slide(kind, seed):
     random = np.random.default_rng(seed)
     body = person(random) if kind == "person" else insect(random, 3) if kind == "insect" else quadruped(random, kind)

@@ -89,6 +89,7 @@ def test_a_clean_rig_reaches_with_its_tail_and_two_limbs_make_two_chains():
     ],
 )
 @pytest.mark.parametrize("at_rest", [True, False])
+@pytest.mark.thorough(keep=3)
 def test_new_chains_change_nothing_on_real_rigs(name, at_rest):
     rig, info = real(name)
     go(9)
@@ -119,6 +120,7 @@ def test_snapping_puts_target_and_pole_where_they_keep_the_pose():
 
 @pytest.mark.parametrize("named", [True, False])
 @pytest.mark.parametrize("roll", [0, 1, np.pi])
+@pytest.mark.thorough(keep=2)
 def test_a_mirrored_chain_gives_the_mirrored_pose_whatever_the_roll(named, roll):
     rig = mixamo()
     edit(rig, lambda bones: [setattr(bone, "roll", roll) for bone in bones if "Right" in bone.name])

@@ -246,6 +246,7 @@ def test_items_of_a_batch_solve_as_they_do_alone():
 @pytest.mark.parametrize("solver", ITERATIVE)
 @pytest.mark.parametrize("name", ["lopsided", "hinges", "arm"])
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.thorough(keep=4)
 def test_a_motion_that_a_smooth_pose_made_is_followed_smoothly(name, solver, seed):
     joints, random = LIMITED.get(name, KUKA), np.random.default_rng(seed)
     speed, phase = random.uniform(0.005, 0.02, (3, len(joints), 1)), random.uniform(0, 6, (3, len(joints), 1))
