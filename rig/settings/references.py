@@ -101,7 +101,8 @@ def follow_renames_in_clip(rig: Object) -> None:
 
 def renamed_bones(rig: Object) -> dict[str, str]:
     """The name that a bone has now, by each that it has had and that no bone has."""
-    names = {old: bone.name for bone in rig.pose.bones for old in json.loads(settings_of(bone).former_names or "[]")}
+    stored = ((bone, settings_of(bone).former_names) for bone in rig.pose.bones)
+    names = {old: bone.name for bone, former in stored if former for old in json.loads(former)}
     return {old: new for old, new in names.items() if old not in rig.pose.bones}
 
 

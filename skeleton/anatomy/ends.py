@@ -49,8 +49,10 @@ def ends_beside_children(skeleton: Skeleton, name: str) -> bool:
 
 def is_astray(skeleton: Skeleton, name: str) -> bool:
     """Whether an end marker lies so far past its limb that it cannot be where that ends."""
+    if not is_end_marker(skeleton, name):
+        return False
     links = [skeleton.distance(a, b) for a, b in pairwise([name, *skeleton.ancestors(name)[:4]])]
-    return len(links) == 4 and is_end_marker(skeleton, name) and links[0] > max(3 * links[1], 0.4 * sum(links[1:]))
+    return len(links) == 4 and links[0] > max(3 * links[1], 0.4 * sum(links[1:]))
 
 
 def _copies_length(skeleton: Skeleton, bone: Bone) -> bool:
