@@ -7,7 +7,7 @@ from .jobs.bake import BakeOptions, bake
 from .jobs.bake_holds import HoldReport, bake_holds
 from .jobs.chains import add_chain, mirror_chain, move_chain, remove_chain, snap_chain
 from .jobs.creature import add_leg, detect_legs, remove_leg, set_stance
-from .jobs.drag import DragReport, drag
+from .jobs.drag import DragReport, drag, turn
 from .jobs.editing.preview import preview_walk
 from .jobs.editing.results import clear_results
 from .jobs.editing.shots import remove_shot, use_shot
@@ -21,7 +21,7 @@ from .jobs.feet.plant import PlantReport, plant
 from .jobs.feet.walk import CrowdReport, WalkReport, use_preset, walk, walk_crowd
 from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
 from .jobs.holds import add_hold, remove_hold
-from .jobs.limits import copy_limits, drag_limit, fit_limits, mirror_limits
+from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
 from .jobs.pins import clear_pins, pin, toggle_pin
@@ -70,6 +70,7 @@ __all__ = [
     "drag_limit",
     "drag_mark",
     "drive",
+    "find_limits",
     "fit_limits",
     "mirror_chain",
     "mirror_limits",
@@ -94,6 +95,7 @@ __all__ = [
     "solve",
     "solve_and_key",
     "toggle_pin",
+    "turn",
     "use_preset",
     "use_shot",
     "walk",

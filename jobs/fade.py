@@ -9,7 +9,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..errors import Code, Notice, SurefootError
-from ..maths.vectors import Array, norm, smoothstep
+from ..maths.affine import Affine
+from ..maths.batches import take, widen
+from ..maths.rotations import from_vector, nearest_rotation, to_vector
+from ..maths.vectors import Array, multiply, norm, smoothstep, transpose
 from ..progress import run
 from ..rig.ik.pins import Grip
 from ..rig.ik.puppet import Tip
@@ -22,18 +25,19 @@ from ..rig.scene.evaluation import current_frame, layer_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import read_now
 from ..rig.settings.posing import LONGEST_FADE
+from ..skeleton.ik.limb_ik import Target
 from .live import paused
 from .parts.frames import frame_range
 
 
 @dataclass(frozen=True)
 class Faded:
-    """As Blender plays the keys: `reached` (3, 1) is the joint on the current frame, in the world, and `slips` the
+    """As Blender plays the keys: `reached` are the dragged bones on the current frame, in the world, and `slips` the
     furthest that each pin leaves its own track on any frame.
     """
 
     action: str
-    reached: Array
+    reached: list[Affine]
     slips: dict[Tip, float]
     notes: tuple[Notice, ...]
 
@@ -49,27 +53,36 @@ def fade_frames(scene: Scene, rig: Object, fade: int) -> Array:
     return np.union1d(frame_range(scene, rig, now - int(fade), now + int(fade)), [current_frame(scene)])
 
 
-def key_fade(scene: Scene, rig: Object, grip: Grip, feet: list[Grip], position: Array, frames: Array) -> Faded:
-    """The joint is at `position` (3, 1), in the world, on the current frame; the first and last of `frames` stay."""
+def key_fade(
+    scene: Scene, rig: Object, grips: list[Grip], feet: list[Grip], poses: list[Affine], frames: Array
+) -> Faded:
+    """The grips are in those `poses`, in the world, on the current frame; the first and last of `frames` stay."""
     dependencies, now = Dependencies(), current_frame(scene)
     middle = frames.searchsorted([now])
     ease = smoothstep(frames, frames[0], now) * smoothstep(frames, frames[-1], now)
     with paused(), ExitStack() as stack:
         stack.callback(PoseSnapshot(rig).restore)  # stepping through NLA strips leaves another frame's pose
-        puppet = stack.enter_context(closing(puppet_for(scene, rig, [grip], dependencies, frames, feet)))
+        puppet = stack.enter_context(closing(puppet_for(scene, rig, grips, dependencies, frames, feet)))
         run(puppet.load(read_now(scene, puppet.wanted(), frames, dependencies)))
-        own, *pins = puppet.targets
-        track = puppet.own[0].widened(len(frames)).origin
-        moved = replace(own, position=track + (position - track[:, middle]) * ease)
-        changes = run(puppet.solve([moved, *pins], (ease > 0).astype(float)))
+        moved = [_eased(own, pose, ease, middle) for own, pose in zip(puppet.targets, poses, strict=False)]
+        changes = run(puppet.solve([*moved, *puppet.targets[len(grips) :]], (ease > 0).astype(float)))
     with paused(), KeyWriter(rig, recorded=False) as writer:
         splice(scene, writer, [change.track(frames) for change in changes])
         shown = read_now(scene, Wanted({tip.place for tip in puppet.tips}), frames, Dependencies())
         action = writer.action.name if changes else ""
     layer_of(scene).update()
-    tracks = [tip.at(shown).widened(len(frames)).origin for tip in puppet.tips]
-    slips = {
-        tip: float(norm(played - pin.position).max())
-        for tip, played, pin in zip(puppet.tips[1:], tracks[1:], pins, strict=True)
-    }
-    return Faded(action, tracks[0][:, middle], slips, tuple(writer.notes))
+    tracks = [tip.at(shown).widened(len(frames)) for tip in puppet.tips]
+    pins = list(zip(puppet.tips, tracks, puppet.targets, strict=True))[len(grips) :]
+    slips = {tip: float(norm(played.origin - pin.position).max()) for tip, played, pin in pins}
+    return Faded(action, [take(track, middle) for track in tracks[: len(grips)]], slips, tuple(writer.notes))
+
+
+def _eased(own: Target, pose: Affine, ease: Array, middle: Array) -> Target:
+    """A joint's `own` track, offset by `ease` (F,) of what takes it to `pose` on the frame with index `middle` (1,)."""
+    track = widen(own.position, len(ease))
+    moved = replace(own, position=track + (pose.origin - track[:, middle]) * ease)
+    if own.rotation is None:
+        return moved
+    rotations = widen(own.rotation, len(ease))
+    turn = to_vector(multiply(nearest_rotation(pose.linear), transpose(rotations[..., middle])))
+    return replace(moved, rotation=multiply(from_vector(turn * ease), rotations))

@@ -1,4 +1,4 @@
-"""Limits without typing: fitted to an action, copied, mirrored, or dragged by their handles."""
+"""Limits without typing: found from the anatomy, fitted to an action, copied, mirrored, or dragged by their handles."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from mathutils import Vector
 from ..errors import Code, Notice, SurefootError
 from ..maths.rotations import distance
 from ..maths.vectors import Array, across, norm, unit
+from ..rig.creature.physique import physique_of
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.scene.channels import Place, armature_of
 from ..rig.scene.dependencies import Dependencies
@@ -23,8 +24,9 @@ from ..rig.scene.selection import selected_bones
 from ..rig.scene.validation import check_transforms
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
-from ..rig.settings.bones import link_direction
+from ..rig.settings.bones import link_direction, read_limit, write_limit
 from ..rig.settings.mirroring import copy_limit, mirror_limit, twin_bones
+from ..skeleton.natural.ranges import found_limits
 from ..solvers.limit_fitting import fit_cone, fit_hinge
 from .live import paused
 from .parts.arguments import named_bones, world_point
@@ -89,10 +91,42 @@ def _fit(bone: PoseBone, rotations: Array, margin: float) -> bool:
         return True
     frame = Vector((0, 1, 0)).rotation_difference(link_direction(bone)).to_matrix()
     cone = fit_cone(rotations, np.array(frame, float), margin)
-    settings.cone_rotation, settings.limit = frame.to_euler(), "CONE"
-    settings.cone_x_min, settings.twist_min, settings.cone_z_min = cone.low
-    settings.cone_x_max, settings.twist_max, settings.cone_z_max = cone.high
+    write_limit(bone, cone)
     return False
+
+
+def find_limits(rig: Object, *, bones: Sequence[str] | None = None) -> Report:
+    """Write the ranges that the anatomy gives as ordinary limits, which chains obey too: on `bones`, or on all.
+
+    A bone that has a limit keeps it.
+    """
+    preflight(rig)
+    names = rig.pose.bones.keys() if bones is None else [bone.name for bone in named_bones(rig, bones)]
+    with paused():
+        physique = physique_of(scene_of(rig), rig)
+    if physique is None:
+        raise SurefootError(
+            f"Found no body in '{rig.name}'. Set its legs in the Creature panel, or give its bones limits by hand.",
+            Code.NO_LEGS,
+        )
+    found = {rig.pose.bones[name]: limit for name, limit in found_limits(physique).items() if name in names}
+    new = {bone: limit for bone, limit in found.items() if read_limit(bone).is_free}
+    if not new:
+        raise SurefootError(
+            f"These bones of '{rig.name}' have limits, or are no joints of its body. Clear a limit, or pick others.",
+            Code.NOTHING_TO_DO,
+        )
+    for bone, limit in new.items():
+        write_limit(bone, limit)
+    hinges, kept = sum(limit.is_hinge for limit in new.values()), len(found) - len(new)
+    summary = f"Wrote {count_text(len(new) - hinges, 'cone')} and {count_text(hinges, 'hinge')}"
+    skipped = [
+        Notice(f"Bone '{bone}' rests off its hinge, so it got no limit. Use Fit to Action", Code.ANATOMY_GUESSED)
+        for limb in physique.limbs
+        for bone in limb.hinges
+        if bone in names and rig.pose.bones[bone] not in found
+    ]
+    return Report(summary + f", and kept {count_text(kept, 'limit')}" * bool(kept), warnings=tuple(skipped))
 
 
 def _source(rig: Object, name: str | None) -> PoseBone:

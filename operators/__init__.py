@@ -1,6 +1,6 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, drag_tool, driving, examples, marks, planting, pose_setup, solving, walking
+from . import chains, creature, drag_tool, driving, examples, marks, planting, pose_setup, solving, turning, walking
 
 CLASSES = (
     *chains.CLASSES,
@@ -11,6 +11,7 @@ CLASSES = (
     *planting.CLASSES,
     *examples.CLASSES,
     *drag_tool.CLASSES,
+    *turning.CLASSES,
     *pose_setup.CLASSES,
     *driving.CLASSES,
 )

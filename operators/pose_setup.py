@@ -111,6 +111,16 @@ class SUREFOOT_OT_remove_keep_out(ChainJob):
         return api.remove_keep_out(rig)
 
 
+class SUREFOOT_OT_find_limits(Job):
+    """Give each joint that has no limit the hinge or cone of its anatomy, for you to edit and for chains to obey"""
+
+    bl_idname = "surefoot.find_limits"
+    bl_label = "Limits from Anatomy"
+
+    def job(self, rig: Object) -> api.Report:
+        return api.find_limits(rig)
+
+
 class SUREFOOT_OT_fit_limits(Job):
     """Give the selected bones, or all if none is, the cones and hinges that hold their motion in the active action"""
 
@@ -161,6 +171,7 @@ CLASSES = (
     SUREFOOT_OT_bake_holds,
     SUREFOOT_OT_add_keep_out,
     SUREFOOT_OT_remove_keep_out,
+    SUREFOOT_OT_find_limits,
     SUREFOOT_OT_fit_limits,
     SUREFOOT_OT_copy_limits,
     SUREFOOT_OT_mirror_limits,

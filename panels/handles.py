@@ -1,4 +1,4 @@
-"""The handles on the active bone's limit, and on a walk's marks. Each starts the operator that drags it."""
+"""The handles on the active bone's limit and rotation, and on a walk's marks. Each starts an operator."""
 
 from __future__ import annotations
 
@@ -6,17 +6,24 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Context, GizmoGroup
-from mathutils import Matrix
+from bpy_extras import view3d_utils
+from mathutils import Matrix, Vector
 
 from ..errors import SurefootError
+from ..operators.drag_tool import is_drag_tool_active
+from ..operators.interactive import line_of_sight
+from ..rig.overlays.body import turning_axes
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.overlays.marks import mark_places
+from ..rig.overlays.sketch import joint_point
 from ..rig.scene import versions
 from ..rig.scene.channels import holder_of
 from ..rig.scene.selection import is_shown
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
 from .overlay import COLOURS, shows_overlays
+
+_EDGE_ON = 0.3  # a ring that is seen flatter would cover the dot in its middle
 
 
 def _handle(group: GizmoGroup, operator: str, colour: tuple[float, ...]) -> Any:
@@ -65,6 +72,39 @@ class SUREFOOT_GGT_limit(GizmoGroup):
                 gizmo.matrix_basis = Matrix.Translation(place[:, 0].tolist())
 
 
+class SUREFOOT_GGT_turn(GizmoGroup):
+    """Three rings, about the body's axes as the bone carries them."""
+
+    bl_label = "Rotation Handles"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"3D", "PERSISTENT"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        bone = context.active_pose_bone if is_drag_tool_active(context) else None
+        return bool(bone and versions.is_selected(bone) and is_shown(bone) and turning_axes(bone) is not None)
+
+    def setup(self, context: Context) -> None:
+        theme, self.starts = context.preferences.themes[0].user_interface, []
+        for colour in (theme.axis_x, theme.axis_y, theme.axis_z):
+            ring: Any = self.gizmos.new("GIZMO_GT_dial_3d")
+            ring.color, ring.alpha, ring.color_highlight, ring.alpha_highlight = colour, 0.8, (1, 1, 1), 1
+            ring.line_width, ring.scale_basis = 3, 0.6
+            self.starts.append(ring.target_set_operator("surefoot.turn"))
+
+    def draw_prepare(self, context: Context) -> None:
+        bone = context.active_pose_bone
+        axes, joint = turning_axes(bone), Vector(joint_point(bone, False)[:, 0].tolist())
+        pixel = view3d_utils.location_3d_to_region_2d(context.region, context.region_data, joint)
+        for index, (ring, start) in enumerate(zip(self.gizmos, self.starts, strict=True)):
+            ring.hide = axes is None or pixel is None
+            if axes is not None and pixel is not None:
+                start.bone, start.axis = bone.name, axes[:, index]
+                ring.matrix_basis = Matrix.LocRotScale(joint, start.axis.to_track_quat("Z", "Y"), None)
+                ring.hide = abs(line_of_sight(context, pixel)[1].dot(start.axis)) < _EDGE_ON
+
+
 class SUREFOOT_GGT_marks(GizmoGroup):
     bl_label = "Walk Marks"
     bl_space_type = "VIEW_3D"
@@ -95,4 +135,4 @@ class SUREFOOT_GGT_marks(GizmoGroup):
                 gizmo.scale_basis = 0.12 if index == settings_of(rig).walk.active_mark else 0.08
 
 
-CLASSES = (SUREFOOT_GGT_limit, SUREFOOT_GGT_marks)
+CLASSES = (SUREFOOT_GGT_limit, SUREFOOT_GGT_turn, SUREFOOT_GGT_marks)

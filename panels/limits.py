@@ -19,7 +19,9 @@ class SUREFOOT_PT_limit(RigPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, bone = self.layout, _active_bone(rig)
-        layout.operator("surefoot.fit_limits", icon="ACTION")
+        column = layout.column(align=True)
+        column.operator("surefoot.find_limits", icon="OUTLINER_OB_ARMATURE")
+        column.operator("surefoot.fit_limits", icon="ACTION")
         if bone is None:
             paragraph(layout, context, "Select a bone in Pose Mode.")
             return

@@ -29,12 +29,13 @@ COLOURS = {
     "sliding": (1.0, 0.7, 0.1),
     "mark": (1.0, 0.85, 0.3),
     "draft": (0.3, 0.85, 1.0),
+    "mass": (1.0, 0.9, 0.1),
     "joint": (1.0, 1.0, 1.0),
     "pin": (1.0, 0.45, 0.1),
     "lock": (1.0, 0.45, 0.1),
 }
 # A dot's radius in pixels, and its corners: a pin is round, and square where it keeps the rotation too.
-_DOTS = {"joint": (3.0, 12), "pin": (7.0, 16), "lock": (9.0, 4)}
+_DOTS = {"joint": (3.0, 12), "pin": (7.0, 16), "lock": (9.0, 4), "mass": (6.0, 3)}
 _FILL, _NEAR = 0.16, 1e-6
 _handlers: list[Any] = []
 

@@ -27,6 +27,13 @@ class SUREFOOT_PT_pose(RigPanel):
         ).name = DragTool.bl_idname
         if active:
             paragraph(layout, context, "Drag a dot to pose its limb. Ctrl+click a dot to pin it.")
+        row = layout.row(align=True)
+        row.use_property_split = False
+        row.prop(settings_of(rig), "use_anatomy", toggle=True)
+        floor = row.row(align=True)
+        floor.active = settings_of(rig).use_anatomy
+        floor.prop(settings_of(rig), "use_floor", toggle=True)
+        row.prop(rig.pose, "use_mirror_x", text="X-Mirror", toggle=True)
         layout.prop(settings_of(rig), "drag_fade")
         row = layout.row(align=True)
         row.operator("surefoot.pin", text="Pin", icon="PINNED")
@@ -95,7 +102,7 @@ class SUREFOOT_PT_overlays(PosePanel):
     bl_label = "Overlays"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        fields(self.layout, settings_of(rig), "show_limits", "show_handles", "show_pins")
+        fields(self.layout, settings_of(rig), "show_limits", "show_handles", "show_pins", "show_balance")
         column = self.layout.column(heading="Chains")
         for name in ("show_gaps", "show_pole", "show_reach", "show_obstacles"):
             column.prop(settings_of(rig), name)

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...rig.controls.roster import Roster
 from ...rig.ik.body import RigBody
 from ...rig.ik.chain_order import sharing
+from ...rig.ik.figure import Figure
+from ...rig.scene.dependencies import Dependencies
 from ...rig.scene.motion import Motion
 from ...skeleton.ik.full_body import Effector, Trunk
 from .chain_run import ChainRun
@@ -21,7 +24,8 @@ class SharedBones:
                 Effector(p.skeleton.names, p.reach, p.oriented, p.settings.weight, options=p.options) for p in plans
             ]
             top = min((plan.bones[0] for plan in plans), key=lambda bone: len(bone.pose_bone.parent_recursive))
-            self.groups.append((RigBody(top.ob, effectors, Trunk(top.bone)), [by_plan[plan] for plan in plans]))
+            body = RigBody(Figure(Roster(top.ob, Dependencies())), effectors, Trunk(top.bone))
+            self.groups.append((body, [by_plan[plan] for plan in plans]))
 
     def pose(self, motion: Motion) -> Motion:
         """`motion` with the shared bones posed, and the chains' parents moved along."""

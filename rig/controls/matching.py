@@ -43,7 +43,7 @@ def links_of(steering: Steering, ik: FullBodyIK) -> list[Link]:
     carrier, turns = steering.carrier(top) if ik.trunk.shifts else ("", False)
     if carrier:
         is_grabbed = ik.effectors[0].bones == ik.effectors[0].bones[-1:] and not ik.effectors[0].reach
-        links.append(Link(carrier, top, True, turns and (ik.trunk.turns or top in in_limbs), is_grabbed))
+        links.append(Link(carrier, top, True, turns and (ik.turns_top or top in in_limbs), is_grabbed))
         turned -= {top} if turns else set()
     for handle in steering.handles:
         if line := [bone for bone in (*handle.limb, handle.bone) if bone in ik.skeleton and bone != handle.limb[0]]:

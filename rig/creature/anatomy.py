@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 import numpy as np
 from bpy.types import Object
 
@@ -23,9 +25,14 @@ _anatomies = Remembered[Anatomy | None]()
 
 def read_anatomy(rig: Object) -> Anatomy | None:
     """None if the rig has no legs whose bones exist."""
+    return _anatomies.get(creature_key(rig), lambda: describe(*stored) if (stored := stored_creature(rig)) else None)
+
+
+def creature_key(rig: Object) -> tuple[Hashable, ...]:
+    """All that `stored_creature` goes by."""
     settings, body, world = settings_of(rig), settings_of(rig).body, np.array(rig.matrix_world, float)[:3, :3]
     shape = np.c_[world.T @ world, world[2], np.full(3, np.linalg.det(world))]  # all but its place and its heading
-    known = (
+    return (
         read_skeleton(rig),
         tuple(f"{number:.4g}" for number in (shape * (np.abs(shape) > 1e-5 * np.abs(shape).max(0))).ravel() + 0),
         tuple((entry.name, entry.basis[:]) for entry in body.stance),
@@ -33,10 +40,10 @@ def read_anatomy(rig: Object) -> Anatomy | None:
         tuple((arm.root, arm.hand) for arm in body.arms),
         (body.bone, body.head, body.tail, body.forward[:]),
     )
-    return _anatomies.get(known, lambda: _described(rig))
 
 
-def _described(rig: Object) -> Anatomy | None:
+def stored_creature(rig: Object) -> tuple[StandingSkeleton, Found] | None:
+    """The rig in its stance, and the creature that its settings name there."""
     settings, body = settings_of(rig), settings_of(rig).body
     pose = StillPose(read_skeleton(rig), Affine.of(np.array(rig.matrix_world, float)))
     for entry in [entry for entry in body.stance if entry.name in pose.skeleton]:
@@ -61,4 +68,4 @@ def _described(rig: Object) -> Anatomy | None:
     }
     arms = [(root, hand) for root, hand in arms if hand >= 0 and root in skeleton.path_to(hand)[:-1]]
     found = Found(legs, forward[:, 0], cross(Z, forward)[:, 0], trunk["body"], -1, trunk["head"], trunk["tail"], arms)
-    return describe(skeleton, found)
+    return skeleton, found

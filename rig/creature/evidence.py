@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...maths.vectors import Array
 from ...skeleton.anatomy.ends import is_astray
 from ...skeleton.anatomy.names import is_end_marker
 from ...skeleton.clip import Clip
@@ -36,6 +37,11 @@ def sample_clip(scene: Scene, rig: Object, skeleton: Skeleton) -> Clip | None:
     first, last = min(span[0] for span in ranges), max(span[1] for span in ranges)
     # Steps of the golden ratio keep time with no gait.
     frames = np.unique(np.rint(first + (last - first) * (np.arange(1, _SAMPLES + 1) * 0.6180339887 % 1)))
+    return sound_clip(scene, rig, skeleton, frames)
+
+
+def sound_clip(scene: Scene, rig: Object, skeleton: Skeleton, frames: Array) -> Clip | None:
+    """None if it has values that are not numbers, or a scale of zero."""
     wanted = Wanted({Place(rig)}, {Place(rig, bone) for bone in skeleton.names})
     with np.errstate(all="ignore"):
         clip = read_now(scene, wanted, frames, Dependencies()).clip(rig, skeleton)

@@ -4,34 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bpy.types import Object
-
 from ...skeleton.clip import Clip
 from ...skeleton.ik.full_body import Effector, FullBodyIK, Trunk
+from ...skeleton.natural.natural_ik import NaturalIK
+from ...solvers.chain import Hints
 from ..scene.channels import Place
 from ..scene.dependencies import parent_of
 from ..scene.motion import Motion, Wanted
 from ..scene.validation import check_transforms
 from .figure import Figure
 from .hints import bend_hints
+from .joining_in import joining_in
 
 
 class RigBody:
     """The bones between a trunk's top and the effectors. `places` are those bones, parents first."""
 
-    def __init__(self, rig: Object, effectors: Sequence[Effector], trunk: Trunk, figure: Figure | None = None) -> None:
-        figure = figure or Figure(rig)
-        lines = [figure.line(effector.bones[-1]) for effector in effectors]
+    def __init__(self, figure: Figure, effectors: Sequence[Effector], trunk: Trunk) -> None:
+        rig, manner, others = figure.rig, None, list[str]()
+        if figure.physique:
+            manner, trunk, others = joining_in(figure, figure.physique, effectors, trunk)
+        lines = [figure.line(bone) for bone in (*(effector.bones[-1] for effector in effectors), *others)]
         bones = list(dict.fromkeys(bone for line in lines for bone in line[line.index(trunk.top) :]))
         self.rig, self.places = rig, [Place(rig, bone) for bone in bones]
         self.above = parent_of(self.places[0])
-        self.ik = FullBodyIK(
-            figure.skeleton(bones),
-            [figure.limit(bone) for bone in bones],
-            effectors,
-            trunk,
-            lambda joints, tip: bend_hints([Place(rig, joint) for joint in joints], Place(rig, tip)),
-        )
+
+        def hints(joints: list[str], tip: str) -> Hints:
+            return bend_hints([Place(rig, joint) for joint in joints], Place(rig, tip))
+
+        parts = figure.skeleton(bones), [figure.limit(bone) for bone in bones], effectors, trunk, hints
+        self.ik = NaturalIK(*parts, manner) if manner else FullBodyIK(*parts)
 
     @property
     def turned(self) -> list[Place]:

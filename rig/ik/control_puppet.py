@@ -26,7 +26,6 @@ from ...solvers.continuity import RunEnds
 from ..controls.correcting import Aim, correct
 from ..controls.matching import Link, links_of, match
 from ..controls.rehearsal import Channel, Rehearsal
-from ..controls.roster import Roster
 from ..controls.steering import Steering, steering_of
 from ..controls.twins import check_grip, own_channels, twin_of, watched_for
 from ..scene.channels import Place, make_basis
@@ -34,8 +33,8 @@ from ..scene.checks import check_free_to_turn
 from ..scene.motion import Motion, Wanted
 from ..scene.sampling import read_now
 from ..scene.validation import check_transforms
-from .figure import SteeredFigure
-from .pins import Grip, PinnedBody
+from .figure import Figure, SteeredFigure
+from .pins import Grip, PinnedBody, with_swivels
 from .puppet import Change, Puppet, Tip
 
 _MET = 10 * DEFAULT_TOLERANCE  # of the size
@@ -79,12 +78,13 @@ class ControlPuppet(Puppet):
     def __init__(
         self,
         scene: Scene,
-        roster: Roster,
+        figure: Figure,
         grips: Sequence[Grip],
         pins: Sequence[Grip],
         feet: Sequence[Grip] = (),
         frames: Array | None = None,
     ) -> None:
+        roster = figure.roster
         self.rig, self._roster, self._gripped = roster.rig, roster, len(grips)
         for grip in grips:
             check_grip(roster, grip.bone, grip.use_tail, frames is None)
@@ -95,7 +95,7 @@ class ControlPuppet(Puppet):
             stack.callback(self._rehearsal.close)
             self._controls = roster.controls_behind([*steered, *named])
             steerings = self._probe(scene, frames)
-            self._figure = SteeredFigure(roster, self._watched, steerings)
+            self._figure = SteeredFigure(figure, self._watched, steerings)
             self._state(steerings, grips, pins, feet)
             stack.pop_all()
 
@@ -132,7 +132,9 @@ class ControlPuppet(Puppet):
         feet = [foot for foot in feet if not any(map(self._moves_foot, [foot] * len(grips), grips, twins))]
         taken = {grip.bone for grip in (*grips, *twins) if grip}
         pins = [pin for pin in (*feet, *pins) if taken.isdisjoint({pin.bone, (twin(pin) or pin).bone})]
-        self._grips = [*grips, *pins]
+        settled, kept = with_swivels(figure, list(filter(None, twins)), list(filter(None, map(twin, pins))))
+        twins, pins = [settled.pop(0) if own else None for own in twins], [*pins, *kept]
+        self._grips, self.swivels = [*grips, *pins], bool(twins[0] and twins[0].swivels)
         self.tips = [Tip(Place(rig, own.bone), roster.skeleton[own.bone].length * own.use_tail) for own in self._grips]
         standing = [own for own in map(twin, pins) if own]
         self._twins = [own.bone if own else "" for own in map(twin, self._grips)]

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import dist
 
 import numpy as np
-from bpy.types import Object
 
 from ...maths.affine import IDENTITY, Affine
 from ...maths.rotations import nearest_rotation, to_quaternion
 from ...maths.vectors import Array, multiply, transpose, unapply
 from ...skeleton.bone import Basis, Bone
 from ...skeleton.clip import Clip
+from ...skeleton.natural.physique import Physique
 from ...skeleton.skeleton import Skeleton
 from ...solvers.limits import FIXED, Limit
 from ..controls.roster import Roster
@@ -26,10 +27,30 @@ _STRAIGHT = 0.9999
 
 
 class Figure:
-    """A bare rig's bones, as they are."""
+    """A bare rig's bones, as they are. With a `physique` it is posed naturally. It `is_live` under the pointer."""
 
-    def __init__(self, rig: Object) -> None:
-        self.rig = rig
+    def __init__(self, roster: Roster, physique: Physique | None = None, is_live: bool = False) -> None:
+        self.rig, self.roster, self.physique, self.is_live = roster.rig, roster, physique, is_live
+
+    def has(self, bone: str) -> bool:
+        return bone in self.roster.skeleton
+
+    def can_read(self, bone: str) -> bool:
+        """Whether the figure's own forward pass gives the pose that Blender shows."""
+        return self.roster.is_free(bone)
+
+    def can_turn(self, bone: str) -> bool:
+        return self.has(bone) and self.can_read(bone)
+
+    def is_loose(self, bone: str) -> bool:
+        """Whether it may be posed though nobody asked: it is neither locked nor part of a chain."""
+        return self.has(bone) and self.roster.can_turn(bone) and bone not in self._chained
+
+    @cached_property
+    def _chained(self) -> set[str]:
+        chains = [chain for chain in settings_of(self.rig).chains if chain.enabled and Figure.has(self, chain.tip)]
+        lines = [(chain.root, Figure.line(self, chain.tip)) for chain in chains]
+        return {bone for root, line in lines if root in line for bone in line[line.index(root) :]}
 
     @property
     def hips(self) -> str:
@@ -62,9 +83,9 @@ class SteeredFigure(Figure):
     A `watched` bone in a line that none can bend, such as the second half of a forearm, is a leaf on its joint.
     """
 
-    def __init__(self, roster: Roster, watched: Collection[str], steerings: Sequence[Steering]) -> None:
-        super().__init__(roster.rig)
-        self._roster, self._steerings, self._watched = roster, steerings, set(watched)
+    def __init__(self, figure: Figure, watched: Collection[str], steerings: Sequence[Steering]) -> None:
+        super().__init__(roster := figure.roster, figure.physique, figure.is_live)
+        self._steerings, self._watched = steerings, set(watched)
         self.bendable = {bone for steering in steerings for bone in steering.bendable}
         self._stuck = {bone for bone in watched if roster.is_stuck(bone)} - self.bendable
         real = roster.skeleton
@@ -79,11 +100,24 @@ class SteeredFigure(Figure):
             bones.append(Bone(name, parent, own.head, own.tail, own.length, offset))
         self._skeleton = Skeleton(bones)
 
+    def has(self, bone: str) -> bool:
+        return bone in self._watched
+
+    def can_read(self, bone: str) -> bool:
+        return self.has(bone)
+
+    def can_turn(self, bone: str) -> bool:
+        return self.has(bone) and bone not in self._stuck
+
+    def is_loose(self, bone: str) -> bool:
+        """What follows a control that nobody took stays with that control."""
+        return False
+
     @property
     def hips(self) -> str:
         """A control that was picked stands for the body's own first fork."""
         chosen = super().hips
-        return "" if chosen in self._roster.skeleton and chosen not in self._skeleton else chosen
+        return "" if chosen in self.roster.skeleton and chosen not in self._skeleton else chosen
 
     def skeleton(self, bones: Sequence[str] | None = None) -> Skeleton:
         return self._skeleton if bones is None else Skeleton(self._skeleton[bone] for bone in bones)
@@ -97,7 +131,7 @@ class SteeredFigure(Figure):
         is_turned = is_hub and any(steering.carrier(bone)[1] for steering in self._steerings)
         if not (is_turned or bone in self.bendable or bone in self._stuck):
             return FIXED
-        limit, real = super().limit(bone), self._roster.skeleton
+        limit, real = super().limit(bone), self.roster.skeleton
         for control in filter(None, (steering.turners.get(bone) for steering in self._steerings)):
             if limit.is_free and np.allclose(real.at_rest(control).linear, real.at_rest(bone).linear, atol=0.02):
                 limit = super().limit(control)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import radians
 
 from bpy.types import Object, PoseBone
 
@@ -13,6 +14,7 @@ from ...skeleton.anatomy.limbs import first_fork, foot_above, limb_to_drag
 from ...skeleton.clip import Clip
 from ...skeleton.ik.full_body import Effector, Trunk
 from ...skeleton.ik.limb_ik import Target
+from ...skeleton.natural.natural_ik import NaturalIK
 from ...skeleton.skeleton import MOST_BONES
 from ...solvers.chain import Options
 from ..scene.motion import Motion, Wanted
@@ -20,7 +22,10 @@ from ..settings.access import settings_of
 from .body import RigBody
 from .chain_plan import ChainPlan, plan_chain
 from .figure import Figure
+from .floor import floor_height, soles_of
 from .obstacles import obstacles_in
+
+_BENT = radians(12)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Grip:
     """A joint that is moved: a bone's head or tail, its rotation too if `oriented`.
 
     `length` is how many bones turn; 0 takes the limb's own. `weight` settles disputes between pins.
+    One that `swivels` is an elbow or a knee that goes round its limb, while the hand or foot stays.
     """
 
     bone: str
@@ -35,6 +41,7 @@ class Grip:
     oriented: bool = False
     length: int = 0
     weight: float = 1.0
+    swivels: bool = False
 
 
 def pinned_bones(rig: Object) -> list[PoseBone]:
@@ -44,6 +51,26 @@ def pinned_bones(rig: Object) -> list[PoseBone]:
 def pins_of(rig: Object) -> list[Grip]:
     pins = {bone.name: settings_of(bone) for bone in pinned_bones(rig)}
     return [Grip(name, pin.use_pin_tail, pin.pin == "BOTH", weight=pin.pin_weight) for name, pin in pins.items()]
+
+
+def with_swivels(figure: Figure, grips: Sequence[Grip], pins: Sequence[Grip]) -> tuple[list[Grip], list[Grip]]:
+    """The grips, which swivel only if they are knees or elbows that can; and the pins that their hands and feet lack.
+
+    A straight limb has no way round, so its elbow is moved instead, unless the hand is pinned.
+    """
+    settled, added, bones = [], [], figure.rig.pose.bones
+    for grip in grips:
+        limb = figure.physique.limb_of(grip.bone) if figure.physique and grip.swivels and not grip.use_tail else None
+        if limb and grip.bone == limb.hinges[0] and figure.has(last := limb.path[-1]):
+            is_pinned = any(last in figure.line(pin.bone) for pin in pins)
+            root, middle = bones[limb.bones[0]].head, bones[grip.bone].head
+            end = bones[last].head if limb.end else bones[last].tail
+            if is_pinned or (middle - root).angle(end - middle, 0) > _BENT:
+                settled.append(grip)
+                added += [] if is_pinned else [Grip(last, not limb.end, bool(limb.end))]
+                continue
+        settled.append(replace(grip, swivels=False))
+    return settled, added
 
 
 class PinnedBody:
@@ -73,7 +100,8 @@ class PinnedBody:
             effector = self._effector(grip, len(effectors))
             bones = [name for name in effector.bones if self._is_below(name, trunk.top)]
             effectors.append(replace(effector, bones=bones, weight=grip.weight))
-        self.body = RigBody(self.rig, effectors, trunk, figure)
+        self.body = RigBody(figure, effectors, trunk)
+        self._has_floor = settings_of(self.rig).use_floor
 
     def _is_below(self, bone: str, top: str) -> bool:
         return bone == top or top in self._skeleton.ancestors(bone)
@@ -104,18 +132,25 @@ class PinnedBody:
                 bones = bones if grip.length else [name for name in self._figure.line(bone) if name in own]
                 break
         reach = skeleton[bone].length if grip.use_tail else 0.0
-        return Effector(bones, reach, grip.oriented, options=Options(use_restarts=False))
+        is_chosen, options = bool(grip.length) or index in self._plans, Options(use_restarts=False)
+        return Effector(bones, reach, grip.oriented, options=options, chosen=is_chosen, swivels=grip.swivels)
 
     def _trunk(self, effectors: list[Effector], pins: list[str]) -> Trunk:
         settings, skeleton, first = settings_of(self.rig), self._skeleton, effectors[0].bones[0]
         hips, give = self._hips(first), settings.spine_give if settings.use_whole_body else 0.0
         line = [first, *skeleton.ancestors(first)]
-        top = next(bone for bone in line if all(self._is_below(effector.bones[0], bone) for effector in effectors))
+        top = next((own for own in line if all(self._is_below(e.bones[0], own) for e in effectors)), "")
+        if not top:
+            raise SurefootError(
+                f"Bones '{first}' and '{effectors[-1].bones[0]}' of '{self.rig.name}' hang from no common bone, "
+                "so they cannot move together. Turn X-Mirror off.",
+                Code.BAD_CHAIN,
+            )
         below_hips = bool(hips) and self._is_below(top, hips)
         if any(len(e.bones) == 1 and not e.reach for e in effectors):  # no joint above it turns, so all is carried
             top = hips if below_hips else top
             movable = not skeleton[top].connected and not self._figure.is_locked(top)
-            return Trunk(top, give, movable, turns=not hips and bool(pins))
+            return Trunk(top, give, movable, turns=effectors[0].oriented or (not hips and bool(pins)))
         if below_hips and settings.use_whole_body and any(self._is_below(pin, hips) for pin in pins):
             return Trunk(hips, give, shifts=not skeleton[hips].connected)
         return Trunk(top)
@@ -124,11 +159,17 @@ class PinnedBody:
         """What `targets` needs."""
         plans = self._plans.values()
         guides = [*(plan.pole for plan in plans), *(entry.place for plan in plans for entry in plan.keep_out)]
+        if self._figure.physique and self._has_floor:
+            guides += soles_of(self.rig, self._figure.physique)
         return Wanted({place for place in guides if place})
 
     def targets(self, clip: Clip, motion: Motion) -> list[Target]:
-        """For each effector, the target that keeps it where `clip` has it."""
-        targets = []
+        """For each effector, the target that keeps it where `clip` has it. Also tells the body its floor."""
+        targets, ik = [], self.body.ik
+        if isinstance(ik, NaturalIK) and self._has_floor:
+            pinned = [ik.manner.physique.limb_of(own.bones[-1]) for own in ik.effectors if not own.yields]
+            stands = any(limb and not limb.is_arm for limb in pinned)
+            ik.floor = floor_height(self.rig, ik.manner.physique, motion, stands)
         for index, effector in enumerate(self.body.ik.effectors):
             tip = self.body.ik.tip(clip, index)
             target = Target(tip.origin, nearest_rotation(tip.linear) if effector.oriented else None)

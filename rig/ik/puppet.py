@@ -25,7 +25,7 @@ from ..scene.checks import check_free_to_turn
 from ..scene.dependencies import Dependencies
 from ..scene.motion import Motion, Wanted
 from .figure import Figure
-from .pins import Grip, PinnedBody
+from .pins import Grip, PinnedBody, with_swivels
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Puppet(ABC):
     """`tips` are the grips and then the pins. `channels` are the bones' locations and rotations that may change.
 
     `joints` are the bones that turn for the first grip, and `length` counts them; `bones` counts all that are solved.
+    It `swivels` if the first grip only goes round its limb.
     Once motion is loaded, `own` has each tip's world matrix, `targets` what keeps it there, and `size` is the
     longest limb's length in the world. A tip within `precision` of that from its target counts as there.
     """
@@ -68,6 +69,7 @@ class Puppet(ABC):
     joints: list[Place]
     length: int
     bones: int
+    swivels: bool
     own: list[Affine]
     targets: list[Target]
     size: float
@@ -104,8 +106,9 @@ class Puppet(ABC):
 class BarePuppet(Puppet):
     """Turns the bones themselves. The grips lie below one root bone."""
 
-    def __init__(self, rig: Object, grips: Sequence[Grip], pins: Sequence[Grip], dependencies: Dependencies) -> None:
-        self.rig, self._pinned = rig, PinnedBody(Figure(rig), grips, pins)
+    def __init__(self, figure: Figure, grips: Sequence[Grip], pins: Sequence[Grip], dependencies: Dependencies) -> None:
+        rig, (grips, kept) = figure.rig, with_swivels(figure, grips, pins)
+        self.rig, self._pinned, self.swivels = rig, PinnedBody(figure, grips, [*pins, *kept]), grips[0].swivels
         body = self._body = self._pinned.body
         check_free_to_turn(f"'{rig.name}'", body.turned, dependencies)
         first = body.ik.effectors[0]

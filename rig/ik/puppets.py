@@ -8,8 +8,11 @@ from bpy.types import Object, Scene
 
 from ...maths.vectors import Array
 from ..controls.roster import Roster
+from ..creature.physique import physique_of
 from ..scene.dependencies import Dependencies
+from ..settings.access import settings_of
 from .control_puppet import ControlPuppet
+from .figure import Figure
 from .pins import Grip, pins_of
 from .puppet import BarePuppet, Puppet
 
@@ -30,7 +33,8 @@ def puppet_for(
     """For `frames` (F,), or for the pose as it stands. `feet` count as pins too, unless a grip is on them."""
     roster, pins = Roster(rig, dependencies), pins_of(rig)
     feet = [foot for foot in feet if all(foot.bone != pin.bone for pin in pins)]
+    figure = Figure(roster, physique_of(scene, rig) if settings_of(rig).use_anatomy else None, frames is None)
     if is_steered(roster, [*grips, *feet]):
-        return ControlPuppet(scene, roster, grips, pins, feet, frames)
+        return ControlPuppet(scene, figure, grips, pins, feet, frames)
     gripped = {above for grip in grips for above in roster.skeleton.ancestors(grip.bone)}
-    return BarePuppet(rig, grips, [*(foot for foot in feet if foot.bone not in gripped), *pins], dependencies)
+    return BarePuppet(figure, grips, [*(foot for foot in feet if foot.bone not in gripped), *pins], dependencies)

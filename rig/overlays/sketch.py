@@ -23,6 +23,7 @@ from ..scene.channels import Place, holder_of
 from ..scene.selection import is_shown
 from ..settings.access import settings_of
 from ..settings.contacts import bearers
+from .body import balance_of
 from .limit_shapes import LimitShape
 from .marks import mark_places, mark_text
 from .role_colours import roles_of
@@ -99,6 +100,8 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
         if (settings.show_limits == "ALL" or versions.is_selected(bone)) and is_shown(bone):
             with suppress(SurefootError):
                 _sketch_limit(sketch, LimitShape(bone))
+    if grabbing and settings.show_balance and settings.use_anatomy and (balance := balance_of(rig)):
+        _sketch_balance(sketch, *balance)
     if settings.body.show_roles:
         _sketch_roles(sketch, rig)
     if settings.plant.show_contacts:
@@ -110,6 +113,14 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
             with suppress(SurefootError):
                 _sketch_chain(sketch, plan_chain(rig, index), index == settings.active_chain)
     return sketch
+
+
+def _sketch_balance(sketch: Sketch, centre: Array, soles: Array) -> None:
+    """A plumb line from the centre of mass to a ring at the level of the lowest foot."""
+    below = np.r_[centre[:2], soles[2:].min(1, keepdims=True)]
+    sketch.dot("mass", centre)
+    sketch.line("mass", centre, below)
+    sketch.sector("mass", below, below + arc_points(Z, X * 0.04 * norm(soles - centre).max()))
 
 
 def _sketch_roles(sketch: Sketch, rig: Object) -> None:

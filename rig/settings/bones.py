@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object, PoseBone, PropertyGroup
-from mathutils import Euler, Vector
+from mathutils import Euler, Matrix, Vector
 
 from ...errors import Code, SurefootError
 from ...solvers.limits import FIXED, FREE, Limit
@@ -112,6 +112,18 @@ def read_limit(bone: PoseBone) -> Limit:
         frame,
         stiffness,
     )
+
+
+def write_limit(bone: PoseBone, limit: Limit) -> None:
+    """Store a hinge or a cone."""
+    settings, frame = settings_of(bone), np.eye(3) if limit.frame is None else limit.frame
+    if limit.is_hinge:
+        settings.limit, settings.hinge_axis = "HINGE", frame[:, 1]
+        settings.hinge_min, settings.hinge_max = limit.low[1], limit.high[1]
+        return
+    settings.cone_rotation, settings.limit = Matrix(frame.tolist()).to_euler(), "CONE"
+    settings.cone_x_min, settings.twist_min, settings.cone_z_min = limit.low
+    settings.cone_x_max, settings.twist_max, settings.cone_z_max = limit.high
 
 
 def _exact(matrix: object) -> np.ndarray:

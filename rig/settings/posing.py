@@ -79,6 +79,14 @@ CLASSES: tuple[type, ...] = (KeepOutSettings, HoldSettings)
 class PoseSettings:
     """The posing properties of `Object.surefoot`."""
 
+    use_anatomy: bool = switch(
+        "Natural",
+        "Pose as the body would, where a bone has no limit of its own: hinged elbows and knees, collarbones and spine "
+        "joining in, and the weight over the pinned feet",
+        True,
+    )
+    use_floor: bool = switch("Floor", "Keep a natural pose above the level that the feet stand on", True)
+    show_balance: bool = switch("Balance", "With the Drag tool, mark the centre of mass and the ground under it", True)
     use_whole_body: bool = switch(
         "Body Gives Way", "While anything is pinned, let the spine and then the hips follow a limb at full reach", True
     )

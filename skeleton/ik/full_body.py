@@ -43,7 +43,8 @@ _DRIFT = 0.02  # of the size: the most that a rigid model is expected to be off
 class Effector:
     """A limb, root first, and what reaches: the point `reach` along its last bone, and its rotation if `oriented`.
 
-    One that `yields` gives way to all the others.
+    One that `yields` gives way to all the others. Its bones were `chosen`, or else are its limb's own. One that
+    `swivels` is an elbow or a knee that only goes round its limb.
     """
 
     bones: list[str]
@@ -52,6 +53,8 @@ class Effector:
     weight: float = 1.0
     yields: bool = False
     options: Options = field(default_factory=Options)
+    chosen: bool = False
+    swivels: bool = False
 
     @property
     def joints(self) -> list[str]:
@@ -86,8 +89,6 @@ class FullBodyIK:
     ) -> None:
         self.skeleton, self.effectors, self.trunk, self.size = skeleton, list(effectors), trunk, 0.0
         self._tips = [skeleton.index[effector.bones[-1]] for effector in effectors]
-        self._leaning: list[int] = []
-        self._own: list[list[int]] = []
         self._share_out(limits)
         self._limb_iks = {
             index: LimbIK(effector.options, hints([skeleton.names[joint] for joint in own], effector.bones[-1]))
@@ -98,6 +99,8 @@ class FullBodyIK:
     def _share_out(self, given: Sequence[Limit]) -> None:
         """Give each bone its limit, and each effector the joints that move it alone."""
         skeleton, trunk = self.skeleton, self.trunk
+        self._leaning: list[int] = []
+        self._own: list[list[int]] = []
         joints = [[skeleton.index[bone] for bone in effector.joints] for effector in self.effectors]
         paths = [lineage(skeleton.parents, tip) for tip in self._tips]
         users = Counter(
@@ -133,6 +136,11 @@ class FullBodyIK:
     @property
     def turned(self) -> list[str]:
         return [bone for bone, limit in zip(self.skeleton.names, self.limits, strict=True) if not limit.fixed]
+
+    @property
+    def turns_top(self) -> bool:
+        """Whether a top bone that is shifted may turn too."""
+        return self.trunk.turns
 
     def start(self, clip: Clip) -> Clip:
         """The clip, ready to be solved from."""

@@ -46,7 +46,7 @@ def generated(tmp_path):
     return opened
 
 
-def dragged(rig, bone, offset, pins=(), use_tail=False, reaches=True):
+def dragged(rig, bone, offset, pins=(), use_tail=False, reaches=True, length=0):
     """Drags from the rest pose, checks the report against Blender, and returns the bones that changed."""
     reset(rig)
     given = posed(rig)
@@ -54,7 +54,7 @@ def dragged(rig, bone, offset, pins=(), use_tail=False, reaches=True):
         api.pin(rig, bones=pins)
     joint, blocks = tail if use_tail else head, (len(bpy.data.objects), len(bpy.data.scenes), switches(rig))
     goal, before = joint(rig, bone) + offset, [world(rig, pin) for pin in pins]
-    report = api.drag(rig, bone=bone, to=goal, use_tail=use_tail)
+    report = api.drag(rig, bone=bone, to=goal, use_tail=use_tail, length=length)
     assert report.gap == pytest.approx(dist(joint(rig, bone), goal), abs=1e-5)
     assert (report.gap < MM) == reaches == ("short" not in report.summary), (bone, report.gap)
     for pin, was in zip(pins, before):
@@ -99,13 +99,13 @@ def test_any_joint_of_a_rigify_human_gets_there(generated, fk):
     rig = generated("basic_human", fk)
     dragged(rig, "DEF-spine", (0.05, 0, -0.2), DEF_FEET)
     dragged(rig, "DEF-spine.006", (0, -0.15, -0.08), DEF_FEET)
-    dragged(rig, "DEF-forearm.L", (-0.03, -0.1, 0))
+    dragged(rig, "DEF-forearm.L", (-0.03, -0.1, 0), length=2)
     dragged(rig, "DEF-toe.L", (0, -0.1, 0.2))
     dragged(rig, "DEF-hand.R", (0.2, -0.2, 0), use_tail=True)
     assert "torso" in dragged(rig, "DEF-hand.L", (-0.3, -0.7, -0.2), DEF_FEET)
     assert "hips" in dragged(rig, "hips", (0, 0.02, -0.03), DEF_FEET)
     reset(rig)
-    dragged(rig, "DEF-shin.L", swung(rig, "DEF-thigh.L", "DEF-shin.L", (1, 0, 0), -0.6))
+    dragged(rig, "DEF-shin.L", swung(rig, "DEF-thigh.L", "DEF-shin.L", (1, 0, 0), -0.6), length=1)
 
 
 @ik_and_fk
@@ -170,7 +170,8 @@ def test_a_rig_built_by_hand(style):
     assert dragged(rig, "hips", (0, 0, 0.2), ["ik_foot.L", "ik_foot.R"], reaches=False) == {"hips"}
     assert dragged(rig, "pole_foot.L", (0.3, 0, 0), FEET) == {"pole_foot.L"}
     reset(rig)
-    assert dragged(rig, "forearm.L", swung(rig, "arm.L", "forearm.L", (0, 1, 0), 0.9)) <= {"ik_hand.L", "pole_hand.L"}
+    down = swung(rig, "arm.L", "forearm.L", (0, 1, 0), 0.9)
+    assert dragged(rig, "forearm.L", down, length=1) <= {"ik_hand.L", "pole_hand.L"}
 
 
 def test_a_real_spider_is_dragged_by_its_feet_and_carried_by_its_body():

@@ -34,8 +34,12 @@ FEET = ["LeftFoot", "RightFoot"]
 LEG = 0.85
 
 
-def standing():
+both_ways = pytest.mark.parametrize("natural", [True, False], ids=["natural", "plain"])
+
+
+def standing(natural=True):
     rig = mixamo("")
+    rig.surefoot.use_anatomy = natural
     api.pin(rig, bones=FEET)
     return rig
 
@@ -77,6 +81,7 @@ def test_lowering_the_hips_of_a_real_rig_keeps_its_feet_and_bends_its_knees_as_i
 
 def test_with_no_set_up_only_the_limb_follows_and_only_by_turning():
     rig = mixamo("")
+    rig.surefoot.use_anatomy = False
     goal = np.add(head(rig, "LeftHand"), (-0.2, -0.2, -0.1))
     assert api.drag(rig, bone="LeftHand", to=goal).gap < 1e-4
     assert dist(head(rig, "LeftHand"), goal) < 1e-4
@@ -116,7 +121,7 @@ def test_going_back_and_cancelling_restore_the_pose():
 
 
 def test_the_arm_goes_first_then_the_spine_then_the_hips_and_the_feet_never():
-    rig = standing()
+    rig = standing(natural=False)
     api.drag(rig, bone="Hips", offset=(0, 0, -0.15))
     feet, hips, drag = [head(rig, foot) for foot in FEET], world(rig, "Hips"), Drag(rig, "LeftHand")
     shoulder, seen = head(rig, "LeftArm"), []
@@ -129,22 +134,25 @@ def test_the_arm_goes_first_then_the_spine_then_the_hips_and_the_feet_never():
     assert swing(rig.pose.bones["Spine"]) < 20.1
 
 
-def test_a_pull_far_out_of_reach_is_smooth():
-    rig = standing()
+@both_ways
+def test_a_pull_far_out_of_reach_is_smooth(natural):
+    rig = standing(natural)
     drag = Drag(rig, "LeftHand")
     poses = [(drag.move(np.add(drag.origin, (0, -far, 0))), pose(rig))[1] for far in np.linspace(1.5, 3, 60)]
     assert turns(np.array(poses)).max() < 6
 
 
-def test_without_whole_body_the_trunk_stays():
-    rig = standing()
+@both_ways
+def test_without_whole_body_the_trunk_stays(natural):
+    rig = standing(natural)
     rig.surefoot.use_whole_body = False
     api.drag(rig, bone="LeftHand", offset=(0, -2, 0))
-    assert changed(rig) <= {"LeftArm", "LeftForeArm"}
+    assert changed(rig) <= {"LeftArm", "LeftForeArm", *["LeftShoulder"] * natural}
 
 
-def test_hips_dragged_too_far_stop_and_with_no_pins_carry_all():
-    rig = standing()
+@both_ways
+def test_hips_dragged_too_far_stop_and_with_no_pins_carry_all(natural):
+    rig = standing(natural)
     feet = [head(rig, foot) for foot in FEET]
     assert api.drag(rig, bone="Hips", offset=(30, 0, 40)).gap > 45
     assert dist([head(rig, foot) for foot in FEET], feet).max() < 1e-4 * LEG
@@ -157,8 +165,10 @@ def test_hips_dragged_too_far_stop_and_with_no_pins_carry_all():
 @pytest.mark.parametrize(
     "bone", ["LeftLeg", "LeftUpLeg", "Chest", "Head", "LeftForeArm", "LeftToeBase", "RightShoulder"]
 )
-def test_any_joint_can_be_dragged_among_pins(bone):
-    rig = standing()
+@both_ways
+def test_any_joint_can_be_dragged_among_pins(bone, natural):
+    rig = standing(natural)
+    rig.surefoot.use_floor = False
     pins = ["RightFoot", "RightHand", "LeftHand"] + ["LeftFoot"] * (bone != "LeftToeBase")
     for side, x in (("Left", 0.4), ("Right", -0.4)):
         api.drag(rig, bone=f"{side}Hand", to=(x, -0.2, 1.2))
@@ -167,7 +177,7 @@ def test_any_joint_can_be_dragged_among_pins(bone):
     api.drag(rig, bone="Hips", offset=(0, 0, -0.1))
     before, start = [head(rig, name) for name in pins], head(rig, bone)
     next_to_a_pin = any(child.name in pins for child in rig.pose.bones[bone].children)
-    api.drag(rig, bone=bone, offset=(0.01, -0.04, -0.01))
+    api.drag(rig, bone=bone, offset=(0.01, -0.04, -0.01), length=int(natural and next_to_a_pin))  # or it swivels
     assert dist([head(rig, name) for name in pins], before).max() < 1e-4 * LEG
     assert dist(head(rig, bone), np.add(start, (0.01, -0.04, -0.01))) < (0.04 if next_to_a_pin else 2e-3)
 

@@ -18,6 +18,7 @@ NEEDED = {
     "set_role": {"role": "HEAD"},
     "use_preset": {"preset": "STROLL"},
     "toggle_pin": {"bone": "hand.L"},
+    "turn": {"bone": "hand.L", "axis": (0, 0, 1), "angle": 1},
     "drag_mark": {"to": (0, 0, 0)},
     "drag_limit": {"handle": "hinge_min", "to": (0, 0, 0)},
 }

@@ -1,0 +1,71 @@
+"""Least squares with one-sided terms, for a few dozen unknowns on each of many frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...maths.vectors import Array
+
+_NUDGE = 1e-4  # large enough for the single precision of big batches of rotations
+_LONGEST_STEP = 0.5
+_SETTLED = 4e-3
+# Each step is more timid than the last, and none is taken back, so the answer moves smoothly with the aims.
+_DAMPINGS = (0.3, 0.5, 1, 2, 4, 10, 30, 100, 1000)
+_FREE_ROUNDS, _MOST_ROUNDS = 5, 12
+_WALL, _LEAST_WEIGHT = 300.0, 1.0
+
+
+class Misses(NamedTuple):
+    """Weighted terms (M, K, F) that should be `zero`, and that should be `negative`. `damping` (F,) steadies a step."""
+
+    zero: Array
+    negative: Array
+    damping: Array
+
+
+def descend(misses: Callable[[Array], Misses], home: Array, low: Array, high: Array, stiffness: Array) -> Array:
+    """The unknowns (V, F) between `low` and `high` that least miss. Each costs `stiffness` times its way from `home`.
+
+    `misses` takes K guesses side by side (V, K, F), so one call gives all the slopes.
+    """
+    x, count, eye = home, len(home), np.eye(len(home))
+    nudges, going = np.c_[np.zeros(count), _NUDGE * eye][..., None], np.ones(x.shape[1], bool)
+    walls = np.broadcast_to(_WALL * np.r_[eye, -eye], (x.shape[1], 2 * count, count))
+    active = None
+    for timidity in _DAMPINGS:
+        zero, negative, damping = misses(x[:, None] + nudges)
+        (slopes, values), (edges, margins) = _linear(zero), _linear(negative)
+        edges = np.concatenate([edges, walls], 1)
+        margins = np.concatenate([margins, _WALL * np.r_[x - high, low - x].T[..., None]], 1)
+        curvature = slopes.swapaxes(1, 2) @ slopes + eye * (stiffness**2 + timidity * (np.maximum(stiffness**2, _LEAST_WEIGHT) + damping)).T[..., None]
+        gradient = slopes.swapaxes(1, 2) @ values + (stiffness**2 * (x - home)).T[..., None]
+        step, active = _bounded_step(curvature, gradient, edges, margins, margins > 0 if active is None else active)
+        longest = np.abs(step).max(0)
+        x = x + step * going * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
+        going &= longest > _SETTLED
+        if not going.any():
+            break
+    return np.clip(x, low, high)
+
+
+def _linear(terms: Array) -> tuple[Array, Array]:
+    """Slopes (F, M, V) and values (F, M, 1)."""
+    terms = terms.transpose(2, 0, 1)
+    return (terms[..., 1:] - terms[..., :1]) / _NUDGE, terms[..., :1]
+
+
+def _bounded_step(
+    curvature: Array, gradient: Array, edges: Array, margins: Array, active: Array
+) -> tuple[Array, Array]:
+    """The best step (V, F), and which one-sided terms bite there. After some rounds none lets go, so none can cycle."""
+    for round_ in range(_MOST_ROUNDS):
+        biting = (edges * active).swapaxes(1, 2)
+        step = -np.linalg.solve(curvature + biting @ edges, gradient + biting @ margins)
+        beyond = (margins + edges @ step > 0) | (active & (round_ >= _FREE_ROUNDS))
+        if (beyond == active).all():
+            break
+        active = beyond
+    return step[..., 0].T, active

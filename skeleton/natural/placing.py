@@ -1,0 +1,135 @@
+"""Turns the model's answer into each bone's turn, and keeps hands and feet out of the body and the floor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...maths.rotations import arc
+from ...maths.vectors import (
+    Array,
+    Z,
+    across,
+    apply,
+    clip,
+    dot,
+    flat,
+    multiply,
+    norm,
+    smoothstep,
+    transpose,
+    unit,
+)
+from ...solvers.tree import Pose
+from .aims import Aim
+from .habits import hanging
+from .limbs import HingedLimbs
+from .posture import Posture
+
+_DETOURS = np.linspace(0, 0.6, 25)  # legs
+_WELL_BEHIND = 0.8  # of the trunk's half depth: a hand that is further back goes round the back
+_SNUG = 0.004
+_GRAZE = 0.02  # of a leg: flesh gives this much
+_SKIN = 0.03  # of a leg: how far fingertips stay from the floor, which leaves room for the hand's width
+
+
+def round_the_trunk(posture: Posture, aims: Sequence[Aim], x: Array, swivels: Array | None = None) -> list[Aim]:
+    """The aims, with each dragged hand moved the least way forwards or back that clears the trunk.
+
+    For the unknowns `x` (V, F), its whole arm clears it from those `swivels` (L, F); without them, its wrist.
+    """
+    limbs, solids, aims = posture.limbs, posture.solids, list(aims)
+    hands = {
+        arm: end for arm in posture.arms if (end := posture.cast.reaches[arm].end) is not None and aims[end].yields
+    }
+    if not (limbs and hands and solids.count and posture.grabbed[1]):
+        return aims
+    arms, ends, pose = list(hands), posture.ends_for(aims), posture.trunk.pose(x[:, None])
+    turned = (limbs.strays if swivels is None else swivels + x[len(posture.trunk.low) :])[:, None]
+    allowed = np.maximum(solids.overlap(posture.grabbed[0], posture.grabbed[1], arms), 0) + _GRAZE * (
+        swivels is not None
+    )
+
+    def depths_at(tried: Array) -> Array:
+        depths = solids.overlap(pose, limbs.lie(pose, tried, turned), arms) - allowed
+        deepest: Array = depths[-1] if swivels is None else depths.max(0)
+        return deepest
+
+    if depths_at(ends[:, :, None]).max() < 1e-9:
+        return aims
+    back = apply(pose.frames[:, :, limbs.carriers, 0], limbs.axes[:, 1])[:, arms]
+    centres = solids.centres.at(pose)[:, :, 0]
+    nearest = norm(ends[:, arms, None] - centres[:, None]).argmin(1)
+    behind = dot(ends[:, arms] - np.take_along_axis(centres, nearest[None], 1), back)
+    way = back * np.where(behind > _WELL_BEHIND * solids.depths[nearest], 1, -1)
+    tried = ends[:, :, None].repeat(len(_DETOURS), 2)
+    tried[:, arms] += way[:, :, None] * _DETOURS[:, None]
+    depths = depths_at(tried)
+    depths -= np.maximum(depths.min(1, keepdims=True) + _SNUG, 0)  # where nothing clears it, what comes nearest
+    # The share of each step that is still inside, up to the first one that gets out.
+    inside = np.logical_and.accumulate(depths > 0, axis=1)[:, :-1]
+    shares = clip(depths[:, :-1] / np.maximum(depths[:, :-1] - depths[:, 1:], 1e-9), 0, 1)
+    shares = np.where(depths[:, 1:] > 0, 1, shares) * inside
+    detours = way * shares.sum(1) * _DETOURS[1]
+    for order, index in enumerate(hands.values()):
+        aims[index] = replace(aims[index], position=aims[index].position + detours[:, order])
+    return aims
+
+
+def swivelled(limbs: HingedLimbs, aims: Sequence[Aim]) -> Array:
+    """The poles (3, L, F) that bring each dragged elbow or knee nearest its aim."""
+    poles, lines = limbs.poles.copy(), unit(limbs.ends - limbs.roots)
+    for order, reach in enumerate(limbs.reaches):
+        if reach.middle is not None and aims[reach.middle].yields:
+            aim, line = aims[reach.middle], lines[:, order]
+            radius = np.maximum(norm(across(aim.start - limbs.roots[:, order], line)), 0.02)
+            poles[:, order] = unit(poles[:, order] * radius + across(aim.position - aim.start, line), poles[:, order])
+    return poles
+
+
+def limb_turns(
+    limbs: HingedLimbs, pose: Pose, ends: Array, poles: Array, wanted: Sequence[Array | None]
+) -> dict[str, Array]:
+    """Each bone's own turn (3, 3, F). A hand or foot takes its `wanted` turn, or rides along clear of the floor."""
+    (own_turns, lasts), grab, turns = limbs.turns(pose, ends, poles), limbs.grab, dict[str, Array]()
+    for order, (bone, own, turn) in enumerate(zip(limbs.turning, own_turns, wanted, strict=True)):
+        last = lasts[:, :, order]
+        if bone and turn is None:
+            turn = _tilted(limbs, order, last, ends[:, order])
+        if bone and turn is not None:
+            follows = grab.clip.skeleton[bone].inherits_rotation
+            own[bone] = multiply(transpose(last), turn) if follows else turn
+        turns |= own
+    return turns
+
+
+def _tilted(limbs: HingedLimbs, order: int, turn: Array, end: Array) -> Array | None:
+    """The hand's or foot's `turn`, with its tip raised out of the floor. None if that is clear anyway."""
+    grab, limb = limbs.grab, limbs.reaches[order].limb
+    tip = grab.point(limb.path[-1], limb.tips[:, -1:])
+    lever, lowest = apply(turn, tip - limbs.ends[:, order]), np.minimum(grab.floor + _SKIN * limb.is_arm, tip[2])
+    if (end[2] + lever[2] >= lowest - 1e-6).all():
+        return None
+    length, forward = norm(lever), -flat(limbs.axes[:, 1, order])
+    height = clip(np.maximum(lever[2], lowest - end[2]), -length, length)
+    # Fingers that point straight down give way forwards.
+    way = unit(flat(lever) + forward * length * 0.5 * smoothstep((height - lever[2]) / length, 0, 0.3), forward)
+    return multiply(arc(lever, way * np.sqrt(length**2 - height**2) + Z * height), turn)
+
+
+def free_limb_turns(limbs: HingedLimbs, pose: Pose, lowered: Array | float) -> dict[str, Array]:
+    """For limbs with no aim: arms hang, and legs ride along until their feet meet the floor."""
+    grab, (turns, spans), wanted = limbs.grab, hanging(limbs, pose, lowered), list[Array | None]()
+    ends = limbs.roots_at(pose) + apply(turns, unit(limbs.ends - limbs.roots)) * spans
+    lines = apply(turns, limbs.ends - limbs.roots)
+    for order, reach in enumerate(limbs.reaches):
+        limb, turn, end = reach.limb, turns[:, :, order], limbs.ends[:, order]
+        tips = [end] if limb.is_arm else [grab.point(limb.path[-1], tip[:, None]) for tip in limb.tips.T]
+        lowest = np.minimum(grab.floor + 1.5 * _SKIN * limb.is_arm, np.min([tip[2] for tip in tips], 0))
+        below = np.min([apply(turn, tip - end)[2] for tip in tips], 0)
+        ends[2, order] = np.maximum(ends[2, order], lowest - below)
+        wanted.append(None if limb.is_arm else turn)
+    poles = apply(multiply(arc(lines, ends - limbs.roots_at(pose)), turns), limbs.poles)
+    return limb_turns(limbs, pose, ends, poles, wanted)
