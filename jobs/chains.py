@@ -41,6 +41,7 @@ _MIRRORED = (
     "influence",
     "use_tail",
     "use_rotation",
+    "use_roll",
     "solver",
     "iterations",
     "tolerance",

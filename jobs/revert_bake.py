@@ -26,7 +26,8 @@ def revert_bake(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
     preflight(rig, writes_keys=True)
     baked = baked_properties(rig)
     if chains is not None:
-        bones = {bone for name in as_names(chains) for bone in plan_chain(rig, chain_index(rig, name)).bones}
+        plans = [plan_chain(rig, chain_index(rig, name)) for name in as_names(chains)]
+        bones = {bone for plan in plans for bone in plan.bones + plan.leaves}
         baked = [(place, name) for place, name in baked if place in bones]
     if not baked:
         raise SurefootError(

@@ -101,7 +101,7 @@ class SUREFOOT_PT_chain_tuning(ChainPanel):
     bl_label = "Fine Tuning"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        names = ("softness", "stretch", "pole_offset", "weight", "angle_tolerance", "use_finish")
+        names = ("softness", "stretch", "pole_offset", "weight", "angle_tolerance", "use_roll", "use_finish")
         fields(self.layout, _active_chain(rig), *names)
 
 

@@ -22,7 +22,7 @@ class ChainBake:
     def __init__(self, run: ChainRun, loop: bool) -> None:
         self.run, self.loop, self.warnings = run, loop, list[Notice]()
         plan, count = run.plan, len(run.frames)
-        self.quaternions = np.empty((4, len(plan.limits), count), np.float32)
+        self.quaternions = {bone: np.empty((4, count), np.float32) for bone in plan.turned}
         self.scales: dict[int, Array] = {}
         self.first: tuple[Array, Array] | None = None
         self.last: Array | None = None
@@ -34,7 +34,9 @@ class ChainBake:
         posed = self.run.pose(motion, window, ends)
         solved, limb = posed.solved.solution.rotations, posed.limb
         self.last = solved[..., -1].copy()
-        self.quaternions[..., window] = to_quaternion(limb.rotations)
+        bases = dict(zip(self.run.plan.bones, limb.bases, strict=True)) | posed.leaves
+        for bone, quaternions in self.quaternions.items():
+            quaternions[:, window] = to_quaternion(bases[bone].rotation)
         for index in np.flatnonzero(posed.stretched).tolist():
             scales = self.scales.setdefault(index, np.empty((3, len(self.run.frames)), np.float32))
             scales[:, window] = limb.bases[index].scale
@@ -56,11 +58,12 @@ class ChainBake:
     def tracks(self, interpolation: int, reduce: float) -> list[Track]:
         plan, frames = self.run.plan, self.run.frames
         tracks = [
-            Track(bone, "rotation", frames, self.quaternions[:, plan.bones.index(bone)], interpolation)
-            for bone in plan.turned
+            Track(bone, "rotation", frames, quaternions, interpolation)
+            for bone, quaternions in self.quaternions.items()
         ] + [Track(plan.bones[index], "scale", frames, scales, interpolation) for index, scales in self.scales.items()]
         if not reduce or not tracks or self.widest is None:
             return tracks
         self.run.slack = reduce
-        kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), tracks, reduce)
+        own = [track for track in tracks if track.place in plan.bones]
+        kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), own, reduce)
         return [replace(track, frames=frames[kept], values=track.values[:, kept]) for track in tracks]

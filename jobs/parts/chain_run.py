@@ -17,11 +17,16 @@ from ...rig.ik.chain_plan import ChainPlan
 from ...rig.ik.hints import limb_hints
 from ...rig.ik.obstacles import obstacles_in
 from ...rig.ik.tracing import Tracing
+from ...rig.scene.channels import Place
 from ...rig.scene.motion import Motion, Wanted
+from ...rig.scene.skeletons import read_skeleton
 from ...rig.scene.validation import check_transforms
+from ...rig.settings.bones import read_limit
+from ...skeleton.bone import Basis
 from ...skeleton.ik.keep_out import keep_clear
 from ...skeleton.ik.limb_clip import LimbClip
 from ...skeleton.ik.limb_ik import LimbIK, SolvedLimb, Target, keeps_tip
+from ...skeleton.ik.limb_roll import RollingIK
 from ...solvers.blend import blend_poses
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ...solvers.continuity import RunEnds
@@ -31,7 +36,7 @@ _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way t
 
 
 def read_limb(plan: ChainPlan, motion: Motion) -> LimbClip:
-    check_transforms(f"Chain '{plan.name}'", motion, plan.bones, [plan.parent])
+    check_transforms(f"Chain '{plan.name}'", motion, plan.bones + plan.leaves, [plan.parent])
     limb = LimbClip(motion.clip(plan.rig, plan.skeleton), plan.own_limits, Y * plan.reach)
     tree, point = limb.model
     if not plan.oriented and not (point.any() or tree.offsets.any()):
@@ -44,11 +49,15 @@ def read_limb(plan: ChainPlan, motion: Motion) -> LimbClip:
 
 @dataclass(frozen=True)
 class Posed:
-    """The limb after blending, the power of the stretch factor in each bone's scale, and the limb as solved."""
+    """The limb after blending, the power of the stretch factor in each bone's scale, and the limb as solved.
+
+    `leaves` are the bases of the twist bones beside it.
+    """
 
     limb: LimbClip
     stretched: list[int]
     solved: SolvedLimb
+    leaves: dict[Place, Basis]
 
 
 class ChainRun:
@@ -58,6 +67,8 @@ class ChainRun:
         self.scene, self.plan, self.frames = scene, plan, frames
         hints = limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1])
         self.ik = LimbIK(plan.options, hints, plan.settings.stretch)
+        self._leaf_limits = {leaf.bone: read_limit(leaf.pose_bone) for leaf in plan.leaves}
+        self._rolling = RollingIK(self.ik, plan.forearm, self._leaf_limits) if plan.forearm else None
         self.tracing: Tracing | None = None
         self.gap, self.angle, self.allowed, self.solved_gap, self.depth = np.zeros((5, len(frames)), np.float32)
         self.blended, self.finished, self.jumps = np.zeros((3, len(frames)), bool)
@@ -97,7 +108,11 @@ class ChainRun:
         plan, limb = self.plan, read_limb(self.plan, motion)
         self.start_tracing(motion)
         target = self.target(motion)
-        solved = self.ik.solve(limb, target, ends)
+        if self._rolling:
+            arm = read_skeleton(plan.rig, [*plan.skeleton.names, *self._leaf_limits])
+            solved, leaves = self._rolling.solve(limb, motion.clip(plan.rig, arm), target, ends)
+        else:
+            solved, leaves = self.ik.solve(limb, target, ends), {}
         if obstacles := obstacles_in(plan.keep_out, motion):
             solved, self.depth[window] = keep_clear(self.ik, solved, replace(target, obstacles=obstacles))
         influence = self.influence(motion)
@@ -105,6 +120,13 @@ class ChainRun:
         if influence.min() < 1:
             rotations = blend_poses(limb.limits, limb.rotations, posed.rotations, influence)
             posed = limb.turned(rotations).stretched(1 + (solved.stretch - 1) * influence, hand)
+            for leaf, basis in leaves.items():
+                old, new = (
+                    widen(b.rotation, limb.count)[:, :, None] for b in (motion.bases[Place(plan.rig, leaf)], basis)
+                )
+                leaves[leaf] = replace(
+                    basis, rotation=blend_poses([self._leaf_limits[leaf]], old, new, influence)[:, :, 0]
+                )
         solution = solved.solution
         rounding = _ROUNDING * (np.abs(target.position).max(0) + solved.length)
         self.allowed[window] = (plan.options.tolerance or DEFAULT_TOLERANCE * solved.length) + rounding
@@ -115,7 +137,8 @@ class ChainRun:
             self._measure(posed.tip, target, window)
             self.solved_gap[window] = self.gap[window]
         self._last = posed, target
-        return Posed(posed, limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones), solved)
+        powers = limb.stretch_powers(hand) if plan.settings.stretch else [0] * len(plan.bones)
+        return Posed(posed, powers, solved, {Place(plan.rig, leaf): basis for leaf, basis in leaves.items()})
 
     def to_measure(self) -> Wanted:
         return Wanted({self.plan.bones[-1], *self.plan.guides})

@@ -17,7 +17,7 @@ def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: b
     """With `live`, each bone remembers its own pose so that the next solve starts from that again, and the
     bones' new poses in the armature are returned.
     """
-    given = {bone: unblended(bone, motion.bases[bone]) for run in runs for bone in run.plan.bones}
+    given = {bone: unblended(bone, motion.bases[bone]) for run in runs for bone in run.plan.bones + run.plan.leaves}
     leaned, poses = SharedBones(runs).pose(replace(motion, bases=given)), dict[Place, Affine]()
     lossy = {run: live or run.plan.settings.stretch > 0 or run.influence(motion)[0] < 1 for run in runs}
     for run in runs:
@@ -27,6 +27,8 @@ def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: b
         for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
             rescaled = bool(power) or given[bone] is not motion.bases[bone]
             edit.set(bone, basis, rotation=bone in turned, scale=rescaled, source=given[bone] if remember else None)
+        for leaf, basis in posed.leaves.items():
+            edit.set(leaf, basis, rotation=leaf in turned, source=given[leaf] if remember else None)
         if live:
             poses.update({bone: posed.limb.clip.pose(bone.bone) for bone in plan.bones})
     return poses

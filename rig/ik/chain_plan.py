@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from bpy.types import Object, PoseBone
 
 from ...errors import Code, SurefootError
+from ...skeleton.ik.roll import Forearm
 from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
@@ -21,6 +22,7 @@ from ..settings.bones import read_limit
 from ..settings.chains import ChainSettings
 from ..settings.posing import KeepOutSettings
 from .chain_order import sharing
+from .forearms import read_forearm
 from .obstacles import KeepOut, read_keep_out
 
 
@@ -30,6 +32,7 @@ class ChainPlan:
 
     `reach` is how far along the tip bone the reaching point lies. `pulls` are poles by joint.
     `target` is the traced curve if there is one. `shared` are the bones that move other chains too.
+    `forearm` shares the tip's roll.
     """
 
     name: str
@@ -47,6 +50,7 @@ class ChainPlan:
     influence_path: str
     keep_out: tuple[KeepOut, ...] = ()
     shared: frozenset[Place] = frozenset()
+    forearm: Forearm | None = None
 
     @property
     def own_limits(self) -> tuple[Limit, ...]:
@@ -60,8 +64,14 @@ class ChainPlan:
         return self.parent.ob
 
     @property
+    def leaves(self) -> list[Place]:
+        """The twist bones beside the chain that it turns too."""
+        return [Place(self.rig, leaf) for leaf in self.forearm.leaves] if self.forearm else []
+
+    @property
     def turned(self) -> list[Place]:
-        return [bone for bone, limit in zip(self.bones, self.limits, strict=False) if not limit.fixed]
+        joints = [bone for bone, limit in zip(self.bones, self.limits, strict=False) if not limit.fixed]
+        return joints + [leaf for leaf in self.leaves if not read_limit(leaf.pose_bone).fixed]
 
     @property
     def guides(self) -> list[Place]:
@@ -69,7 +79,7 @@ class ChainPlan:
         return [place for place in (self.target, self.pole, *self.pulls.values(), *obstacles) if place]
 
     def wanted(self) -> Wanted:
-        return Wanted({self.parent, *self.guides}, set(self.bones), {(self.rig, self.influence_path)})
+        return Wanted({self.parent, *self.guides}, {*self.bones, *self.leaves}, {(self.rig, self.influence_path)})
 
 
 def plan_chain(rig: Object, index: int) -> ChainPlan:
@@ -99,12 +109,14 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
         settings.use_finish,
         settings.softness,
     )
+    limits = tuple(read_limit(bone) for bone in joints)
+    shares_roll = oriented and settings.use_roll and not settings.trace and not limits[-1].fixed
     return ChainPlan(
         name=name,
         settings=settings,
         bones=places,
         skeleton=read_skeleton(rig, [bone.name for bone in bones]),
-        limits=tuple(read_limit(bone) for bone in joints),
+        limits=limits,
         reach=bones[-1].bone.length if settings.use_tail else 0.0,
         parent=parent_of(places[0]),
         target=target,
@@ -116,6 +128,7 @@ def plan_chain(rig: Object, index: int) -> ChainPlan:
         keep_out=tuple(
             _keep_out(subject, entry, bones[0], settings.thickness) for entry in settings.keep_out if entry.enabled
         ),
+        forearm=read_forearm(bones) if shares_roll else None,
     )
 
 

@@ -51,6 +51,7 @@ class ChainSettings(PropertyGroup):
     target: Object = pointer("Target", "The object that the tip reaches for", update=_remember_bones)
     subtarget: str = text("Target Bone", "The bone of the target to reach for", update=_remember_bones)
     use_rotation: bool = switch("Rotation", "Give the tip the target's world rotation too")
+    use_roll: bool = switch("Share Roll", "Spread a hand's roll along the forearm and its twist bones", True)
     pole_target: Object = pointer("Pole", "The object that the knee or elbow points at", update=_remember_bones)
     pole_subtarget: str = text("Pole Bone", "The bone of the pole object to point at", update=_remember_bones)
     pole_offset: float = angle(
