@@ -19,7 +19,7 @@ PRESETS = ("natural", "stroll", "brisk", "tired", "sneak", "march")
 
 _AT_ODDS = {
     "game_set": ("path", "leader", "distance", "ground", "name", "mark"),
-    "holds": ("chain", "reach", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
+    "holds": ("chain", "reach", "look_at", "along", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
     "cycle": ("ground", "mark"),
     "leader": ("speed", "mark"),
 }
@@ -161,14 +161,13 @@ def _inspect(command: ArgumentParser) -> None:
 def _bake(command: ArgumentParser) -> None:
     add = _adder(command, "bake")
     add("--chain", action="append", metavar="NAME", help="bake only this stored chain; repeatable")
-    add(
-        "--reach",
-        action="append",
-        default=[],
-        nargs=3,
-        metavar=("ROOT", "TIP", "TARGET"),
-        help="bake the bones from ROOT to TIP, reaching for an object or bone; repeatable",
-    )
+    for flag, target, doing in (
+        ("--reach", "TARGET", "reaching for an object or bone"),
+        ("--look-at", "TARGET", "looking at an object or bone"),
+        ("--along", "CURVE", "lying along a curve"),
+    ):
+        words = f"bake the bones from ROOT to TIP, {doing}; repeatable"
+        add(flag, action="append", default=[], nargs=3, metavar=("ROOT", "TIP", target), help=words)
     add(
         "--pole",
         action="append",

@@ -149,7 +149,7 @@ class Job:
         for chain in details.get("chains", ()):
             stored = settings_of(self.rig).chains[chain["name"]]
             chain |= {"tip": stored.tip, "use_tail": stored.use_tail}
-            if getattr(self.options, "reach", None):
+            if getattr(self.options, "reach", None) and stored.goal == "REACH":
                 outcome.summary += f"\n  '{stored.tip}' reaches with its {'tail' if stored.use_tail else 'head'}"
         if self.options.command == "check":
             outcome.name_clip(self.clip.name)

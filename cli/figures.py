@@ -6,10 +6,13 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
+from bpy.types import Object
+
 from .. import api
 from ..files.document import Document
 from ..jobs.parts.footing import Footing
 from ..jobs.report import frames_text, length_text
+from ..rig.settings.access import settings_of
 from .settings import world_length
 
 _MOST_FAULTS = 20
@@ -34,7 +37,9 @@ def figures_of(report: api.Report) -> dict[str, Any]:
     return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})
 
 
-def missed_thresholds(document: Document, report: Any, warnings: list[str], options: Namespace) -> list[str]:
+def missed_thresholds(
+    document: Document, rig: Object, report: Any, warnings: list[str], options: Namespace
+) -> list[str]:
     measured = []  # each threshold's name, the worst amount, where that is, and the length that a % is of
     if hasattr(report, "footing"):
         footing = report.footing
@@ -45,6 +50,9 @@ def missed_thresholds(document: Document, report: Any, warnings: list[str], opti
     if isinstance(report, api.HoldReport):
         measured.append(("gap", report.worst_gap, "a hold", 0.0))
     missed = []
+    if getattr(options, "max_gap", None):  # an aim has no gap, so any miss counts
+        chains = [settings_of(rig).chains[chain.name] for chain in report.chains if not chain.reached]
+        missed += [f"Missed --max-gap: chain '{c.name}', {c.last_result}" for c in chains if c.goal == "AIM"]
     if getattr(options, "max_float", None) and report.footing.groundless:
         missed.append(
             f"Missed --max-float: a foot is down with no ground near on {frames_text(report.footing.groundless)}"

@@ -60,7 +60,7 @@ def _armature(document: Document, rig: Object, options: Namespace, warnings: lis
     except SurefootError as error:
         warnings.append(error.as_warning())
     chains = [
-        {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "use_tail", "solver")}
+        {name: getattr(chain, name) for name in ("name", "enabled", "root", "tip", "use_tail", "solver", "goal", "lag")}
         | {
             "target": getattr(chain.trace or chain.target, "name", None),
             "pole": getattr(chain.pole_target, "name", None),
@@ -119,7 +119,8 @@ def _lines(armature: dict[str, Any]) -> list[str]:
             lines.append(f"    {kind} '{limb['root']}' to '{limb[end]}'{control}")
     lines += [f"    Doubt: {doubt}" for doubt in armature["doubts"]]
     for chain in armature["chains"]:
-        goal = f"reaching for '{chain['target']}'" if chain["target"] else "with no target"
+        doing = {"AIM": "looking at", "CURVE": "lying along"}.get(chain["goal"], "reaching for")
+        goal = f"{doing} '{chain['target']}'" if chain["target"] else "with no target"
         off = "" if chain["enabled"] else ", disabled"
         lines.append(f"    Chain '{chain['name']}': '{chain['root']}' to '{chain['tip']}', {goal}{off}")
     for hold in armature["holds"]:

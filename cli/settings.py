@@ -22,7 +22,7 @@ from ..rig.scene.checks import bone_path
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.access import settings_of
 from ..rig.settings.locomotion import OnGround
-from ..skeleton.anatomy.picking import pick_chains
+from ..skeleton.anatomy.picking import Pick, pick_chains
 from . import values
 
 _STRAIGHT_ON = 8  # leg lengths
@@ -53,7 +53,13 @@ def apply_settings(group: Any, pairs: list[tuple[str, str]], flag: str = "--set"
             raise SurefootError(
                 f"There is no setting '{name}'. Give {flag} one of: {', '.join(sorted(known))}.", Code.BAD_OPTION
             )
-        setattr(group, prop.identifier, _value(prop, word))
+        parts = word.split(",") if getattr(prop, "is_array", False) else None
+        if parts is not None and len(parts) != prop.array_length:
+            raise SurefootError(
+                f"'{word}' will not do for {prop.identifier}. Give {prop.array_length} numbers with commas between.",
+                Code.BAD_OPTION,
+            )
+        setattr(group, prop.identifier, _value(prop, word) if parts is None else [_value(prop, part) for part in parts])
 
 
 def _value(prop: Any, word: str) -> Any:
@@ -166,16 +172,21 @@ def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Names
 def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[str]:
     """Returns the names of the chains to bake."""
     chains, names = settings_of(rig).chains, list(options.chain or ())
-    for root, tip, target in options.reach:
-        bone_path(rig, root, tip, "--reach")
-        (pick,) = pick_chains(read_skeleton(rig), [root, tip])
+    kinds = (
+        ("--reach", "REACH", options.reach),
+        ("--look-at", "AIM", options.look_at),
+        ("--along", "CURVE", options.along),
+    )
+    for flag, goal, (root, tip, target) in [(flag, goal, words) for flag, goal, given in kinds for words in given]:
+        bone_path(rig, root, tip, flag)
+        (pick,) = [Pick(root, tip, True)] if goal == "AIM" else pick_chains(read_skeleton(rig), [root, tip])
         chain = next((chain for chain in chains if chain.root == root and chain.tip in (tip, pick.tip)), None)
         if chain is None:
             chain = chains.add()
             chain.root, chain.tip, chain.use_tail = root, pick.tip, pick.use_tail
             chain.name = tip
-        chain.enabled, chain.trace = True, None
-        chain.target, chain.subtarget = _guide(document, rig, target, "--reach")
+        chain.enabled, chain.trace, chain.goal = True, None, goal
+        chain.target, chain.subtarget = _guide(document, rig, target, flag)
         names.append(chain.name)
     names = names or [chain.name for chain in chains if chain.enabled]
     if not names:

@@ -58,7 +58,7 @@ def carry_out(options: Namespace, places: dict[str, Any], tell: Callable[[str, f
                 raise SurefootError(f"{lost[0]}. Name another output, so that the input keeps it.", Code.DATA_LOST)
             outcome.warn(lost + export(result, draft))
             outcome.name_clip(result.name)
-        outcome.missed = missed_thresholds(document, job.report, outcome.warnings, options)
+        outcome.missed = missed_thresholds(document, job.rig, job.report, outcome.warnings, options)
         outcome.status = Status.MISSED if outcome.missed else Status.OK
         return outcome
     except SurefootError as error:

@@ -16,6 +16,7 @@ from ..rig.ik.chain_order import in_stages
 from ..rig.ik.chain_plan import ChainPlan, plan_chains
 from ..rig.keys import keytable
 from ..rig.keys.layering import is_combined, write_through_layers
+from ..rig.keys.tracks import modes_of
 from ..rig.keys.writer import KeyWriter
 from ..rig.scene.channels import Place, rotation_property
 from ..rig.scene.dependencies import Dependencies, uses_nla
@@ -68,15 +69,17 @@ def baking(rig: Object, options: BakeOptions) -> Work[Report]:
         )
     plans = plan_chains(rig, as_names(options.chains), dependencies)
     stages = in_stages(plans, dependencies)
-    check_size(rig, len(frames), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
-    runs = {plan: ChainRun(scene, plan, frames) for plan in plans}
+    # Lag feels the motion between the keys too.
+    solved = frame_range(scene, rig, frames[0], frames[-1]) if any(plan.lag for plan in plans) else frames
+    check_size(rig, len(solved), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
+    runs = {plan: ChainRun(scene, plan, solved) for plan in plans}
     properties = [entry for plan in plans for entry in _properties(plan)]
     warnings: list[Notice] = []
     with paused(), KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
         is_combined(rig)
         for plan in plans:
             for bone, name in _properties(plan):
-                if name != "scale" or plan.settings.stretch:
+                if name != "scale" or plan.stretch:
                     writer.check(bone, name)
         writer.unbake(properties)
         doubtful = [runs[plan] for plan in plans if options.reduce or _may_differ(plan, plans, dependencies)]
@@ -84,7 +87,9 @@ def baking(rig: Object, options: BakeOptions) -> Work[Report]:
         for index, stage in enumerate(stages):
             bakes = [ChainBake(runs[plan], options.loop) for plan in stage]
             start = index * share
-            yield from part(_solve_stage(scene, bakes, frames, dependencies), start, start + 0.8 * share)
+            yield from part(_solve_stage(scene, bakes, solved, dependencies), start, start + 0.8 * share)
+            for baked in bakes:
+                baked.finish(frames)
             interpolation = keytable.LINEAR if options.frame_step == 1 or options.reduce else keytable.BEZIER
             tracks = [track for baked in bakes for track in baked.tracks(interpolation, options.reduce)]
             yield from part(write_through_layers(scene, writer, tracks), start + 0.8 * share, start + share)
@@ -105,7 +110,7 @@ def baking(rig: Object, options: BakeOptions) -> Work[Report]:
 
 def _properties(plan: ChainPlan) -> list[tuple[Place, str]]:
     """What a bake of this chain may write."""
-    rotations = [(bone, rotation_property(bone.owner.rotation_mode)) for bone in plan.turned]
+    rotations = [(bone, name) for bone in plan.turned for name in sorted(set(map(rotation_property, modes_of(bone))))]
     return rotations + [(bone, "scale") for bone in plan.bones]
 
 
@@ -114,6 +119,7 @@ def _may_differ(plan: ChainPlan, plans: list[ChainPlan], dependencies: Dependenc
     shared = any(other is not plan and set(other.turned) & set(plan.bones) for other in plans)
     return (
         shared
+        or any(map(dependencies.has_keyed_mode, dependencies.upstream([plan.bones[-1], *plan.guides])))
         or uses_nla(plan.rig)
         or any(dependencies.constraints(b) or dependencies.is_driven(b) for b in plan.bones)
     )

@@ -8,19 +8,23 @@ from dataclasses import replace
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..errors import Code, SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..maths.affine import Affine
 from ..maths.rotations import about, nearest_rotation
-from ..maths.vectors import apply, unit
-from ..rig.ik.chain_plan import chain_index, plan_chain
+from ..maths.vectors import apply, norm, unit
+from ..rig.ik.chain_goals import read_limb
+from ..rig.ik.chain_plan import ChainPlan, chain_index, plan_chain, trunk_of
 from ..rig.ik.hints import limb_hints
+from ..rig.ik.lookers import pick_lookers
+from ..rig.ik.obstacle_twins import mirror_obstacles, twin_object
 from ..rig.overlays.guides import new_empty, put
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import bone_path
-from ..rig.scene.evaluation import as_it_stands, current_frame, scene_of
+from ..rig.scene.checks import bone_path, check_free_to_turn
+from ..rig.scene.dependencies import Dependencies
+from ..rig.scene.evaluation import as_it_stands, current_frame, layer_of, scene_of
 from ..rig.scene.sampling import read_evaluated
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.skeletons import read_skeleton
@@ -29,17 +33,22 @@ from ..rig.settings.lists import remove_item
 from ..rig.settings.mirroring import mirror_limit, twin_bones
 from ..rig.settings.references import follow_chain_order
 from ..skeleton.anatomy.picking import pick_chains
+from ..skeleton.ik.limb_clip import LimbClip
 from ..skeleton.ik.limb_ik import Target, state_chain
+from ..skeleton.ik.limb_lean import with_still_trunk
 from ..solvers.solve import bend_direction
 from .parts.arguments import as_names
-from .parts.chain_run import read_limb
 from .preflight import preflight
 from .report import Report
 
+_IN_FRONT = 3.0  # chain lengths from the eye to a new target
 _MIRRORED = (
     "enabled",
     "influence",
     "use_tail",
+    "goal",
+    "use_upright",
+    "lag",
     "use_rotation",
     "use_roll",
     "solver",
@@ -69,26 +78,39 @@ def _adding(rig: Object) -> Iterator[None]:
         raise
 
 
-def add_chain(rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool | None = None) -> Report:
+def add_chain(
+    rig: Object, *, bones: Sequence[str] | None = None, use_tail: bool | None = None, goal: str = "REACH"
+) -> Report:
     """Add a chain for each run of the selected bones, or of `bones`, with a target and pole that change nothing.
 
     A root and a tip are enough, and one bone stands for the limb that ends in it.
     `use_tail` overrules the choice between the tip's head and tail.
+    With the `goal` AIM the target is put in front of the tip, and if no fitting bones are selected the chain is the
+    neck and head.
     """
     preflight(rig)
+    if goal not in ("REACH", "AIM"):
+        raise SurefootError(
+            f"'{rig.name}' cannot be given a chain with the goal {goal!r}. Use REACH or AIM; for a curve, change the "
+            "chain's Goal afterwards.",
+            Code.BAD_OPTION,
+        )
     names = selected_bones(rig) if bones is None else as_names(bones)
-    if not names:
+    if not names and goal == "REACH":
         raise SurefootError(
             f"No bone of '{rig.name}' is selected. Select a limb's bones in Pose Mode.", Code.NOTHING_SELECTED
         )
     for name in names:
         bone_path(rig, name, name, "The new chain")
     settings, added = settings_of(rig), []
+    picks = pick_lookers(rig, names, bones is not None) if goal == "AIM" else pick_chains(read_skeleton(rig), names)
     with _adding(rig):
-        for pick in pick_chains(read_skeleton(rig), names):
+        for pick in picks:
             chain = settings.chains.add()
-            chain.root, chain.tip = pick.root, pick.tip
+            chain.root, chain.tip, chain.goal = pick.root, pick.tip, goal
             chain.use_tail = pick.use_tail if use_tail is None else use_tail
+            if goal == "AIM":
+                check_free_to_turn("Look At", plan_chain(rig, len(settings.chains) - 1).turned, Dependencies())
             _snap(rig, len(settings.chains) - 1, make_pole=True)
             added.append(f"'{chain.name}'")
     settings.active_chain = len(settings.chains) - 1
@@ -120,7 +142,7 @@ def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> R
 
 
 def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
-    """Copy a chain and its bones' limits to the other side, or update the chain that is already there."""
+    """Copy a chain, its obstacles and its bones' limits to the other side, or update the chain that is there."""
     preflight(rig)
     chains = settings_of(rig).chains
     index = chain_index(rig, chain)
@@ -144,13 +166,19 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
             if found:
                 setattr(twin, role, found.ob)
                 setattr(twin, bone, found.bone)
+        own, other = (rig.pose.bones[tip].bone.matrix_local.to_3x3() for tip in (names[-1], twins[-1]))
+        twin.aim_axis = other.transposed() @ mirror @ own @ source.aim_axis
         plan_chain(rig, place)
         for name, twin_name in zip(names, twins, strict=True):
             if name != twin_name:
                 mirror_limit(rig.pose.bones[name], rig.pose.bones[twin_name], mirror)
-        _snap(rig, place, make_pole=source.pole_target is not None, only_new=True)
+        if twin.goal != "CURVE":
+            _snap(rig, place, make_pole=source.pole_target is not None, only_new=True)
+        notes = mirror_obstacles(scene_of(rig), source, twin, mirror)
+    if twin.target is None:
+        notes.append(Notice(f"Chain '{twin.name}' has no curve yet. Pick one as its Target", Code.BAD_CHAIN))
     settings_of(rig).active_chain = place
-    return Report(f"Mirrored chain '{source.name}' to '{twin.name}'")
+    return Report(f"Mirrored chain '{source.name}' to '{twin.name}'", warnings=tuple(notes))
 
 
 def _twin_guide(ob: Object | None, bone: str) -> Place | None:
@@ -159,9 +187,8 @@ def _twin_guide(ob: Object | None, bone: str) -> Place | None:
     if bone and ob.pose:
         other = bpy.utils.flip_name(bone)
         return Place(ob, other) if other != bone and other in ob.pose.bones else None
-    name = bpy.utils.flip_name(ob.name)
-    found = name != ob.name and name in bpy.data.objects and bpy.data.objects[name].users_collection
-    return Place(bpy.data.objects[name]) if found else None
+    twin = twin_object(ob)
+    return Place(twin) if twin else None
 
 
 def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
@@ -169,7 +196,11 @@ def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     preflight(rig)
     index = chain_index(rig, chain)
     settings = settings_of(rig).chains[index]
-    if settings.trace:
+    if settings.goal == "CURVE":
+        raise SurefootError(
+            f"Chain '{settings.name}' lies along a curve, which cannot be snapped. Edit the curve.", Code.BAD_CHAIN
+        )
+    if settings.trace and settings.goal == "REACH":
         raise SurefootError(
             f"Chain '{settings.name}' traces '{settings.trace.name}'. Clear its Trace to use a target.", Code.BAD_CHAIN
         )
@@ -195,6 +226,12 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
     with as_it_stands(scene, [plan.bones[-1], *plan.guides]) as layer:
         layer.update()
         limb = read_limb(plan, read_evaluated(plan.wanted(), layer.depsgraph, current_frame(scene)))
+        if plan.goal == "AIM":
+            if plan.target is None or not only_new:
+                _snap_sight(scene, plan, limb)
+            return
+        trunk = 0 if plan.pulls else trunk_of(plan)
+        limb = with_still_trunk(limb, trunk)
         rotation = nearest_rotation(limb.tip.linear)
         target = Target(limb.tip.origin, rotation if plan.oriented else None)
         chain = state_chain(limb, target, limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]))
@@ -208,8 +245,23 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
         if side is None or (only_new if plan.pole else not make_pole):
             return
         end = chain.goal.position - (apply(chain.goal.orientation, chain.goal.point) if plan.oriented else 0)
-        side = apply(about(unit(end), np.array([-settings.pole_offset])), side)
+        start = chain.tree.pose(chain.tree.rotations).heads[:, trunk]
+        side = apply(about(unit(end - start), np.array([-settings.pole_offset])), side)
         if plan.pole is None:
             settings.pole_target = new_empty(scene, rig, f"Pole {plan.name}", "SPHERE", 0.04 * length)
-        pole = limb.space.inverted().carry(end / 2 + side * length)[:, 0]
+        pole = limb.space.inverted().carry((start + end) / 2 + side * length)[:, 0]
         put(scene, plan.pole or Place(settings.pole_target), Matrix.Translation(pole.tolist()), rotate=False)
+
+
+def _snap_sight(scene: Scene, plan: ChainPlan, limb: LimbClip) -> None:
+    """Put the target on the line of sight, as far off as it was."""
+    eye, ahead = plan.sight.line(limb.clip.world(plan.bones[-1].bone))
+    length = float(norm(limb.model[0].offsets).sum() + norm(limb.model[1])[0])
+    far = _IN_FRONT * length
+    if plan.target is None:
+        plan.settings.target = new_empty(scene, plan.rig, f"Look At {plan.name}", "SPHERE", 0.15 * length)
+    else:
+        shown = read_evaluated(plan.followed(), layer_of(scene).depsgraph, current_frame(scene))
+        far = max(float(norm(shown.world(plan.target).origin - eye)[0]), length)
+    place = Matrix.Translation((eye + ahead * far)[:, 0].tolist())
+    put(scene, plan.target or Place(plan.settings.target), place, rotate=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ..errors import SurefootError
 from ..maths.affine import Affine
 from ..rig.ik.chain_order import in_stages
-from ..rig.ik.chain_plan import plan_chains
+from ..rig.ik.chain_plan import ChainPlan, plan_chain, plan_chains
 from ..rig.keys.pose_edit import PoseEdit
 from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies, parent_of
@@ -57,7 +57,7 @@ def fault(rig: Object) -> str:
 
 
 def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
-    """Pose the enabled chains from what `depsgraph` holds, without asking it to evaluate again."""
+    """Pose the enabled chains from what `depsgraph` holds. It evaluates again only where parents alone do not tell."""
     rendering = depsgraph.mode == "RENDER"
     if rendering:  # a render must not write settings
         check_armature(rig)
@@ -66,15 +66,34 @@ def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
     dependencies, frame = Dependencies(), current_frame(scene)
     plans = plan_chains(rig, None, dependencies)
     wanted = Wanted.union(plan.wanted() for plan in plans)
-    motion = read_evaluated(replace(wanted, matrices=wanted.matrices | wanted.bases), depsgraph, frame)
+    wanted = replace(wanted, matrices=wanted.matrices | wanted.bases)
+    motion, stages = read_evaluated(wanted, depsgraph, frame), in_stages(plans, dependencies)
     runs = {plan: ChainRun(scene, plan, np.array([frame])) for plan in plans}
     with PoseEdit() as edit:
-        for stage in in_stages(plans, dependencies):
+        for index, stage in enumerate(stages):
             poses = pose_stage([runs[plan] for plan in stage], motion, edit, live=True)
-            if len(stage) < len(plans):
+            later = [plan for waiting in stages[index + 1 :] for plan in waiting]
+            if later and _needs_evaluating(later, {bone for plan in stage for bone in plan.turned}, dependencies):
+                depsgraph.update()
+                motion = read_evaluated(wanted, depsgraph, frame)
+            elif later:
                 motion = _carried(motion, poses)
     for run in () if rendering else runs.values():
         run.report()
+
+
+def _needs_evaluating(plans: list[ChainPlan], posed: set[Place], dependencies: Dependencies) -> bool:
+    """Whether the posed bones move what the chains follow by more than parents: a constraint, a driver or a hook."""
+    for plan in plans:
+        if plan.goal == "CURVE" and not posed.isdisjoint(dependencies.upstream(plan.guides)):
+            return True
+        for place in dependencies.upstream([*plan.guides, plan.parent]):
+            is_linked = dependencies.constraints(place) or dependencies.is_driven(place)
+            if (is_linked or (place.ob.pose and place.ob != plan.rig)) and not posed.isdisjoint(
+                dependencies.upstream([place])
+            ):
+                return True
+    return False
 
 
 def _carried(motion: Motion, poses: dict[Place, Affine]) -> Motion:
@@ -104,15 +123,34 @@ def _is_touched(rig: Object, updated: set[Any]) -> bool:
     return not followed.isdisjoint(updated)
 
 
+def _in_order(rigs: list[Object]) -> list[tuple[Object, set[Object]]]:
+    """Each armature with the others that move it or its targets, and after them."""
+    leaders, dependencies = {rig: set[Object]() for rig in rigs}, Dependencies()
+    for rig in rigs if len(rigs) > 1 else ():
+        with suppress(SurefootError):  # solving says why
+            plans = [plan_chain(rig, index) for index, chain in enumerate(settings_of(rig).chains) if chain.enabled]
+            upstream = dependencies.upstream(place for plan in plans for place in (*plan.guides, plan.parent))
+            leaders[rig] = {place.ob for place in upstream if place.bone} & (leaders.keys() - {rig})
+    ordered: dict[Object, set[Object]] = {}
+    while waiting := [rig for rig in rigs if rig not in ordered]:
+        ready = [rig for rig in waiting if leaders[rig] <= ordered.keys()]
+        ordered.update({rig: leaders[rig] for rig in ready or waiting[:1]})
+    return list(ordered.items())
+
+
 def _follow_all(scene: Scene, depsgraph: Depsgraph, updated: set[Any] | None) -> None:
     app: Any = bpy.app
     unsafe = not (app.background or scene.render.use_lock_interface) and app.is_job_running("RENDER")
     if _state.pauses or unsafe:
         return
     with paused():
-        for rig in filter(_is_live, scene.objects):
+        posed = set[Object]()
+        for rig, leaders in _in_order(list(filter(_is_live, scene.objects))):
             shown = rig.evaluated_get(depsgraph) != rig and any(chain.enabled for chain in settings_of(rig).chains)
-            if shown and (updated is None or _is_touched(rig, updated)):
+            if shown and (updated is None or leaders & posed or _is_touched(rig, updated)):
+                if leaders & posed:
+                    depsgraph.update()
+                posed.add(rig)
                 try:
                     follow(scene, rig, depsgraph)
                     _state.faults.pop(rig.name, None)

@@ -18,6 +18,7 @@ class ChainReport:
     """How one chain fared. Gaps are world lengths and angles radians, both as Blender shows them.
 
     Frames on which `influence` is below 1 count as blended, neither reached nor unreached.
+    A chain that aims has an angle and no gap. Lag counts in the worst gap and angle, but leaves no frame unreached.
     `iterations` is the most that any frame took; `jumps` are frames that no continuous motion leads to.
     """
 

@@ -55,7 +55,7 @@ def pose_chains(scene: Scene, rig: Object, names: Sequence[str] | None, edit: Po
             motion = read_evaluated(Wanted.union(plan.wanted() for plan in stage), layer.depsgraph, frame)
             pose_stage([runs[plan] for plan in stage], motion, edit)
         layer.update()
-        shown = read_evaluated(Wanted({plan.bones[-1] for plan in plans}), layer.depsgraph, frame)
+        shown = read_evaluated(Wanted.union(run.goal.measured() for run in runs.values()), layer.depsgraph, frame)
     for run in runs.values():
         run.measure_last(shown)
     return list(runs.values())

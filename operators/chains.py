@@ -1,11 +1,11 @@
 """Operators that set chains up."""
 
-from bpy.props import IntProperty
-from bpy.types import Object
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context, Object, OperatorProperties
 
 from .. import api
-from ..rig.scene.selection import selected_bones
 from ..rig.settings.access import settings_of
+from ..rig.settings.chains import GOALS
 from .base import Job
 
 
@@ -25,12 +25,18 @@ class SUREFOOT_OT_add_chain(Job):
     bl_idname = "surefoot.add_chain"
     bl_label = "Add Chain"
 
+    goal: EnumProperty(
+        name="Goal", description="What the chain does with its target", items=GOALS[:2], options={"SKIP_SAVE"}
+    )
+
     @classmethod
-    def obstacle(cls, rig: Object) -> str:
-        return "" if selected_bones(rig) else "Select a limb's bones in Pose Mode"
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        if getattr(properties, "goal", "") == "AIM":
+            return "Make the selected bones, or else the neck and head, look at a new target in front of them"
+        return cls.__doc__ or ""
 
     def job(self, rig: Object) -> api.Report:
-        return api.add_chain(rig)
+        return api.add_chain(rig, goal=self.goal)
 
 
 class SUREFOOT_OT_remove_chain(ChainJob):

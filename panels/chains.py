@@ -10,6 +10,12 @@ from ..rig.settings.chains import ChainSettings
 from ..rig.settings.focus import focused_rig
 from .base import Closed, RigPanel, Tab, active_item, fields, paragraph, switch_list
 
+_SOLVING = {
+    "REACH": ("solver", "iterations", "tolerance"),
+    "AIM": ("aim_axis", "iterations", "angle_tolerance"),
+    "CURVE": ("tolerance",),
+}
+
 
 def _active_chain(rig: Object) -> ChainSettings | None:
     return active_item(settings_of(rig).chains, settings_of(rig).active_chain)
@@ -35,12 +41,15 @@ class SUREFOOT_PT_chains(Tab):
         settings = settings_of(rig)
         if not settings.chains:
             paragraph(layout, context, "In Pose Mode, select a limb's bones, or just its hand or foot.")
-            layout.operator("surefoot.add_chain", icon="ADD")
+            row = layout.row(align=True)
+            row.operator("surefoot.add_chain", icon="ADD")
+            row.operator("surefoot.add_chain", text="Look At", icon="HIDE_OFF").goal = "AIM"
             return
         row = layout.row()
         row.template_list("SUREFOOT_UL_chains", "", settings, "chains", settings, "active_chain", rows=4)
         buttons = row.column(align=True)
         buttons.operator("surefoot.add_chain", text="", icon="ADD")
+        buttons.operator("surefoot.add_chain", text="", icon="HIDE_OFF").goal = "AIM"
         buttons.operator("surefoot.remove_chain", text="", icon="REMOVE")
         buttons.operator("surefoot.mirror_chain", text="", icon="MOD_MIRROR")
         buttons.separator()
@@ -65,18 +74,21 @@ class SUREFOOT_PT_chains(Tab):
 
 def _draw_chain(layout: UILayout, chain: ChainSettings) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
-    for role, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget")):
+    layout.prop(chain, "goal")
+    reaches = chain.goal == "REACH"
+    for role, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget"))[: 2 if reaches else 1]:
         column, ob = layout.column(), getattr(chain, role)
-        column.active = role != "target" or not chain.trace
+        column.active = role != "target" or not (reaches and chain.trace)
         column.prop(chain, role)
         if ob and ob.type == "ARMATURE":
             column.prop_search(chain, bone, ob.data, "bones", text="Bone")
-    split = layout.split(factor=0.4)
-    split.label()
-    split.operator("surefoot.snap_chain")
-    layout.prop(chain, "use_rotation")
+    if chain.goal != "CURVE":
+        split = layout.split(factor=0.4)
+        split.label()
+        split.operator("surefoot.snap_chain")
+        layout.prop(chain, "use_rotation" if reaches else "use_upright")
     layout.separator()
-    fields(layout, chain, "solver", "iterations", "tolerance", "influence")
+    fields(layout, chain, *_SOLVING[chain.goal], "influence", "lag")
 
 
 class ChainPanel(Closed, RigPanel):
@@ -87,6 +99,12 @@ class ChainPanel(Closed, RigPanel):
         return super().poll(context) and _active_chain(focused_rig(context)) is not None
 
 
+class ReachPanel(ChainPanel):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and _active_chain(focused_rig(context)).goal == "REACH"
+
+
 class SUREFOOT_PT_chain_bones(ChainPanel):
     bl_label = "Bones"
 
@@ -94,10 +112,11 @@ class SUREFOOT_PT_chain_bones(ChainPanel):
         chain = _active_chain(rig)
         self.layout.prop_search(chain, "root", rig.data, "bones")
         self.layout.prop_search(chain, "tip", rig.data, "bones")
-        self.layout.prop(chain, "use_tail")
+        if chain.goal != "AIM":
+            self.layout.prop(chain, "use_tail")
 
 
-class SUREFOOT_PT_chain_tuning(ChainPanel):
+class SUREFOOT_PT_chain_tuning(ReachPanel):
     bl_label = "Fine Tuning"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
@@ -105,7 +124,7 @@ class SUREFOOT_PT_chain_tuning(ChainPanel):
         fields(self.layout, _active_chain(rig), *names)
 
 
-class SUREFOOT_PT_chain_trace(ChainPanel):
+class SUREFOOT_PT_chain_trace(ReachPanel):
     bl_label = "Trace a Curve"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
@@ -118,6 +137,11 @@ class SUREFOOT_PT_chain_trace(ChainPanel):
 
 class SUREFOOT_PT_chain_keep_out(ChainPanel):
     bl_label = "Keep Out"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        chain = _active_chain(focused_rig(context)) if super().poll(context) else None
+        return chain is not None and (chain.goal == "REACH" or bool(chain.keep_out))
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, chain = self.layout, settings_of(rig).chains[settings_of(rig).active_chain]

@@ -24,17 +24,27 @@ from .rescue import SolvedRun
 _BLOCK = 6  # frames carried from one pose
 _BACK_OFF = 0.04  # radians a frame
 _BRISK, _POP = 2.0, 2.5  # times a usual step: what is bridged, and what is carried over, rather than smoothed
+_SUDDEN = 0.6  # radians in one step, beyond what the goal's motion explains
 _FADE = 24  # frames over which one solution becomes another
 _WORK = 10  # times the frame count: the most frames that may be carried
 
 
 @dataclass(frozen=True)
 class RunEnds:
-    """Poses (3, 3, J) that a run of frames must start or end on; with `loop` it ends on the pose it starts on."""
+    """Poses (3, 3, J) that a run of frames must start or end on; with `loop` it ends on the pose it starts on.
+
+    Without `calm` only jumps are mended, and no jolts: how those are smoothed depends on the frame rate.
+    """
 
     first: Array | None = None
     last: Array | None = None
     loop: bool = False
+    calm: bool = True
+
+
+def sudden(rotations: Array, drive: Array) -> Array:
+    """(F,): the frames that a pose (3, 3, J, F) jumps to, where its goal moves by `drive` (F - 1,) radians a step."""
+    return np.concatenate([[False], change(rotations[..., 1:], rotations[..., :-1]) > _SUDDEN + 3 * drive])
 
 
 class ContinuousRun(SolvedRun):
@@ -43,6 +53,7 @@ class ContinuousRun(SolvedRun):
     def __init__(self, problem: Problem, first_pass: Attempt, options: Options) -> None:
         super().__init__(problem, first_pass, options)
         self.pinned = np.zeros(self.count, bool)
+        self.calm = True
         self.work = _WORK * self.count + 200
         goal = problem.goals[0]
         self.drive = norm(np.diff(problem.to_goal)) + change(problem.start[..., 1:], problem.start[..., :-1])
@@ -51,6 +62,7 @@ class ContinuousRun(SolvedRun):
 
     def make_continuous(self, ends: RunEnds) -> Array:
         """Mend the turns in place. Returns (F,): the frames that are still reached by a jump."""
+        self.calm = ends.calm
         if self.options.use_finish and not is_exact(self.problem, self.options.solver):
             self._rescue()
         if ends.first is not None:
@@ -152,7 +164,7 @@ class ContinuousRun(SolvedRun):
         broken = self._breaks()
         rough[:-1] = broken
         rough[1:] |= broken
-        if self.count > 2 and self.options.solver != Solver.TWO_BONE:
+        if self.calm and self.count > 2 and self.options.solver != Solver.TWO_BONE:
             jolt = _jolts(self.turns)
             allowed = 4 * norm(np.diff(self.problem.to_goal, 2)) + (0.01 if jitter_too else 0.03)
             if (jolt > allowed).any():

@@ -107,7 +107,7 @@ def restart(problem: Problem, turns: Array, rounds: tuple[int, ...] = RESTART_RO
 def alternatives(problem: Problem, count: int, skip: int = 0) -> Array:
     """(3, 3, J, B, count): where descents from `count` fixed poses end, best first."""
     spread = take(problem, np.arange(problem.count).repeat(count))
-    seeds = np.tile(_seeds(problem.bounds, count, skip), problem.count)
+    seeds = np.tile(fixed_seeds(problem.bounds, count, skip), problem.count)
     turns = dls.solve(spread, seeds, ITERATIONS, dls.Weights(pole=0)).turns
     change = np.sqrt((distance(turns, spread.start) ** 2).mean(0))
     order = (shortfall(spread, spread.errors(turns)) + 1e-5 * change).reshape(-1, count).argsort(1, kind="stable")
@@ -115,7 +115,7 @@ def alternatives(problem: Problem, count: int, skip: int = 0) -> Array:
     return np.take_along_axis(turns, order[None, None, None], -1)
 
 
-def _seeds(bounds: Bounds, count: int, skip: int) -> Array:
+def fixed_seeds(bounds: Bounds, count: int, skip: int) -> Array:
     """Legal turns (3, 3, J, count), the same on every run. Every second one curls all joints the same way."""
     shares = np.random.default_rng(skip).random((3, len(bounds.limits), count))
     shares[:, :, ::2] = 0.8 * shares[:, :1, ::2] + 0.2 * shares[:, :, ::2]

@@ -54,7 +54,7 @@ def solve_chain(
             None if pose is None else take(problem, place).turns(pose[:, :, moving, None])
             for pose, place in ((ends.first, slice(1)), (ends.last, slice(-1, None)))
         )
-        jumps = run.make_continuous(RunEnds(first, last, ends.loop))
+        jumps = run.make_continuous(replace(ends, first=first, last=last))
         turns, finished = run.turns, run.finished
     elif (
         restarts

@@ -11,42 +11,46 @@ from ...maths.batches import widen
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, norm
 from ...rig.keys.reduction import reduced_frames
-from ...rig.keys.tracks import Track
+from ...rig.keys.tracks import Track, in_keyed_modes
+from ...rig.scene.evaluation import scene_fps
 from ...rig.scene.motion import Motion
+from ...skeleton.ik.limb_lag import swing_of
 from ...solvers.continuity import RunEnds
+from ...solvers.lag import trailing
 from ..report import length_text
 from .chain_run import ChainRun, Posed
 
 
 class ChainBake:
+    """Call `solve` on each window in turn, then `finish`, then `tracks`."""
+
     def __init__(self, run: ChainRun, loop: bool) -> None:
         self.run, self.loop, self.warnings = run, loop, list[Notice]()
-        plan, count = run.plan, len(run.frames)
-        self.quaternions = {bone: np.empty((4, count), np.float32) for bone in plan.turned}
+        self.count = len(run.tally.frames)
+        self.quaternions = {bone: np.empty((4, self.count), np.float32) for bone in run.plan.turned}
         self.scales: dict[int, Array] = {}
         self.first: tuple[Array, Array] | None = None
         self.last: Array | None = None
         self.widest: Posed | None = None
+        self._to_lag: list[tuple[Posed, slice]] = []
 
     def solve(self, motion: Motion, window: slice) -> None:
-        closes = self.loop and window.stop == len(self.run.frames)
-        ends = RunEnds(self.last, self.first[0] if closes and self.first else None, closes)
+        closes = self.loop and window.stop == self.count
+        ends = RunEnds(self.last, self.first[0] if closes and self.first else None, closes, calm=not self.run.plan.lag)
         posed = self.run.pose(motion, window, ends)
         solved, limb = posed.solved.solution.rotations, posed.limb
         self.last = solved[..., -1].copy()
-        bases = dict(zip(self.run.plan.bones, limb.bases, strict=True)) | posed.leaves
-        for bone, quaternions in self.quaternions.items():
-            quaternions[:, window] = to_quaternion(bases[bone].rotation)
-        for index in np.flatnonzero(posed.stretched).tolist():
-            scales = self.scales.setdefault(index, np.empty((3, len(self.run.frames)), np.float32))
-            scales[:, window] = limb.bases[index].scale
+        if self.run.plan.lag:
+            self._to_lag.append((posed, window))
+        else:
+            self._store(posed, window)
         if self.widest is None or posed.solved.length.max() > self.widest.solved.length.max():
             self.widest = posed
         if self.loop:
-            goal = widen(limb.space.carry(self.run.target(motion).position), limb.count)
+            goal = widen(limb.space.carry(posed.target.position), limb.count)
             self.first = self.first or (solved[..., 0].copy(), goal[:, 0])
             apart = float(norm(goal[:, -1] - self.first[1]))
-            if closes and apart > self.run.allowed[-1]:
+            if closes and apart > self.run.tally.allowed[-1]:
                 self.warnings.append(
                     Notice(
                         f"Chain '{self.run.plan.name}' cannot loop: its target ends "
@@ -55,15 +59,37 @@ class ChainBake:
                     )
                 )
 
+    def _store(self, posed: Posed, window: slice) -> None:
+        bases = dict(zip(self.run.plan.bones, posed.limb.bases, strict=True)) | posed.leaves
+        for bone, quaternions in self.quaternions.items():
+            quaternions[:, window] = to_quaternion(bases[bone].rotation)
+        for index in np.flatnonzero(posed.stretched).tolist():
+            scales = self.scales.setdefault(index, np.empty((3, self.count), np.float32))
+            scales[:, window] = posed.limb.bases[index].scale
+
+    def finish(self, keyed: Array) -> None:
+        """Add the lag, which needs the whole motion, and keep only the frames `keyed`."""
+        run, plan = self.run, self.run.plan
+        if self._to_lag:
+            swing = swing_of([posed.limb for posed, _ in self._to_lag], scene_fps(run.scene), self.loop)
+            behind = trailing(swing, plan.lag, turns_only=plan.goal == "AIM")
+            for posed, window in self._to_lag:
+                self._store(run.lagged(posed, behind[..., window], window), window)
+        if len(keyed) < self.count:
+            kept = run.tally.frames.searchsorted(keyed)
+            run.tally.keep(kept)
+            self.quaternions = {bone: values[:, kept] for bone, values in self.quaternions.items()}
+            self.scales = {index: values[:, kept] for index, values in self.scales.items()}
+
     def tracks(self, interpolation: int, reduce: float) -> list[Track]:
-        plan, frames = self.run.plan, self.run.frames
+        plan, frames = self.run.plan, self.run.tally.frames
         tracks = [
             Track(bone, "rotation", frames, quaternions, interpolation)
             for bone, quaternions in self.quaternions.items()
         ] + [Track(plan.bones[index], "scale", frames, scales, interpolation) for index, scales in self.scales.items()]
-        if not reduce or not tracks or self.widest is None:
-            return tracks
-        self.run.slack = reduce
-        own = [track for track in tracks if track.place in plan.bones]
-        kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), own, reduce)
-        return [replace(track, frames=frames[kept], values=track.values[:, kept]) for track in tracks]
+        if reduce and tracks and self.widest is not None:
+            self.run.tally.slack = reduce
+            own = [track for track in tracks if track.place in plan.bones]
+            kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), own, reduce)
+            tracks = [replace(track, frames=frames[kept], values=track.values[:, kept]) for track in tracks]
+        return [spelled for track in tracks for spelled in in_keyed_modes(track)]

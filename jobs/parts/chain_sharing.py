@@ -33,9 +33,7 @@ class SharedBones:
             return motion
         bases, matrices = dict(motion.bases), dict(motion.matrices)
         for body, runs in self.groups:
-            for run in runs:
-                run.start_tracing(motion)
-            targets, shares = [run.target(motion) for run in runs], [run.influence(motion) for run in runs]
+            targets, shares = [run.goal.target(motion) for run in runs], [run.influence(motion) for run in runs]
             leaned = body.ik.lean(body.clip(motion), targets, shares)
             shared = {bone for run in runs for bone in run.plan.shared}
             for place in body.places:

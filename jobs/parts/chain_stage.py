@@ -19,7 +19,9 @@ def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: b
     """
     given = {bone: unblended(bone, motion.bases[bone]) for run in runs for bone in run.plan.bones + run.plan.leaves}
     leaned, poses = SharedBones(runs).pose(replace(motion, bases=given)), dict[Place, Affine]()
-    lossy = {run: live or run.plan.settings.stretch > 0 or run.influence(motion)[0] < 1 for run in runs}
+    lossy = {
+        run: live or run.plan.goal != "REACH" or run.plan.stretch > 0 or run.influence(motion)[0] < 1 for run in runs
+    }
     for run in runs:
         plan, posed = run.plan, run.pose(leaned, slice(None), measure=live)
         remember = lossy[run] or (bool(plan.shared) and any(lossy.values()))

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from bpy.types import Object, PoseBone
 
 from ...errors import Code, SurefootError
+from ...skeleton.ik.limb_aim import Sight
+from ...skeleton.ik.limb_lean import trunk_joints
 from ...skeleton.ik.roll import Forearm
 from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
@@ -17,13 +20,17 @@ from ..scene.checks import bone_path, check_free_to_turn, guide
 from ..scene.dependencies import Dependencies, parent_of
 from ..scene.motion import Wanted
 from ..scene.skeletons import read_skeleton
+from ..scene.spline_shapes import check_line, shapers
 from ..settings.access import settings_of
 from ..settings.bones import read_limit
 from ..settings.chains import ChainSettings
 from ..settings.posing import KeepOutSettings
 from .chain_order import sharing
+from .faces import read_sight
 from .forearms import read_forearm
 from .obstacles import KeepOut, read_keep_out
+
+_LEAST_LAG = 1e-6  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +39,7 @@ class ChainPlan:
 
     `reach` is how far along the tip bone the reaching point lies. `pulls` are poles by joint.
     `target` is the traced curve if there is one. `shared` are the bones that move other chains too.
-    `forearm` shares the tip's roll.
+    `forearm` shares the tip's roll, `sight` is what aims, and the first `trunk` joints only lean.
     """
 
     name: str
@@ -51,6 +58,21 @@ class ChainPlan:
     keep_out: tuple[KeepOut, ...] = ()
     shared: frozenset[Place] = frozenset()
     forearm: Forearm | None = None
+    goal: str = "REACH"
+    sight: Sight | None = None
+    trunk: int = 0
+
+    @property
+    def traces(self) -> bool:
+        return self.goal == "REACH" and self.settings.trace is not None
+
+    @property
+    def stretch(self) -> float:
+        return self.settings.stretch if self.goal == "REACH" else 0.0
+
+    @property
+    def lag(self) -> float:
+        return self.settings.lag if self.settings.lag > _LEAST_LAG else 0.0
 
     @property
     def own_limits(self) -> tuple[Limit, ...]:
@@ -76,60 +98,96 @@ class ChainPlan:
     @property
     def guides(self) -> list[Place]:
         obstacles = (obstacle.place for obstacle in self.keep_out)
-        return [place for place in (self.target, self.pole, *self.pulls.values(), *obstacles) if place]
+        hooks = shapers(self.target.ob) if self.goal == "CURVE" and self.target else []
+        return [place for place in (self.target, self.pole, *self.pulls.values(), *obstacles, *hooks) if place]
+
+    def followed(self) -> Wanted:
+        return Wanted(set(self.guides), lines={self.target.ob} if self.goal == "CURVE" and self.target else set())
 
     def wanted(self) -> Wanted:
-        return Wanted({self.parent, *self.guides}, {*self.bones, *self.leaves}, {(self.rig, self.influence_path)})
+        wanted = self.followed()
+        wanted.matrices.add(self.parent)
+        wanted.bases.update(self.bones, self.leaves)
+        wanted.values.add((self.rig, self.influence_path))
+        return wanted
 
 
-def plan_chain(rig: Object, index: int) -> ChainPlan:
-    """The plan of one chain, which need not have a target yet."""
+def plan_chain(rig: Object, index: int, root: str = "") -> ChainPlan:
+    """The plan of one chain, which need not have a target yet. `root` overrules its own."""
     settings = settings_of(rig).chains[index]
-    name = settings.name or f"#{index + 1}"
-    subject = f"Chain '{name}'"
-    bones = bone_path(rig, settings.root, settings.tip, subject)
-    oriented = settings.use_trace_normal if settings.trace else settings.use_rotation
-    joints = bones if settings.use_tail or oriented else bones[:-1]
+    name, goal = settings.name or f"#{index + 1}", settings.goal
+    subject, reaches = f"Chain '{name}'", goal == "REACH"
+    bones = bone_path(rig, root or settings.root, settings.tip, subject)
+    trace = settings.trace if reaches else None
+    oriented = reaches and (settings.use_trace_normal if trace else settings.use_rotation)
+    use_tail = settings.use_tail or goal == "AIM"
+    joints = bones if use_tail or oriented else bones[:-1]
     if not joints:
         raise SurefootError(
             f"{subject} reaches with the head of its only bone '{settings.tip}'. Turn on Use Tail.", Code.BAD_CHAIN
         )
     places = [Place(rig, bone.name) for bone in bones]
-    target = guide(subject, "curve", settings.trace) or guide(subject, "target", settings.target, settings.subtarget)
-    pulls = {
-        joint: guide(subject, f"pole for bone '{bone.name}'", settings_of(bone).pole_target)
-        for joint, bone in enumerate(joints)
-        if joint and settings_of(bone).pole_target
-    }
     options = Options(
         Solver(settings.solver),
         settings.iterations,
         settings.tolerance,
         settings.angle_tolerance,
         settings.use_finish,
-        settings.softness,
+        settings.softness if reaches else 0.0,
     )
-    limits = tuple(read_limit(bone) for bone in joints)
-    shares_roll = oriented and settings.use_roll and not settings.trace and not limits[-1].fixed
-    return ChainPlan(
+    plan = ChainPlan(
         name=name,
         settings=settings,
         bones=places,
         skeleton=read_skeleton(rig, [bone.name for bone in bones]),
-        limits=limits,
-        reach=bones[-1].bone.length if settings.use_tail else 0.0,
+        limits=tuple(read_limit(bone) for bone in joints),
+        reach=bones[-1].bone.length if use_tail else 0.0,
         parent=parent_of(places[0]),
-        target=target,
-        pole=guide(subject, "pole", settings.pole_target, settings.pole_subtarget),
-        pulls=pulls,
+        target=guide(subject, "curve", trace) or guide(subject, "target", settings.target, settings.subtarget),
+        pole=None,
+        pulls={},
         oriented=oriented,
         options=options,
         influence_path=f"surefoot.chains[{index}].influence",
-        keep_out=tuple(
-            _keep_out(subject, entry, bones[0], settings.thickness) for entry in settings.keep_out if entry.enabled
-        ),
-        forearm=read_forearm(bones) if shares_roll else None,
+        goal=goal,
     )
+    if goal == "AIM":
+        axis = np.array(settings.aim_axis, float)[:, None]
+        if not np.isfinite(axis).all():
+            raise SurefootError(f"{subject}: its Aim Axis is not a number. Set it again.", Code.BAD_CHAIN)
+        return replace(plan, sight=read_sight(bones[-1], axis))
+    if goal == "CURVE" and plan.target:
+        check_line(subject, plan.target.ob)
+    return _for_reaching(plan, bones) if reaches else plan
+
+
+def _for_reaching(plan: ChainPlan, bones: list[PoseBone]) -> ChainPlan:
+    """With what only a chain that reaches goes by."""
+    settings, subject = plan.settings, f"Chain '{plan.name}'"
+    pulls = {
+        joint: guide(subject, f"pole for bone '{bone.name}'", settings_of(bone).pole_target)
+        for joint, bone in enumerate(bones[: len(plan.limits)])
+        if joint and settings_of(bone).pole_target
+    }
+    shares_roll = plan.oriented and settings.use_roll and not settings.trace and not plan.limits[-1].fixed
+    pole = guide(subject, "pole", settings.pole_target, settings.pole_subtarget)
+    obstacles = [entry for entry in settings.keep_out if entry.enabled]
+    return replace(
+        plan,
+        pole=pole,
+        pulls=pulls,
+        keep_out=tuple(_keep_out(subject, entry, bones[0], settings.thickness) for entry in obstacles),
+        forearm=read_forearm(bones) if shares_roll else None,
+        trunk=trunk_of(plan) if pole and not pulls else 0,
+    )
+
+
+def trunk_of(plan: ChainPlan) -> int:
+    """How many of the chain's first joints lie above the limb that a pole would be meant for."""
+    reach = 0.0 if plan.oriented else plan.reach
+    if len(plan.bones) + bool(reach) < 4:
+        return 0
+    return trunk_joints(read_skeleton(plan.rig), plan.skeleton.names, reach)
 
 
 def _keep_out(subject: str, entry: KeepOutSettings, root: PoseBone, thickness: float) -> KeepOut:
@@ -173,15 +231,31 @@ def plan_chains(rig: Object, names: Sequence[str] | None, dependencies: Dependen
             f"'{rig.name}' has no enabled chain. Select bones and use Add Chain, or enable one.", Code.NOTHING_TO_DO
         )
     plans = [plan_chain(rig, index) for index in indices]
+    for place, index in enumerate(indices):
+        if plans[place].goal != "REACH":
+            others = [other for at, other in enumerate(plans) if other.goal == "REACH" or at < place]
+            plans[place] = _below(plans[place], index, others)
     for plan in plans:
         if plan.target is None:
-            raise SurefootError(
-                f"Chain '{plan.name}' has no target. Pick one, or use Snap to Pose to make one.", Code.BAD_CHAIN
-            )
+            remedy = "Pick a curve" if plan.goal == "CURVE" else "Pick one, or use Snap to Pose to make one"
+            raise SurefootError(f"Chain '{plan.name}' has no target. {remedy}.", Code.BAD_CHAIN)
         check_free_to_turn(f"Chain '{plan.name}'", plan.turned, dependencies)
         _check_no_loop(plan, dependencies)
     marked = {plan: _with_shared(plan, group) for group in sharing(plans) if len(group) > 1 for plan in group}
     return [marked.get(plan, plan) for plan in plans]
+
+
+def _below(plan: ChainPlan, index: int, others: list[ChainPlan]) -> ChainPlan:
+    """The plan of a chain that aims or lies along a curve, less the bones that the others turn and those above them."""
+    taken = {bone: other for other in others for bone in other.turned}
+    last = max((joint for joint, bone in enumerate(plan.bones) if bone in taken and bone in plan.turned), default=-1)
+    if last + 1 == len(plan.limits):
+        raise SurefootError(
+            f"Chain '{taken[plan.bones[last]].name}' turns bone '{plan.bones[last].bone}', which leaves none for "
+            f"'{plan.name}'. Disable one of them, or shorten it.",
+            Code.BAD_CHAIN,
+        )
+    return plan if last < 0 else plan_chain(plan.rig, index, plan.bones[last + 1].bone)
 
 
 def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
@@ -191,7 +265,7 @@ def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
         )
     last_joints = [other.bones[len(other.limits) - 1].pose_bone for other in group if other is not plan]
     moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
-    return replace(plan, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
+    return replace(plan, trunk=0, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
 
 
 def _check_no_loop(plan: ChainPlan, dependencies: Dependencies) -> None:

@@ -15,7 +15,7 @@ from ..scene.channels import rotation_values
 from ..scene.dependencies import Dependencies, uses_nla
 from ..scene.motion import Wanted
 from ..scene.sampling import Sampler
-from .tracks import Track
+from .tracks import Track, modes_of
 from .writer import KeyWriter
 
 _NEUTRAL = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0), "scale": (1, 1, 1)}
@@ -59,6 +59,14 @@ def write_through_layers(scene: Scene, writer: KeyWriter, tracks: list[Track]) -
             writer.write(track)
             yield index / len(tracks)
         return
+    for track in [
+        track for track in tracks if track.name.startswith("rotation_") and len(set(modes_of(track.place))) > 1
+    ]:
+        raise SurefootError(
+            f"The rotation mode of {track.place} is keyed, so its keys cannot be combined with the NLA strips. "
+            "Remove the mode's keys, or set the action's blend to Replace.",
+            Code.NLA_BLOCKS,
+        )
     frames = np.unique(np.concatenate([track.frames for track in tracks]))
     for track in tracks:  # with neutral keys on top, what plays is what lies below
         neutral = np.array(_NEUTRAL.get(track.property_name, (0, 0, 0)), float)[:, None].repeat(2, 1)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from bpy.types import FCurve
 
 from ...maths.batches import widen
 from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, dot, unit
 from ...skeleton.bone import Basis
 from ..scene.channels import Place, rotation_property, rotation_values
+from ..scene.versions import active_channels
 from . import keytable
 
 _GUARD = 1 / 16  # frames
@@ -33,6 +35,36 @@ class Track:
     @property
     def property_name(self) -> str:
         return rotation_property(self.place.owner.rotation_mode) if self.name == "rotation" else self.name
+
+
+def _mode_curve(place: Place) -> FCurve | None:
+    owner = active_channels(place.ob)
+    curve = owner.fcurves.find(place.path("rotation_mode")) if owner else None
+    return curve if curve and not (curve.mute or curve.is_empty) else None
+
+
+def modes_of(place: Place, frames: Array | None = None) -> list[str]:
+    """Its rotation mode on each of the frames, or all those that it takes. Where that is not keyed: the one it has."""
+    curve, own = _mode_curve(place), place.owner.rotation_mode
+    if curve is None:
+        return [own]
+    modes: Any = place.owner.bl_rna.properties["rotation_mode"]
+    names = {item.value: item.identifier for item in modes.enum_items}
+    if frames is None:
+        return [own, *(names.get(int(key.co.y), own) for key in curve.keyframe_points)]
+    return [names.get(int(curve.evaluate(frame)), own) for frame in frames.tolist()]
+
+
+def in_keyed_modes(track: Track) -> list[Track]:
+    """The track or, where the rotation mode is keyed, one for each property that then plays."""
+    if track.name != "rotation" or len(set(modes_of(track.place))) == 1:
+        return [track]
+    modes, spelled = np.array(modes_of(track.place, track.frames)), dict[str, Array]()
+    for mode in dict.fromkeys(modes_of(track.place)):
+        name = rotation_property(mode)
+        values = rotation_values(mode, track.values, np.array(getattr(track.place.owner, name)))
+        spelled[name] = np.where(modes == mode, values, spelled.get(name, values))
+    return [replace(track, name=name, values=values) for name, values in spelled.items()]
 
 
 def spelled_out(track: Track, tables: list[Array], still: Array) -> Track:

@@ -176,7 +176,24 @@ def _frame(place: Place | None) -> Affine:
     return Affine.of(np.array(world @ place.pose_bone.matrix if place.bone else world, float))
 
 
+def _sketch_sight(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
+    """The line of sight as far as the target is off and, where it misses, the angle between them."""
+    bone, target = _frame(plan.bones[-1]), _frame(plan.target).origin
+    eye, ahead = plan.sight.line(bone)
+    seen, angle = eye + ahead * norm(target - eye), float(plan.sight.angle_from(bone, target)[0])
+    misses = settings_of(plan.rig).show_gaps and angle > 10 * plan.options.angle_tolerance
+    if active or misses:
+        sketch.line("reach", eye, seen)
+    if misses:
+        sketch.line("gap", eye, target)
+        sketch.notes.append(((eye + target) / 2, f"{np.degrees(angle):.3g}°"))
+
+
 def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
+    if plan.goal != "REACH":  # a curve shows by itself
+        if plan.goal == "AIM" and plan.target:
+            _sketch_sight(sketch, plan, active)
+        return
     shown = settings_of(plan.rig)
     tip = joint_point(plan.bones[-1].pose_bone, bool(plan.reach))
     points = np.concatenate([*(joint_point(bone.pose_bone, False) for bone in plan.bones), tip], 1)
@@ -192,10 +209,11 @@ def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
         for line in capsule(root, 0 * root, radius) if radius > 0.01 * length else ():
             sketch.line("reach", line)
     if shown.show_pole and plan.pole:
-        line, pole = unit(target - root), _frame(plan.pole).origin
-        side = across(pole - root, line)
+        start = points[:, plan.trunk, None]
+        line, pole = unit(target - start), _frame(plan.pole).origin
+        side = across(pole - start, line)
         bend = pole - side + apply(about(line, np.array([plan.settings.pole_offset])), side)
-        sketch.sector("pole", root, np.concatenate([root, bend, target], 1))
+        sketch.sector("pole", start, np.concatenate([start, bend, target], 1))
     for entry in plan.keep_out if shown.show_obstacles else ():
         shape = entry.at(_frame(entry.place))
         radius = entry.radius - plan.settings.thickness

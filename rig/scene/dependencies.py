@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -66,6 +66,7 @@ class Dependencies:
     def __init__(self) -> None:
         self._objects: dict[Object, _ObjectDependencies] = {}
         self._plays_curves: dict[Object, bool] = {}
+        self._keyed_modes: dict[Object, set[str]] = {}
         self._sources: dict[Place, list[Place]] = {}
 
     def _of(self, ob: Object) -> _ObjectDependencies:
@@ -127,11 +128,32 @@ class Dependencies:
         targets = [target for place in self.upstream(places) for target in self._driver_targets(place)]
         return {(target.id, target.data_path) for target in targets if isinstance(target.id, Object)}
 
-    def needs_own_scene(self, places: Iterable[Place]) -> bool:
+    def shaping(self, places: Iterable[Place]) -> set[Object]:
+        """The objects upstream of `places`, and those that their modifiers follow, as a skin follows a cloth cage."""
+        found: set[Object] = set()
+        while fresh := {place.ob for place in self.upstream(places)} - found:
+            found |= fresh
+            others = [getattr(m, name, None) for ob in fresh for m in ob.modifiers for name in ("object", "target")]
+            places = [Place(ob) for ob in others if isinstance(ob, Object)]
+        return found
+
+    def simulation_start(self, places: Iterable[Place]) -> int | None:
+        """The first frame of the simulations upstream of `places`; None if there are none."""
+        starts = []
+        for ob in self.shaping(places):
+            caches = [getattr(m, "point_cache", None) for m in ob.modifiers if m.type in ("CLOTH", "SOFT_BODY")]
+            worlds = [scene.rigidbody_world for scene in ob.users_scene] if ob.rigid_body else []
+            caches += [world.point_cache for world in worlds if world]
+            starts += [cache.frame_start for cache in caches if cache]
+            if (ob.rigid_body and not any(worlds)) or any(getattr(m, "bakes", ()) for m in ob.modifiers):
+                starts += [scene.frame_start for scene in ob.users_scene]
+        return min(starts, default=None)
+
+    def needs_own_scene(self, places: Collection[Place]) -> bool:
         """Whether something upstream only works in the real scene: a simulation, or a driver that reads it."""
+        if self.simulation_start(places) is not None:
+            return True
         for place in self.upstream(places):
-            if place.ob.rigid_body or any(m.type in ("CLOTH", "SOFT_BODY") for m in place.ob.modifiers):
-                return True
             for _, curve in self._of(place.ob).drivers.get(place.bone, ()):
                 reads = [v.type == "CONTEXT_PROP" or v.targets[0].id_type == "SCENE" for v in curve.driver.variables]
                 if any(reads) or (curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression):
@@ -145,9 +167,17 @@ class Dependencies:
             self._plays_curves[ob] = not uses_nla(ob) and not (owner and any(group.mute for group in owner.groups))
         return self._plays_curves[ob]
 
+    def has_keyed_mode(self, place: Place) -> bool:
+        """Whether the active action keys its rotation mode."""
+        if place.ob not in self._keyed_modes:
+            owner = active_channels(place.ob)
+            paths = [curve.data_path for curve in owner.fcurves] if owner else []
+            self._keyed_modes[place.ob] = {split_path(path)[0] for path in paths if path.endswith("rotation_mode")}
+        return place.bone in self._keyed_modes[place.ob]
+
     def has_plain_basis(self, place: Place) -> bool:
         """Whether the place's own transform properties are just the active action's curves."""
-        return self.plays_curves(place.ob) and not self.is_driven(place)
+        return self.plays_curves(place.ob) and not self.is_driven(place) and not self.has_keyed_mode(place)
 
     def is_plain(self, place: Place | None) -> bool:
         """Whether curves and parents alone provably give the place's world matrix."""

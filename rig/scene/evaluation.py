@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import cast
 
 import bpy
-from bpy.types import CopyTransformsConstraint, Depsgraph, Object, Scene, ViewLayer
+from bpy.types import CopyTransformsConstraint, Depsgraph, FollowPathConstraint, Object, Scene, ViewLayer
 
 from ...errors import Code, SurefootError
 from .channels import Place, PoseSnapshot
@@ -43,6 +43,8 @@ def _probe(scene: Scene, places: Iterable[Place]) -> Iterator[None]:
         for ob, bone in set(places):
             constraint = cast(CopyTransformsConstraint, probe.constraints.new("COPY_TRANSFORMS"))
             constraint.target, constraint.subtarget = ob, bone
+            if ob.type == "CURVE":  # its shape too
+                cast(FollowPathConstraint, probe.constraints.new("FOLLOW_PATH")).target = ob
         scene.collection.objects.link(probe)
         yield
     finally:
@@ -78,20 +80,26 @@ def steppable(scene: Scene, places: list[Place], dependencies: Dependencies) -> 
     with ExitStack() as stack:
         if has_frame_handlers() or dependencies.needs_own_scene(places):
             stage = scene
-            needed = {place.ob for place in dependencies.upstream(places)}
+            needed = dependencies.shaping(places)
             for ob in needed:
                 stack.callback(PoseSnapshot(ob).restore)
             stack.callback(go_to, scene, current_frame(scene))
+            if dependencies.simulation_start(places) is not None:
+                needed |= set(filter(_acts_on_simulations, scene.objects))
             stack.enter_context(_meshes_off(scene, needed))
         else:
             stage = bpy.data.scenes.new("Surefoot stage")
             stack.callback(bpy.data.scenes.remove, stage)
-            for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            for name in ("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision"):
                 setattr(stage.render, name, getattr(scene.render, name))
         stack.enter_context(_probe(stage, places))
         layer = layer_of(stage)
         layer.update()
         yield stage, layer.depsgraph
+
+
+def _acts_on_simulations(ob: Object) -> bool:
+    return any(m.type == "COLLISION" for m in ob.modifiers) or bool(ob.field and ob.field.type != "NONE")
 
 
 @contextmanager

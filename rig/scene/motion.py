@@ -19,11 +19,12 @@ Value = tuple[Object, str]
 
 @dataclass
 class Wanted:
-    """What to read: the matrices of places, the bases of places, and number properties by data path."""
+    """What to read: the matrices of places, the bases of places, number properties by data path, and curves' lines."""
 
     matrices: set[Place] = field(default_factory=set)
     bases: set[Place] = field(default_factory=set)
     values: set[Value] = field(default_factory=set)
+    lines: set[Object] = field(default_factory=set)
 
     @staticmethod
     def union(parts: Iterable[Wanted]) -> Wanted:
@@ -32,23 +33,28 @@ class Wanted:
             whole.matrices |= part.matrices
             whole.bases |= part.bases
             whole.values |= part.values
+            whole.lines |= part.lines
         return whole
 
     def places(self) -> list[Place]:
-        return list(self.matrices | self.bases | {Place(ob) for ob, _ in self.values})
+        return list(self.matrices | self.bases | {Place(ob) for ob, _ in self.values} | set(map(Place, self.lines)))
 
     def with_objects(self) -> Wanted:
-        return Wanted(self.matrices | {Place(place.ob) for place in self.matrices}, self.bases, self.values)
+        return Wanted(self.matrices | {Place(place.ob) for place in self.matrices}, self.bases, self.values, self.lines)
 
 
 @dataclass
 class Motion:
-    """What was read on `frames` (F,). An object's matrix is in the world, a bone's in its armature."""
+    """What was read on `frames` (F,). An object's matrix is in the world, a bone's in its armature.
+
+    `lines` (3, N, F) are in their curves' own spaces.
+    """
 
     frames: Array
     matrices: dict[Place, Affine] = field(default_factory=dict)
     bases: dict[Place, Basis] = field(default_factory=dict)
     values: dict[Value, Array] = field(default_factory=dict)
+    lines: dict[Object, Array] = field(default_factory=dict)
 
     def world(self, place: Place) -> Affine:
         matrix = self.matrices[place]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from math import ceil, floor
 from types import TracebackType
 from typing import Any
 
@@ -11,13 +12,16 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...maths.affine import Affine
+from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array
 from ...progress import Work, run
-from .channels import Place, make_basis, transform_properties
+from ...skeleton.bone import Basis
+from .channels import Place, make_basis, rotation_property, rotation_values, to_rotation
 from .curves import CurveReader
 from .dependencies import Dependencies, has_frame_handlers
 from .evaluation import go_to, steppable
 from .motion import Motion, Value, Wanted
+from .spline_shapes import evaluated_line
 
 _LONG = 10_000  # frames: so many take a while even from curves
 
@@ -30,6 +34,8 @@ class _Recorder:
         self.matrices: dict[Place, list[Any]] = {place: [] for place in wanted.matrices}
         self.bases: dict[Place, list[Any]] = {place: [] for place in wanted.bases}
         self.values: dict[Value, list[float]] = {value: [] for value in wanted.values}
+        self.modes: dict[Place, list[str]] = {place: [] for place in wanted.bases}
+        self.lines: dict[Object, list[Array]] = {ob: [] for ob in wanted.lines}
         self.objects = {place.ob for place in wanted.places()}
 
     def record(self, depsgraph: Depsgraph) -> None:
@@ -37,9 +43,12 @@ class _Recorder:
         for (ob, bone), rows in self.matrices.items():
             a, b, c, d = shown[ob].pose.bones[bone].matrix if bone else shown[ob].matrix_world
             rows.append(a[:] + b[:] + c[:] + d[:])
-        for (ob, bone), rows in self.bases.items():
+        for ((ob, bone), rows), modes in zip(self.bases.items(), self.modes.values(), strict=True):
             owner = shown[ob].pose.bones[bone] if bone else shown[ob]
-            rows.append(owner.location[:] + owner.scale[:] + getattr(owner, transform_properties(owner)[1])[:])
+            modes.append(owner.rotation_mode)
+            rows.append(owner.location[:] + owner.scale[:] + getattr(owner, rotation_property(modes[-1]))[:])
+        for ob, lines in self.lines.items():
+            lines.append(evaluated_line(ob, depsgraph))
         for (ob, path), numbers in self.values.items():
             numbers.append(shown[ob].path_resolve(path))
 
@@ -47,14 +56,29 @@ class _Recorder:
         for place, rows in self.matrices.items():
             motion.matrices[place] = Affine.of(_columns(rows))
         for place, rows in self.bases.items():
-            table = _columns(rows)
-            motion.bases[place] = make_basis(place.owner.rotation_mode, table[:3], table[6:], table[3:6])
+            motion.bases[place] = _basis(place, rows, self.modes[place])
+        for ob, lines in self.lines.items():
+            motion.lines[ob] = np.stack(lines, -1)
         motion.values.update({value: np.array(numbers, float) for value, numbers in self.values.items()})
         return motion
 
 
 def _columns(rows: list[Any]) -> Array:
     return np.ascontiguousarray(np.array(rows, float).T)
+
+
+def _basis(place: Place, rows: list[Any], modes: list[str]) -> Basis:
+    """Each row is a location, a scale, and a rotation in that frame's mode. The basis has the place's present mode."""
+    own = place.owner.rotation_mode
+    if modes.count(own) == len(modes):
+        table = _columns(rows)
+        return make_basis(own, table[:3], table[6:], table[3:6])
+    table, rotation = _columns([row[:6] for row in rows]), np.empty((3, 3, len(rows)))
+    for mode in set(modes):
+        frames = [frame for frame, taken in enumerate(modes) if taken == mode]
+        rotation[..., frames] = to_rotation(mode, _columns([rows[frame][6:] for frame in frames]))
+    values = rotation_values(own, to_quaternion(rotation), np.array(getattr(place.owner, rotation_property(own))))
+    return Basis(table[:3], rotation, table[3:], values)
 
 
 def read_evaluated(wanted: Wanted, depsgraph: Depsgraph, frame: float) -> Motion:
@@ -80,9 +104,11 @@ class Sampler:
                     for ob, path in wanted.values
                     if not dependencies.plays_curves(ob) or dependencies.is_driven(Place(ob), (path,))
                 },
+                wanted.lines,
             )
         self.steps = bool(self.stepped.places())
         self._stack = ExitStack()
+        self._simulated = dependencies.simulation_start(self.stepped.places()) if self.steps else None
 
     def __enter__(self) -> Sampler:
         if self.steps:
@@ -111,12 +137,23 @@ class Sampler:
         if self.steps:
             recorder = _Recorder(self.stepped)
             for index, frame in enumerate(frames.tolist()):
+                for passed in self._run_up(frame):
+                    go_to(self._stage, passed)
+                    yield index / len(frames)
                 go_to(self._stage, frame)
                 recorder.record(self._depsgraph)
                 yield index / len(frames)
             with np.errstate(all="ignore"):
                 recorder.fill(reader.motion)
         return reader.motion
+
+    def _run_up(self, frame: float) -> range:
+        """The frames that a simulation has yet to pass before it can show this one."""
+        if self._simulated is None:
+            return range(0)
+        passed = range(self._simulated, ceil(frame))
+        self._simulated = max(self._simulated, floor(frame) + 1)
+        return passed
 
 
 def read_now(scene: Scene, wanted: Wanted, frames: Array, dependencies: Dependencies) -> Motion:

@@ -10,9 +10,30 @@ from .bones import weight
 from .format import stamp_format
 from .lists import keep_name_unique
 from .posing import KeepOutSettings
-from .properties import Items, angle, choice, collection, length, object_of, pointer, share, stored, switch, text, whole
+from .properties import (
+    Floats,
+    Items,
+    angle,
+    choice,
+    collection,
+    length,
+    number,
+    object_of,
+    pointer,
+    share,
+    stored,
+    switch,
+    text,
+    vector,
+    whole,
+)
 from .references import follow_chain_order, remember_bone
 
+GOALS = (
+    ("REACH", "Reach", "Bring the tip to the target", 0),
+    ("AIM", "Look At", "Point the tip at the target, as a head, a turret or a lamp", 1),
+    ("CURVE", "Lie Along", "Lay all the bones along the target, which is a curve", 2),
+)
 SOLVERS = (
     ("AUTO", "Auto", "Two-Bone for a limb with one knee or elbow, otherwise Damped Least Squares", 0),
     ("CCD", "CCD", "Cyclic coordinate descent: the joints near the tip turn most", 1),
@@ -48,7 +69,21 @@ class ChainSettings(PropertyGroup):
     root: str = text("Root", "The first bone that turns", update=_remember_bones)
     tip: str = text("Tip", "The last bone of the chain", update=_remember_bones)
     use_tail: bool = switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
-    target: Object = pointer("Target", "The object that the tip reaches for", update=_remember_bones)
+    goal: str = choice("Goal", "What the chain does with its target", GOALS)
+    aim_axis: Floats = vector(
+        "Aim Axis", "What points at the target, in the tip's rest frame. Zero: a head's face, else Y", subtype="XYZ"
+    )
+    use_upright: bool = switch("Upright", "Keep the tip from tilting sideways as it aims", True)
+    lag: float = number(
+        "Lag",
+        "In a bake, the seconds by which the chain trails its motion before it overshoots and settles. 0 is rigid",
+        min=0,
+        max=60,
+        soft_max=1,
+        step=1,
+        unit="TIME_ABSOLUTE",
+    )
+    target: Object = pointer("Target", "What the chain reaches for, looks at or lies along", update=_remember_bones)
     subtarget: str = text("Target Bone", "The bone of the target to reach for", update=_remember_bones)
     use_rotation: bool = switch("Rotation", "Give the tip the target's world rotation too")
     use_roll: bool = switch("Share Roll", "Spread a hand's roll along the forearm and its twist bones", True)

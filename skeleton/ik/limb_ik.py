@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,7 +28,7 @@ class Target:
     """Where a limb should reach, all in the world, each (3, 1 or F).
 
     The tip takes `rotation` (3, 3, 1 or F), or lays its Y axis along `direction`. `pulls` are poles by joint.
-    `obstacles` are for `keep_clear`.
+    `obstacles` are for `keep_clear`, and `line` (3, N, F) is for a limb that lies along a curve.
     """
 
     position: Array
@@ -38,6 +38,7 @@ class Target:
     pole_offset: float = 0.0
     pulls: dict[int, Array] = field(default_factory=dict)
     obstacles: Sequence[Obstacle] = ()
+    line: Array | None = None
 
     def angle_from(self, tip: Array) -> Array | float:
         """How far a tip with this linear part (3, 3, F) is from the wanted rotation."""
@@ -100,17 +101,10 @@ class LimbIK:
         return SolvedLimb(posed, solution, factor, length)
 
     def _settle(self, limb: LimbClip, target: Target, options: Options) -> LimbClip:
-        """Solve on a fresh rigid model until the pose stops changing; shorter steps where it swings about."""
-        last_change, share = np.full(limb.count, np.inf), np.ones(limb.count)
-        for _ in range(_MOST_MODELS):
-            chain = state_chain(limb, target, self.hints)
-            rotations = solve_chain(chain, options, self.layout, restarts=False).rotations
-            change = distance(rotations, limb.rotations).max(0)
-            if change.max() < 1e-5:
-                break
-            share = np.where(change > 0.7 * last_change, np.maximum(share * 0.6, 0.2), share)
-            limb, last_change = limb.posed_like(blend_poses(limb.limits, limb.rotations, rotations, share)), change
-        return limb
+        def solve(limb: LimbClip) -> Solution:
+            return solve_chain(state_chain(limb, target, self.hints), options, self.layout, restarts=False)
+
+        return _settled(limb, solve)
 
     def _stretched(self, limb: LimbClip, chain: Chain, target: Target) -> tuple[LimbClip, Array, Target]:
         """Scale the limb to make up what it falls short by, and move the target in by what softness still leaves."""
@@ -126,6 +120,29 @@ class LimbIK:
                 target, position=limb.space.inverted().carry(goal.position - to_end * (1 - eased * factor / far))
             )
         return limb.stretched(factor, hand), factor, target
+
+
+def _settled(limb: LimbClip, solve: Callable[[LimbClip], Solution]) -> LimbClip:
+    """Solve on a fresh rigid model until the pose stops changing; shorter steps where it swings about."""
+    last_change, share = np.full(limb.count, np.inf), np.ones(limb.count)
+    for _ in range(_MOST_MODELS):
+        rotations = solve(limb).rotations
+        change = distance(rotations, limb.rotations).max(0)
+        if change.max() < 1e-5:
+            break
+        share = np.where(change > 0.7 * last_change, np.maximum(share * 0.6, 0.2), share)
+        limb, last_change = limb.posed_like(blend_poses(limb.limits, limb.rotations, rotations, share)), change
+    return limb
+
+
+def refitted(limb: LimbClip, solve: Callable[[LimbClip], Solution]) -> SolvedLimb:
+    """The limb as `solve` poses its rigid model; again on fresh models, where those are not exact."""
+    tree, point = limb.model
+    solution = solve(limb)
+    posed = limb.posed_like(solution.rotations)
+    if not limb.is_rigid:
+        posed = _settled(posed, solve)
+    return SolvedLimb(posed, solution, np.ones(limb.count), norm(tree.offsets).sum(0) + norm(point))
 
 
 def keeps_tip(limb: LimbClip, target: Target) -> bool:

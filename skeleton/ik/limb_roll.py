@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 
 from ...solvers.continuity import RunEnds
@@ -19,7 +20,7 @@ class RollingIK:
 
     def __init__(self, ik: LimbIK, forearm: Forearm, leaf_limits: Mapping[str, Limit]) -> None:
         self.ik, self.forearm, self.leaf_limits = ik, forearm, leaf_limits
-        self._loose_ik = LimbIK(ik.options, ik.hints, ik.stretch)
+        self._loose_ik = copy(ik)
         self._first: tuple[SolvedLimb, float] | None = None
         self._last: tuple[SolvedLimb, float] | None = None
 
@@ -50,4 +51,4 @@ class RollingIK:
         if self._first is None or self._last is None:
             return ends
         last = None if ends.last is None else self._first[0].solution.rotations[..., 0]
-        return RunEnds(self._last[0].solution.rotations[..., -1], last, ends.loop)
+        return replace(ends, first=self._last[0].solution.rotations[..., -1], last=last)

@@ -40,7 +40,10 @@ def descend(misses: Callable[[Array], Misses], home: Array, low: Array, high: Ar
         (slopes, values), (edges, margins) = _linear(zero), _linear(negative)
         edges = np.concatenate([edges, walls], 1)
         margins = np.concatenate([margins, _WALL * np.r_[x - high, low - x].T[..., None]], 1)
-        curvature = slopes.swapaxes(1, 2) @ slopes + eye * (stiffness**2 + timidity * (np.maximum(stiffness**2, _LEAST_WEIGHT) + damping)).T[..., None]
+        curvature = (
+            slopes.swapaxes(1, 2) @ slopes
+            + eye * (stiffness**2 + timidity * (np.maximum(stiffness**2, _LEAST_WEIGHT) + damping)).T[..., None]
+        )
         gradient = slopes.swapaxes(1, 2) @ values + (stiffness**2 * (x - home)).T[..., None]
         step, active = _bounded_step(curvature, gradient, edges, margins, margins > 0 if active is None else active)
         longest = np.abs(step).max(0)

@@ -149,6 +149,20 @@ def test_bake_holds(tmp_path):
     assert np.ptp(joints(rig, range(14, 19))["hand.L"], axis=0).max() > 5e-3
 
 
+def test_bake_makes_a_chain_look_at_its_target_and_a_miss_fails_the_threshold(tmp_path):
+    polyline(BENT), empty((0, 1, 30))
+    source = save(tmp_path / "in.blend")
+    report("bake", source, "--look-at", "b1", "b1", "Target", "--set", "aim_axis=1,0,0", "--max-gap", "1mm")
+    rig = load(tmp_path / "in_baked.blend")
+    assert rig.pose.bones["b1"].matrix.col[0].xyz[:] == pytest.approx((0, 0, 1), abs=1e-3)
+    rig.pose.bones["b1"].surefoot.limit, rig.surefoot.chains[0].target.location.x = "FIXED", 30
+    ran = surefoot("bake", save(tmp_path / "stuck.blend"), "--max-gap", "1mm")
+    assert ran.code == 1 and "aim off by" in ran.out + ran.err
+    assert "3 numbers" in refusal(
+        "bake", source, "--look-at", "b1", "b1", "Target", "--set", "aim_axis=1", "-o", tmp_path / "x.blend"
+    )
+
+
 def test_a_file_without_holds_is_told_where_they_come_from(tmp_path):
     walking_biped()
     line = refusal("bake", save(tmp_path / "in.glb"), "--holds")
