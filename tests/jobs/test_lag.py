@@ -13,6 +13,7 @@ from kit import (
     mover,
     play,
     polyline,
+    pose,
     swing,
     tail,
     turns,
