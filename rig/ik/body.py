@@ -14,7 +14,7 @@ from ..scene.motion import Motion, Wanted
 from ..scene.validation import check_transforms
 from .figure import Figure
 from .hints import bend_hints
-from .joining_in import joining_in
+from .joining_in import JoiningIn
 
 
 class RigBody:
@@ -23,7 +23,8 @@ class RigBody:
     def __init__(self, figure: Figure, effectors: Sequence[Effector], trunk: Trunk) -> None:
         rig, manner, others = figure.rig, None, list[str]()
         if figure.physique:
-            manner, trunk, others = joining_in(figure, figure.physique, effectors, trunk)
+            joining = JoiningIn(figure, figure.physique, effectors, trunk)
+            manner, trunk, others = joining.manner, joining.trunk, joining.others
         lines = [figure.line(bone) for bone in (*(effector.bones[-1] for effector in effectors), *others)]
         bones = list(dict.fromkeys(bone for line in lines for bone in line[line.index(trunk.top) :]))
         self.rig, self.places = rig, [Place(rig, bone) for bone in bones]

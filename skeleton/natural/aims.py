@@ -58,7 +58,8 @@ def _lying_height(grab: Grab, effector: Effector) -> float:
     physique, bone = grab.physique, effector.bones[-1]
     limb, stance = physique.limb_of(bone), physique.standing.stance
     if limb is None:
-        return _LYING_TRUNK
+        bulk = physique.bulks.get(bone)
+        return _LYING_TRUNK if bulk is None or bulk.is_guessed else min(bulk.width, bulk.depth) / physique.size
     if limb.is_arm or (bone in (limb.bones[0], limb.hinges[0]) and not effector.reach):
         return _LYING.get(physique.role(bone) or Role.HELPER, _LYING_JOINT)
     stands_at = stance.world(bone).carry(Y * effector.reach) - stance.armature.carry(physique.floor)

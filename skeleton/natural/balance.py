@@ -10,7 +10,7 @@ from .limbs import HingedLimbs, Lie
 from .trunk import BendingTrunk
 
 _AROUND = np.linspace(0, 2 * np.pi, 12, endpoint=False)[:, None]
-_SAFE = 0.7  # of the way from the support's middle to its edge: nobody stands on the very edge
+_SAFE = 0.85  # of the way from the support's middle to its edge: nobody stands on the very edge
 _HALF_FOOT = 0.025  # of a leg
 
 

@@ -13,9 +13,9 @@ _NUDGE = 1e-4  # large enough for the single precision of big batches of rotatio
 _LONGEST_STEP = 0.5
 _SETTLED = 4e-3
 # Each step is more timid than the last, and none is taken back, so the answer moves smoothly with the aims.
-_DAMPINGS = (0.3, 0.5, 1, 2, 4, 10, 30, 100, 1000)
+_DAMPINGS = (0.3, 0.5, 0.8, 1.5, 3, 8, 30, 300)
 _FREE_ROUNDS, _MOST_ROUNDS = 5, 12
-_WALL, _LEAST_WEIGHT = 300.0, 1.0
+_WALL, _LEAST_WEIGHT = 500.0, 1.0
 
 
 class Misses(NamedTuple):

@@ -13,6 +13,7 @@ from ...maths.vectors import (
     clip,
     cross,
     dot,
+    flat,
     identity,
     multiply,
     norm,
@@ -30,6 +31,7 @@ _SHRUG, _SHRUG_FROM = 0.38, np.radians(92)  # a collarbone rises by this share o
 _POSED = np.radians([1, 8])  # an arm that is turned this far from rest counts as posed
 _LET_GO, _LET_GO_POSED = (0.0, 0.3), (0.4, 1.4)  # arm lengths of travel over which an elbow takes its natural place
 _LEAN_BY_DROP, _LEAN_BY_OVERHANG = 0.75, 1.7  # radians a leg
+_STOOP, _MOST_STOOP = 2.2, np.radians(80)
 _SEATED = (0.22, 0.38)  # legs from the middle of the support, over which hips come to sit on something
 _HANGS = (0.55, 0.85)  # how far down an upper arm points, as it comes to hang
 _HANGING = unit(np.array([[0.2], [-0.05], [-1.0]]))
@@ -89,6 +91,16 @@ def squat(grab: Grab, support: Support, hips: Array, step: Array) -> tuple[Array
 
     (before, _), (after, standing) = lean_at(hips), lean_at(hips + step)
     return after - before, standing
+
+
+def stoop(limbs: HingedLimbs, order: int, end: Array) -> Array:
+    """(F,): how far a trunk tips forwards to bring that arm's wrist to `end` (3, F), which is below its reach."""
+    apart, forward = end - limbs.roots[:, order], -limbs.axes[:, 1, order]
+    short = np.maximum(norm(apart) - limbs.longest[order], 0) * np.maximum(-unit(apart)[2], 0)
+    # Whoever is bent over already, or reaches behind, crouches instead.
+    room = np.maximum(_MOST_STOOP - np.arccos(clip(limbs.axes[2, 2, order], -1, 1)), 0)
+    lean: Array = room * np.tanh(_STOOP * short / _MOST_STOOP) * smoothstep(dot(flat(apart), forward), -0.3, 0.1)
+    return lean
 
 
 def hanging(limbs: HingedLimbs, pose: Pose, lowered: Array | float) -> tuple[Array, Array]:

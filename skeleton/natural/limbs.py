@@ -156,14 +156,17 @@ class HingedLimbs:
         """(3, L, F), in a single pose."""
         return self._roots.at(pose)[:, :, 0]
 
-    def turns(self, pose: Pose, ends: Array, poles: Array) -> tuple[list[dict[str, Array]], Array]:
+    def turns(
+        self, pose: Pose, ends: Array, poles: Array, folds: Array | float = 1.0
+    ) -> tuple[list[dict[str, Array]], Array]:
         """For each limb, its bones' own turns that bring it to `ends` and `poles` (3, L, F) in a single pose.
 
-        Also the turns (3, 3, L, F) since the grab that its last link has then.
+        Hocks take the share `folds` (L, F) of their bend. Also returns the turns (3, 3, L, F) since the grab that each
+        last link has then.
         """
         apart = ends - self.roots_at(pose)
         spans, upper = clip(norm(apart), self.shortest, self.longest), self.middles - self.roots
-        turns, lower, beyond = self._bend_hocks(spans)
+        turns, lower, beyond = self._bend_hocks(spans, np.broadcast_to(folds, spans.shape))
         along, length = unit(upper), norm(lower)
         bent = angle_between(upper, lower)
         present = unit(cross(along, lower / length), self.normals, 1e-6)
@@ -180,7 +183,7 @@ class HingedLimbs:
             own |= {reach.limb.bones[0]: (root if follows else whole)[:, :, order], reach.hinges[0]: hinge[:, :, order]}
         return turns, multiply(multiply(whole, hinge), beyond)
 
-    def _bend_hocks(self, spans: Array) -> tuple[list[dict[str, Array]], Array, Array]:
+    def _bend_hocks(self, spans: Array, folds: Array) -> tuple[list[dict[str, Array]], Array, Array]:
         """Hinges beyond the first fold in step with the limb. Returns their turns, what then runs from the first hinge
         to the end (3, L, F), and their turns together (3, 3, L, F).
         """
@@ -193,7 +196,7 @@ class HingedLimbs:
                 above, below = joints[at] - joints[at - 1], joints[at + 1] - joints[at]
                 bent = angle_between(above, below)
                 bend = np.minimum(bent * np.sqrt(np.abs(slacks[0] / slacks[1])), np.maximum(bent, _MOST_HOCK))
-                turn = turns[order][reach.hinges[at]] = about(unit(cross(above, below), Y), bend - bent)
+                turn = turns[order][reach.hinges[at]] = about(unit(cross(above, below), Y), bend * folds[order] - bent)
                 ends[:, order] = joints[at] + apply(turn, ends[:, order] - joints[at])
                 together[:, :, order] = multiply(turn, together[:, :, order])
         return turns, ends - self.middles, together

@@ -25,6 +25,7 @@ from ..bone import Basis
 from ..clip import Clip
 from ..ik.full_body import Effector, FullBodyIK, Trunk
 from ..ik.limb_ik import Target
+from ..ik.roll import Forearm, hand_roll, share_roll
 from ..skeleton import Skeleton
 from .aims import Aim, aim_at
 from .casting import Cast, Reach
@@ -35,6 +36,7 @@ from .physique import BodyLimb, Physique
 from .placing import free_limb_turns, limb_turns, round_the_trunk, swivelled
 from .posture import Posture
 from .ranges import PELVIS, found_limits, trunk_ranges
+from .tail import tail_lift
 from .trunk import Freedom
 
 _FRAMES_AT_ONCE = 64
@@ -49,6 +51,7 @@ class Manner:
 
     With no `cast`, it only keeps to its ranges. `helpers` are the bones that may turn though no effector has them, and
     `free` the limbs without one. A drag `is_live`: it may stop short at the floor or the trunk.
+    The `forearms` share their hands' roll.
     """
 
     physique: Physique
@@ -56,6 +59,7 @@ class Manner:
     helpers: frozenset[str]
     free: list[BodyLimb]
     is_live: bool
+    forearms: Sequence[Forearm] = ()
 
 
 class NaturalIK(FullBodyIK):
@@ -116,11 +120,14 @@ class NaturalIK(FullBodyIK):
         return super().start(clip)
 
     def solve(self, clip: Clip, targets: Sequence[Target], ends: RunEnds | None = None) -> Clip:
-        if self.manner.cast:
-            clip, targets = self._posed(clip, targets, self.manner.cast)
-            if all(self._is_met(clip, index, target, 4) for index, target in enumerate(targets)):
-                return clip
-        return super().solve(clip, targets, ends)
+        if not self.manner.cast:
+            return super().solve(clip, targets, ends)
+        posed, targets = self._posed(clip, targets, self.manner.cast)
+        if not all(self._is_met(posed, index, target, 4) for index, target in enumerate(targets)):
+            posed = super().solve(posed, targets, ends)
+        for forearm in self.manner.forearms:
+            posed = share_roll(posed, forearm, hand_roll(clip, posed, forearm), self._given)
+        return posed
 
     def _posed(self, clip: Clip, targets: Sequence[Target], cast: Cast) -> tuple[Clip, list[Target]]:
         """The model's pose, and the targets as far as it takes them."""
@@ -169,7 +176,9 @@ class NaturalIK(FullBodyIK):
             travel = np.max([aim.travel for aim in aims], 0)
             is_held = any(not aim.yields for aim in aims)
             turns |= free_limb_turns(free, pose, smoothstep(travel, 0, _LOWERS_ARMS) * (is_live and is_held))
-        may_turn = set(self.turned)
+        may_turn, tail = set(self.turned), grab.physique.tail
+        if tail and tail[0] in self.manner.helpers:
+            turns[tail[0]] = tail_lift(trunk, pose)
         turns = {bone: turn for bone, turn in turns.items() if bone in may_turn and _turns(turn)}
         bases = self._made_legal(grab.turned(turns)) if turns else {}
         if trunk.shifts and np.abs(shift := x[len(trunk.slots) : len(trunk.low)]).max() > 1e-8:

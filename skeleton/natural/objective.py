@@ -13,25 +13,27 @@ import numpy as np
 
 from ...maths.vectors import Array, apply, dot, multiply, norm, smoothstep, transpose, unit
 from ...solvers.tree import Pose
-from ..anatomy.roles import Role
+from ..anatomy.roles import BodyPlan, Role
 from .aims import Aim
 from .balance import Support
 from .descent import Misses, descend
-from .habits import collarbone_lift, kept_swivels, squat
+from .habits import collarbone_lift, kept_swivels, squat, stoop
 from .limbs import HingedLimbs, Lie
 from .posture import RULE, Posture
 
 _PIN, _DRAG = 2000.0, 1000.0
-_HARDEST_PULL = 14.0  # of a dragged joint that is out of reach
-_TAUT_DAMPING = 0.3  # of that pull: a body that is pulled taut would rock
+# A body strains for what it can nearly reach, and less for what is hopeless.
+_NEAR_PULL, _FAR_PULL, _OUT_OF_REACH = 60.0, 14.0, (0.08, 0.3)
+_TAUT_DAMPING = 4.5  # a body that is pulled taut would rock
 _TURN = 0.3  # the lever that an orientation counts with, in legs
-_EASE, _KNEE_OVER_FOOT, _LEVEL_HEAD, _STEADY, _SWIVEL, _BENT_KNEE = 3.0, 3.0, 0.55, 1.5, 0.5, 1.3
+_EASE, _KNEE_OVER_FOOT, _LEVEL_HEAD, _STEADY, _SWIVEL, _BENT_KNEE = 3.0, 3.0, 0.55, 1.5, 0.5, 0.55
 _HIPS = np.array([1.6, 1.6, 1.7])[:, None, None]
 _TAUT, _EASY = 0.998, 0.88  # of a limb's length
-_HELD_HIPS, _KNEE_SWIVEL = 4.0, 2.0
+_HELD_HIPS, _KNEE_SWIVEL, _FORELEGS = 6.0, 3.0, 3.0
+_UNLOCKED = 0.25  # legs: once a knee juts this much further, more costs nothing
 _FIRST_STEP = 1.0  # legs
 _LIFTED = 0.1  # of a leg: a foot that is raised this far has handed over its load
-_AT_THE_HIPS, _IN_THE_SPINE = 0.75, 0.45  # shares of a squat's lean
+_AT_THE_HIPS, _IN_THE_SPINE = 0.62, 0.55  # shares of a lean
 
 
 class Objective:
@@ -66,7 +68,13 @@ class Objective:
         stiffness = with_swivels(trunk.stiffness, _SWIVEL)
         stiffness[[len(trunk.low) + leg for leg in self.posture.legs]] = _KNEE_SWIVEL
         if self.posture.hips is not None:  # hips that are pulled must not tip over to gain a little
-            stiffness[[slot for slot, (bone, _) in enumerate(trunk.slots) if bone == trunk.grab.names[1]]] *= _HELD_HIPS
+            pitches = not trunk.grab.physique.is_upright  # so that a dog sits
+            top = [
+                slot
+                for slot, (bone, axis) in enumerate(trunk.slots)
+                if bone == trunk.grab.names[1] and (axis or not pitches)
+            ]
+            stiffness[top] *= _HELD_HIPS
         return descend(self._misses, home, low, high, stiffness) if len(home) else home
 
     def _find_support(self) -> Support | None:
@@ -84,23 +92,27 @@ class Objective:
     def _habits(self) -> Array:
         """The trunk's unknowns that cost nothing."""
         posture, grab, trunk = self.posture, self.posture.grab, self.posture.trunk
-        home, step = np.zeros(trunk.low.shape), np.zeros((3, 1))
+        home, step, lean = np.zeros(trunk.low.shape), np.zeros((3, 1)), np.zeros(grab.count)
+        stands = self._support is not None and grab.physique.is_upright
         if posture.hips is not None:
             hips = self.aims[posture.hips]
             step = hips.position - hips.start
             if len(posture.cast.effectors) > 1:  # from further off, the pins would not be found again
                 step = step / np.maximum(hips.travel / _FIRST_STEP, 1)
             home[-3:] = step
-            if self._support and hips.yields and hips.turn is None and grab.physique.is_upright:
+            if self._support and stands and hips.yields and hips.turn is None:
                 lean, self._balance = squat(grab, self._support, grab.heads[:, posture.pelvis], step)
-                spine = {bone for bone, _ in trunk.slots if grab.physique.role(bone) == Role.SPINE}
-                home += trunk.angles(grab.names[1], self._support.left * lean * _AT_THE_HIPS)
-                for bone in spine:
-                    home += trunk.angles(bone, self._support.left * lean * _IN_THE_SPINE / len(spine))
         for order in posture.arms:
             if posture.limbs:
                 lift = collarbone_lift(posture.limbs, order, self.ends[:, order] - step)
                 home += trunk.angles(posture.cast.reaches[order].limb.girdle, lift)
+                if stands and posture.hips is None:
+                    lean = np.maximum(lean, stoop(posture.limbs, order, self.ends[:, order]))
+        if self._support and lean.any():
+            spine = {bone for bone, _ in trunk.slots if grab.physique.role(bone) == Role.SPINE}
+            home += trunk.angles(grab.names[1], self._support.left * lean * _AT_THE_HIPS)
+            for bone in spine:
+                home += trunk.angles(bone, self._support.left * lean * _IN_THE_SPINE / len(spine))
         return home
 
     def _weigh_limbs(self, limbs: HingedLimbs) -> None:
@@ -113,6 +125,8 @@ class Objective:
         fresh, raised = smoothstep(norm(self.ends - limbs.ends), 0, 0.3), unit(self.ends - limbs.roots)[2]
         self._easy = np.maximum(_EASY * limbs.longest, limbs.spans * (1 - fresh))[:, None]
         self._ease = (_EASE * posture.bends * limbs.is_arm * smoothstep(raised, -0.9, -0.5))[:, None] * self._yields
+        forelegs = grab.physique.limbs[2:4] if grab.physique.anatomy.plan == BodyPlan.QUADRUPED else []
+        self._forelegs = [order for order, reach in enumerate(limbs.reaches) if reach.limb in forelegs]
         # A knee stays over a foot that keeps its heading.
         self._feet = np.zeros((3, len(aims), 1, grab.count))
         for order in posture.legs:
@@ -122,13 +136,13 @@ class Objective:
     def _misses(self, x: Array) -> Misses:
         posture, grab = self.posture, self.posture.grab
         pose, lie = posture.shape(x, self.ends[:, :, None], self.swivels[:, None])
-        zero, negative, pulls = [x[:0]], [posture.breaches(pose, lie)], [np.zeros(grab.count)]
+        zero, negative, dampings = [x[:0]], [posture.breaches(pose, lie)], [np.zeros(grab.count)]
 
         def add_point(aim: Aim, place: Array) -> None:
             gap = place - aim.position[:, None]
-            weight, pull = _eased(_weight(aim), norm(gap[:, 0]), aim.yields)
+            weight, damping = _eased(_weight(aim), norm(gap[:, 0]), aim.yields)
             zero.append(gap * weight)
-            pulls.append(pull)
+            dampings.append(damping)
 
         points = posture.points.at(pose)
         for order, index in enumerate(posture.cast.points):
@@ -140,17 +154,17 @@ class Objective:
                 )
         if lie and posture.limbs:
             far, near = lie.distances - self._farthest, posture.limbs.shortest[:, None] - lie.distances
-            weights, pull = _eased(self._weights, np.maximum(far, near)[:, :1], self._yields)
+            weights, damping = _eased(self._weights, np.maximum(far, near)[:, :1], self._yields)
             easy = lie.distances - self._easy - np.maximum(far[:, :1], 0)
             negative += [far * weights, near * weights, easy * self._ease]
             zero.append(_KNEE_OVER_FOOT * dot(lie.poles, self._feet))
-            pulls.append(pull.sum(0)[0])
+            dampings.append(damping.sum(0)[0])
             for order, reach in enumerate(posture.cast.reaches):
                 if reach.middle is not None:
                     add_point(self.aims[reach.middle], lie.middles[:, order] - self._knee_error(order))
         if posture.bends:
             self._add_body(pose, lie, zero, negative)
-        return Misses(np.concatenate(zero), np.concatenate(negative), _TAUT_DAMPING * np.sum(pulls, 0))
+        return Misses(np.concatenate(zero), np.concatenate(negative), np.sum(dampings, 0))
 
     def _knee_error(self, order: int) -> Array:
         """(3, 1, F): how far the model has a limb's middle from its real place, as it was grabbed."""
@@ -164,7 +178,9 @@ class Objective:
         if trunk.shifts and posture.hips is None:
             zero.append(_HIPS * (pose.heads[:, trunk.place[posture.pelvis]] - grab.heads[:, posture.pelvis, None]))
             if lie and (grabbed := posture.grabbed[1]):
-                zero.append(_BENT_KNEE * (lie.heights - grabbed.heights)[posture.legs])
+                zero.append(_BENT_KNEE * np.tanh((lie.heights - grabbed.heights)[posture.legs] / _UNLOCKED))
+        elif lie and (grabbed := posture.grabbed[1]) and (forelegs := self._forelegs):
+            zero.append(_FORELEGS * (lie.roots - grabbed.roots)[2, forelegs])
         if self._support and posture.masses:
             centre = posture.masses.centre(pose, lie)
             zero.append(_STEADY * self._balance * (centre - self._centre)[:2])
@@ -176,9 +192,10 @@ def _weight(aim: Aim) -> float:
 
 
 def _eased(weight: Array | float, gap: Array, yields: Array | bool) -> tuple[Array, Array]:
-    """The weight at which an aim that yields pulls no harder than it may, and that pull where the `gap` is wide."""
-    eased = np.where(yields, np.minimum(weight, np.sqrt(_HARDEST_PULL / np.maximum(gap, 1e-9))), weight)
-    return eased, _HARDEST_PULL * smoothstep(gap, 0, 0.05) * yields
+    """The weight at which an aim that yields pulls no harder than it may, and the damping that it calls for."""
+    pull = _NEAR_PULL + (_FAR_PULL - _NEAR_PULL) * smoothstep(gap, *_OUT_OF_REACH)
+    eased = np.where(yields, np.minimum(weight, np.sqrt(pull / np.maximum(gap, 1e-9))), weight)
+    return eased, _TAUT_DAMPING * smoothstep(gap, 0, 0.05) * yields
 
 
 def _skew(rotation: Array) -> Array:

@@ -75,6 +75,7 @@ class Physique:
     limbs: list[BodyLimb]
     pelvis: str
     head: str
+    tail: list[str]
     is_upright: bool
     axes: Array
     turns: dict[str, Array]
@@ -138,10 +139,8 @@ def measure_physique(skeleton: StandingSkeleton, found: Found, skin: Mapping[str
         if limb := _limb(skeleton, anatomy, root, hand, -forward, axes, middle):
             tips = _fingertips(skeleton, hand, skin, size)
             limbs.append(replace(limb, tips=stance.world(limb.path[-1]).inverted().carry(tips)))
-    pelvis, rise = skeleton.common_ancestor(roots[:2]), skeleton.heads[:, [max(found.head, 0)]]
-    rise = (skeleton.heads[:, roots[-2:]].mean(1, keepdims=True) if len(roots) > 2 else rise) - skeleton.heads[
-        :, roots[:2]
-    ].mean(1, keepdims=True)
+    pelvis, front = skeleton.common_ancestor(roots[:2]), roots[2:][-2:] or [max(found.head, 0)]
+    rise = (skeleton.heads[:, front].mean(1) - skeleton.heads[:, roots[:2]].mean(1))[:, None]
     carriers = {"", *names, *(above for name in names for above in stance.skeleton.ancestors(name))}
     with np.errstate(all="ignore"):  # a rig's mechanism may have bones of no size
         turns = {name: multiply(transpose(nearest_rotation(stance.world(name).linear)), axes) for name in carriers}
@@ -151,6 +150,7 @@ def measure_physique(skeleton: StandingSkeleton, found: Found, skin: Mapping[str
         limbs=limbs,
         pelvis=names[pelvis] if pelvis >= 0 else "",
         head=names[found.head] if found.head >= 0 else "",
+        tail=[names[bone] for bone in skeleton.longest_way(found.tail)] if found.tail >= 0 else [],
         is_upright=bool(rise[2, 0] > norm(flat(rise))[0]),
         axes=axes,
         turns=turns,

@@ -30,7 +30,9 @@ from .posture import Posture
 
 _DETOURS = np.linspace(0, 0.6, 25)  # legs
 _WELL_BEHIND = 0.8  # of the trunk's half depth: a hand that is further back goes round the back
+_UNFOLD = 0.2
 _SNUG = 0.004
+_BENDING_ROUND = np.array([1, 0.11, 0.08, 0.05, 0])  # legs, for each point of an arm
 _GRAZE = 0.02  # of a leg: flesh gives this much
 _SKIN = 0.03  # of a leg: how far fingertips stay from the floor, which leaves room for the hand's width
 
@@ -38,7 +40,8 @@ _SKIN = 0.03  # of a leg: how far fingertips stay from the floor, which leaves r
 def round_the_trunk(posture: Posture, aims: Sequence[Aim], x: Array, swivels: Array | None = None) -> list[Aim]:
     """The aims, with each dragged hand moved the least way forwards or back that clears the trunk.
 
-    For the unknowns `x` (V, F), its whole arm clears it from those `swivels` (L, F); without them, its wrist.
+    For the unknowns `x` (V, F), its whole arm clears it from those `swivels` (L, F); without them, its wrist does,
+    and the straight way there goes no deeper than an elbow could bend round.
     """
     limbs, solids, aims = posture.limbs, posture.solids, list(aims)
     hands = {
@@ -48,13 +51,14 @@ def round_the_trunk(posture: Posture, aims: Sequence[Aim], x: Array, swivels: Ar
         return aims
     arms, ends, pose = list(hands), posture.ends_for(aims), posture.trunk.pose(x[:, None])
     turned = (limbs.strays if swivels is None else swivels + x[len(posture.trunk.low) :])[:, None]
-    allowed = np.maximum(solids.overlap(posture.grabbed[0], posture.grabbed[1], arms), 0) + _GRAZE * (
-        swivels is not None
-    )
+    allowed = np.maximum(solids.overlap(posture.grabbed[0], posture.grabbed[1], arms), 0)
+    allowed = allowed + (_BENDING_ROUND[:, None, None, None] if swivels is None else _GRAZE)
 
     def depths_at(tried: Array) -> Array:
-        depths = solids.overlap(pose, limbs.lie(pose, tried, turned), arms) - allowed
-        deepest: Array = depths[-1] if swivels is None else depths.max(0)
+        lie = limbs.lie(pose, tried, turned)
+        if swivels is None:
+            lie = lie._replace(middles=(lie.roots + tried) / 2, ends=tried)
+        deepest: Array = (solids.overlap(pose, lie, arms) - allowed).max(0)
         return deepest
 
     if depths_at(ends[:, :, None]).max() < 1e-9:
@@ -93,7 +97,7 @@ def limb_turns(
     limbs: HingedLimbs, pose: Pose, ends: Array, poles: Array, wanted: Sequence[Array | None]
 ) -> dict[str, Array]:
     """Each bone's own turn (3, 3, F). A hand or foot takes its `wanted` turn, or rides along clear of the floor."""
-    (own_turns, lasts), grab, turns = limbs.turns(pose, ends, poles), limbs.grab, dict[str, Array]()
+    (own_turns, lasts), grab, turns = _with_hocks_clear(limbs, pose, ends, poles), limbs.grab, dict[str, Array]()
     for order, (bone, own, turn) in enumerate(zip(limbs.turning, own_turns, wanted, strict=True)):
         last = lasts[:, :, order]
         if bone and turn is None:
@@ -103,6 +107,33 @@ def limb_turns(
             own[bone] = multiply(transpose(last), turn) if follows else turn
         turns |= own
     return turns
+
+
+def _with_hocks_clear(
+    limbs: HingedLimbs, pose: Pose, ends: Array, poles: Array
+) -> tuple[list[dict[str, Array]], Array]:
+    """As `limbs.turns`. A hock that would be in the floor folds less, and the knee more."""
+    grab, found = limbs.grab, limbs.turns(pose, ends, poles)
+    has_hock = np.array([len(reach.hinges) > 1 for reach in limbs.reaches])[:, None]
+    if not has_hock.any():
+        return found
+    hocks = grab.heads[:, [grab.index[reach.hinges[-1]] for reach in limbs.reaches]]
+    lowest = np.minimum(grab.floor + _SKIN, hocks[2])
+
+    def depths(lasts: Array) -> Array:
+        below: Array = (lowest - 1e-6 - ends[2] - apply(lasts, hocks - limbs.ends)[2]) * has_hock
+        return below
+
+    if (before := depths(found[1])).max() <= 0:
+        return found
+    folds = np.ones(before.shape)
+    for fold in np.arange(1 - _UNFOLD, 0, -_UNFOLD):
+        after = depths(limbs.turns(pose, ends, poles, fold)[1])
+        folds -= _UNFOLD * clip(before / np.maximum(before - after, 1e-9), 0, 1) * (before > after)
+        before = np.where(before > 0, after, 0)
+        if before.max() <= 0:
+            break
+    return limbs.turns(pose, ends, poles, folds)
 
 
 def _tilted(limbs: HingedLimbs, order: int, turn: Array, end: Array) -> Array | None:

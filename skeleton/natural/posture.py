@@ -13,17 +13,17 @@ from ..anatomy.roles import BodyPlan, Role
 from ..ik.full_body import Effector
 from .aims import Aim, resting_aims
 from .balance import Masses
-from .casting import Cast
+from .casting import TRUNK_ROLES, Cast
 from .clearance import TrunkSolids
 from .grab import Grab
 from .limbs import HingedLimbs, Lie, roots_of
 from .trunk import BendingTrunk, Freedom
 
-RULE = 60.0  # the weight of a rule that a body does not break
+RULE = 100.0  # the weight of a rule that a body does not break
 _CLEAR = 14.0
 _KNEE = 0.055  # its radius, in legs
-_THIGH = np.radians([-25, 130])  # forwards from straight down
-_THIGH_LEVER = 0.12
+_THIGH = np.radians([-25, 140])  # forwards from straight down
+_THIGH_LEVER = 0.1
 
 
 class Posture:
@@ -44,7 +44,8 @@ class Posture:
         shifts: bool,
     ) -> None:
         self.grab, self.cast, self.resting, physique = grab, cast, resting_aims(grab, effectors), grab.physique
-        body = [joint for name, joint in grab.index.items() if joint and physique.limb_of(name) is None]
+        body = [joint for name, joint in grab.index.items() if joint and physique.role(name) in TRUNK_ROLES]
+        body += [grab.parents[grab.index[bone]] for bone in physique.tail[:1] if bone in grab.index]
         tips = [grab.index[effectors[index].bones[-1]] for index in cast.points]
         bearers = [joint if joint in body else grab.parents[joint] for joint in tips]
         trunk = self.trunk = BendingTrunk(grab, [*body, *bearers, *roots_of(grab, cast.reaches)], freedoms, shifts)
