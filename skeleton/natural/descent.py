@@ -13,7 +13,8 @@ _NUDGE = 1e-4  # large enough for the single precision of big batches of rotatio
 _LONGEST_STEP = 0.5
 _SETTLED = 4e-3
 # Each step is more timid than the last, and none is taken back, so the answer moves smoothly with the aims.
-_DAMPINGS = (0.3, 0.5, 0.8, 1.5, 3, 8, 30, 300)
+_DAMPINGS = (0.3, 0.5, 1, 2, 6, 40, 1e3, 1e3)
+_CLOSING = 40
 _FREE_ROUNDS, _MOST_ROUNDS = 5, 12
 _WALL, _LEAST_WEIGHT = 500.0, 1.0
 
@@ -26,25 +27,24 @@ class Misses(NamedTuple):
     damping: Array
 
 
-def descend(misses: Callable[[Array], Misses], home: Array, low: Array, high: Array, stiffness: Array) -> Array:
+def descend(misses: Callable[[Array, bool], Misses], home: Array, low: Array, high: Array, stiffness: Array) -> Array:
     """The unknowns (V, F) between `low` and `high` that least miss. Each costs `stiffness` times its way from `home`.
 
-    `misses` takes K guesses side by side (V, K, F), so one call gives all the slopes.
+    `misses` takes K guesses side by side (V, K, F), so one call gives all the slopes. It is also told when
+    the steps are closing, and only make good the heaviest terms.
     """
     x, count, eye = home, len(home), np.eye(len(home))
     nudges, going = np.c_[np.zeros(count), _NUDGE * eye][..., None], np.ones(x.shape[1], bool)
-    walls = np.broadcast_to(_WALL * np.r_[eye, -eye], (x.shape[1], 2 * count, count))
-    active = None
+    walls = np.broadcast_to(_WALL * np.concatenate([eye, -eye]), (x.shape[1], 2 * count, count))
+    weights, active = stiffness**2, None
     for timidity in _DAMPINGS:
-        zero, negative, damping = misses(x[:, None] + nudges)
-        (slopes, values), (edges, margins) = _linear(zero), _linear(negative)
-        edges = np.concatenate([edges, walls], 1)
-        margins = np.concatenate([margins, _WALL * np.r_[x - high, low - x].T[..., None]], 1)
-        curvature = (
-            slopes.swapaxes(1, 2) @ slopes
-            + eye * (stiffness**2 + timidity * (np.maximum(stiffness**2, _LEAST_WEIGHT) + damping)).T[..., None]
-        )
-        gradient = slopes.swapaxes(1, 2) @ values + (stiffness**2 * (x - home)).T[..., None]
+        zero, negative, damping = misses(x[:, None] + nudges, timidity >= _CLOSING)
+        slopes, edges = _slopes(zero), np.concatenate([_slopes(negative), walls], 1)
+        across = slopes.swapaxes(1, 2)
+        margins = np.concatenate([negative[:, 0], _WALL * (x - high), _WALL * (low - x)]).T[..., None]
+        diagonal = weights + timidity * (np.maximum(weights, _LEAST_WEIGHT) + damping)
+        curvature = across @ slopes + eye * diagonal.T[..., None]
+        gradient = across @ zero[:, 0].T[..., None] + (weights * (x - home)).T[..., None]
         step, active = _bounded_step(curvature, gradient, edges, margins, margins > 0 if active is None else active)
         longest = np.abs(step).max(0)
         x = x + step * going * _LONGEST_STEP / np.maximum(longest, _LONGEST_STEP)
@@ -54,10 +54,10 @@ def descend(misses: Callable[[Array], Misses], home: Array, low: Array, high: Ar
     return np.clip(x, low, high)
 
 
-def _linear(terms: Array) -> tuple[Array, Array]:
-    """Slopes (F, M, V) and values (F, M, 1)."""
-    terms = terms.transpose(2, 0, 1)
-    return (terms[..., 1:] - terms[..., :1]) / _NUDGE, terms[..., :1]
+def _slopes(terms: Array) -> Array:
+    """(F, M, V)."""
+    slopes: Array = (terms[:, 1:] - terms[:, :1]).transpose(2, 0, 1) / _NUDGE
+    return slopes
 
 
 def _bounded_step(

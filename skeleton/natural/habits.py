@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...maths.rotations import arc, distance, slerp
@@ -39,6 +41,7 @@ _OFF_THE_RIBS = 0.12
 _RELAXED = 0.985  # of an arm's length
 
 
+@lru_cache(2)
 def unposed(limbs: HingedLimbs) -> Array:
     """(L, F): 1 for a limb that lies as it was modelled, and 0 for one that someone has posed."""
     bases, shares = limbs.grab.clip.bases, []

@@ -29,11 +29,12 @@ from ..ik.roll import Forearm, hand_roll, share_roll
 from ..skeleton import Skeleton
 from .aims import Aim, aim_at
 from .casting import Cast, Reach
+from .detours import arms_clear, wrists_clear
 from .grab import Grab
 from .limbs import HingedLimbs
 from .objective import Objective
 from .physique import BodyLimb, Physique
-from .placing import free_limb_turns, limb_turns, round_the_trunk, swivelled
+from .placing import free_limb_turns, limb_turns, swivelled
 from .posture import Posture
 from .ranges import PELVIS, found_limits, trunk_ranges
 from .tail import tail_lift
@@ -157,20 +158,20 @@ class NaturalIK(FullBodyIK):
         grab, trunk, is_live = posture.grab, posture.trunk, self.manner.is_live
         aims = [aim_at(grab, *own, is_live) for own in zip(self.effectors, posture.resting, targets, strict=True)]
         swivels = all(effector.swivels for effector in self.effectors if effector.yields)
-        x, own_swivels = posture.still, posture.limbs.strays if posture.limbs else posture.still[:0]
+        x, turned = posture.still, None
         if not swivels:
-            aims = round_the_trunk(posture, aims, x) if is_live else aims
-            objective = Objective(posture, aims, is_live)
-            x, own_swivels = objective.solve(), objective.swivels
-            aims = round_the_trunk(posture, aims, x, own_swivels) if is_live else aims
+            objective = Objective(posture, aims := wrists_clear(posture, aims) if is_live else aims, is_live)
+            x = objective.solve()
+            turned = objective.swivels + x[len(trunk.low) :]
         pose, own_turns = trunk.pose(x[:, None]), trunk.turns(x[:, None])
+        if is_live and posture.limbs and turned is not None:
+            aims = arms_clear(posture, posture.limbs, aims, pose, turned)
         turns = {bone: own_turns[:, :, trunk.place[grab.index[bone]], 0] for bone in self._freedoms}
         positions = [aim.position for aim in aims]
         points = posture.points.at(pose)[:, :, 0]
         for order, index in enumerate(posture.cast.points):
             positions[index] = points[:, order] if aims[index].yields else aims[index].position
         if posture.limbs:
-            turned = None if swivels else own_swivels + x[len(trunk.low) :]
             turns |= self._place_limbs(posture, posture.limbs, aims, pose, turned, targets, positions)
         if free and not swivels:
             travel = np.max([aim.travel for aim in aims], 0)

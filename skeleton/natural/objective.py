@@ -31,6 +31,7 @@ _HIPS = np.array([1.6, 1.6, 1.7])[:, None, None]
 _TAUT, _EASY = 0.998, 0.88  # of a limb's length
 _HELD_HIPS, _KNEE_SWIVEL, _FORELEGS = 6.0, 3.0, 3.0
 _UNLOCKED = 0.25  # legs: once a knee juts this much further, more costs nothing
+_STRUNG = 8.0  # times the damping, with a pin on the trunk
 _FIRST_STEP = 1.0  # legs
 _LIFTED = 0.1  # of a leg: a foot that is raised this far has handed over its load
 _AT_THE_HIPS, _IN_THE_SPINE = 0.62, 0.55  # shares of a lean
@@ -46,12 +47,12 @@ class Objective:
         self.posture, self.aims, self.ends = posture, aims, posture.ends_for(aims)
         self.swivels = kept_swivels(posture.limbs, self.ends) if posture.limbs else self.ends[0]
         self._support, self._balance = self._find_support(), np.ones(posture.grab.count)
+        self._is_strung = any(not aims[index].yields for index in posture.cast.points)
         self._home = self._habits()
         if posture.limbs:
             self._weigh_limbs(posture.limbs)
         if self._support and posture.masses:
-            self._centre = posture.masses.centre(*posture.grabbed)
-            self._overhang = np.maximum(self._support.overhang(self._centre), 0)
+            self._overhang = np.maximum(self._support.overhang(posture.centre), 0)
             for order in posture.legs if takes_weight and posture.limbs else ():
                 rise = self.ends[2, order] - posture.limbs.ends[2, order] if posture.limbs else 0
                 self._overhang = self._overhang * (1 - smoothstep(np.asarray(rise), 0, _LIFTED))
@@ -106,7 +107,7 @@ class Objective:
             if posture.limbs:
                 lift = collarbone_lift(posture.limbs, order, self.ends[:, order] - step)
                 home += trunk.angles(posture.cast.reaches[order].limb.girdle, lift)
-                if stands and posture.hips is None:
+                if stands and posture.hips is None and not self._is_strung:
                     lean = np.maximum(lean, stoop(posture.limbs, order, self.ends[:, order]))
         if self._support and lean.any():
             spine = {bone for bone, _ in trunk.slots if grab.physique.role(bone) == Role.SPINE}
@@ -121,10 +122,12 @@ class Objective:
         self._yields = np.array([bool(aim and aim.yields) for aim in aims])[:, None, None]
         self._weights = np.array([_weight(aim) if aim else _PIN for aim in aims])[:, None, None]
         self._farthest = np.maximum(_TAUT * limbs.longest, limbs.spans)[:, None]
+        # Pins at both ends of a straight body leave only that last bit to make good a step's error with.
+        self._utmost = np.where(self._yields | (not self._is_strung), self._farthest, limbs.longest[:, None])
         # The trunk joins in before an arm is straight, unless that arm only hangs.
         fresh, raised = smoothstep(norm(self.ends - limbs.ends), 0, 0.3), unit(self.ends - limbs.roots)[2]
         self._easy = np.maximum(_EASY * limbs.longest, limbs.spans * (1 - fresh))[:, None]
-        self._ease = (_EASE * posture.bends * limbs.is_arm * smoothstep(raised, -0.9, -0.5))[:, None] * self._yields
+        self._ease = (_EASE * (posture.bends and not self._is_strung) * limbs.is_arm * smoothstep(raised, -0.9, -0.5))[:, None] * self._yields
         forelegs = grab.physique.limbs[2:4] if grab.physique.anatomy.plan == BodyPlan.QUADRUPED else []
         self._forelegs = [order for order, reach in enumerate(limbs.reaches) if reach.limb in forelegs]
         # A knee stays over a foot that keeps its heading.
@@ -133,7 +136,7 @@ class Objective:
             if (aim := aims[order]) and aim.turn is not None:
                 self._feet[:, order, 0] = apply(aim.turn, limbs.normals[:, order])
 
-    def _misses(self, x: Array) -> Misses:
+    def _misses(self, x: Array, is_closing: bool) -> Misses:
         posture, grab = self.posture, self.posture.grab
         pose, lie = posture.shape(x, self.ends[:, :, None], self.swivels[:, None])
         zero, negative, dampings = [x[:0]], [posture.breaches(pose, lie)], [np.zeros(grab.count)]
@@ -153,7 +156,10 @@ class Objective:
                     _skew(multiply(frame, transpose(aim.turn)[:, :, None])) * (RULE if aim.yields else _PIN) * _TURN
                 )
         if lie and posture.limbs:
-            far, near = lie.distances - self._farthest, posture.limbs.shortest[:, None] - lie.distances
+            farthest = self._utmost if is_closing else self._farthest
+            far, near = lie.distances - farthest, posture.limbs.shortest[:, None] - lie.distances
+            if is_closing and self._is_strung:  # a drag that still pulled would use up the slack
+                far = far - np.maximum(far[:, :1], 0) * self._yields
             weights, damping = _eased(self._weights, np.maximum(far, near)[:, :1], self._yields)
             easy = lie.distances - self._easy - np.maximum(far[:, :1], 0)
             negative += [far * weights, near * weights, easy * self._ease]
@@ -164,7 +170,7 @@ class Objective:
                     add_point(self.aims[reach.middle], lie.middles[:, order] - self._knee_error(order))
         if posture.bends:
             self._add_body(pose, lie, zero, negative)
-        return Misses(np.concatenate(zero), np.concatenate(negative), np.sum(dampings, 0))
+        return Misses(np.concatenate(zero), np.concatenate(negative), np.sum(dampings, 0) * (_STRUNG if self._is_strung else 1))
 
     def _knee_error(self, order: int) -> Array:
         """(3, 1, F): how far the model has a limb's middle from its real place, as it was grabbed."""
@@ -183,7 +189,7 @@ class Objective:
             zero.append(_FORELEGS * (lie.roots - grabbed.roots)[2, forelegs])
         if self._support and posture.masses:
             centre = posture.masses.centre(pose, lie)
-            zero.append(_STEADY * self._balance * (centre - self._centre)[:2])
+            zero.append(_STEADY * self._balance * (centre - posture.centre)[:2])
             negative.append(RULE * self._balance**4 * (self._support.overhang(centre) - self._overhang))
 
 

@@ -1,9 +1,8 @@
-"""Turns the model's answer into each bone's turn, and keeps hands and feet out of the body and the floor."""
+"""Turns the model's answer into each bone's turn, and keeps hands, feet and hocks out of the floor."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from ...maths.vectors import (
     across,
     apply,
     clip,
-    dot,
     flat,
     multiply,
     norm,
@@ -26,60 +24,9 @@ from ...solvers.tree import Pose
 from .aims import Aim
 from .habits import hanging
 from .limbs import HingedLimbs
-from .posture import Posture
 
-_DETOURS = np.linspace(0, 0.6, 25)  # legs
-_WELL_BEHIND = 0.8  # of the trunk's half depth: a hand that is further back goes round the back
-_UNFOLD = 0.2
-_SNUG = 0.004
-_BENDING_ROUND = np.array([1, 0.11, 0.08, 0.05, 0])  # legs, for each point of an arm
-_GRAZE = 0.02  # of a leg: flesh gives this much
 _SKIN = 0.03  # of a leg: how far fingertips stay from the floor, which leaves room for the hand's width
-
-
-def round_the_trunk(posture: Posture, aims: Sequence[Aim], x: Array, swivels: Array | None = None) -> list[Aim]:
-    """The aims, with each dragged hand moved the least way forwards or back that clears the trunk.
-
-    For the unknowns `x` (V, F), its whole arm clears it from those `swivels` (L, F); without them, its wrist does,
-    and the straight way there goes no deeper than an elbow could bend round.
-    """
-    limbs, solids, aims = posture.limbs, posture.solids, list(aims)
-    hands = {
-        arm: end for arm in posture.arms if (end := posture.cast.reaches[arm].end) is not None and aims[end].yields
-    }
-    if not (limbs and hands and solids.count and posture.grabbed[1]):
-        return aims
-    arms, ends, pose = list(hands), posture.ends_for(aims), posture.trunk.pose(x[:, None])
-    turned = (limbs.strays if swivels is None else swivels + x[len(posture.trunk.low) :])[:, None]
-    allowed = np.maximum(solids.overlap(posture.grabbed[0], posture.grabbed[1], arms), 0)
-    allowed = allowed + (_BENDING_ROUND[:, None, None, None] if swivels is None else _GRAZE)
-
-    def depths_at(tried: Array) -> Array:
-        lie = limbs.lie(pose, tried, turned)
-        if swivels is None:
-            lie = lie._replace(middles=(lie.roots + tried) / 2, ends=tried)
-        deepest: Array = (solids.overlap(pose, lie, arms) - allowed).max(0)
-        return deepest
-
-    if depths_at(ends[:, :, None]).max() < 1e-9:
-        return aims
-    back = apply(pose.frames[:, :, limbs.carriers, 0], limbs.axes[:, 1])[:, arms]
-    centres = solids.centres.at(pose)[:, :, 0]
-    nearest = norm(ends[:, arms, None] - centres[:, None]).argmin(1)
-    behind = dot(ends[:, arms] - np.take_along_axis(centres, nearest[None], 1), back)
-    way = back * np.where(behind > _WELL_BEHIND * solids.depths[nearest], 1, -1)
-    tried = ends[:, :, None].repeat(len(_DETOURS), 2)
-    tried[:, arms] += way[:, :, None] * _DETOURS[:, None]
-    depths = depths_at(tried)
-    depths -= np.maximum(depths.min(1, keepdims=True) + _SNUG, 0)  # where nothing clears it, what comes nearest
-    # The share of each step that is still inside, up to the first one that gets out.
-    inside = np.logical_and.accumulate(depths > 0, axis=1)[:, :-1]
-    shares = clip(depths[:, :-1] / np.maximum(depths[:, :-1] - depths[:, 1:], 1e-9), 0, 1)
-    shares = np.where(depths[:, 1:] > 0, 1, shares) * inside
-    detours = way * shares.sum(1) * _DETOURS[1]
-    for order, index in enumerate(hands.values()):
-        aims[index] = replace(aims[index], position=aims[index].position + detours[:, order])
-    return aims
+_UNFOLD = 0.2  # of a hock's bend, at each try
 
 
 def swivelled(limbs: HingedLimbs, aims: Sequence[Aim]) -> Array:

@@ -31,6 +31,7 @@ class Posture:
 
     `points` are the cast's on the trunk, and `hips` is the effector among them that is on the pelvis, if any.
     `arms` and `legs` are limbs by index. `still` are the unknowns with nothing moved, and `grabbed` that shape.
+    `centre` is its centre of mass then, and `overlaps` how deep its arms lay in the trunk.
     It `bends` if more than limbs and their girdles can move.
     """
 
@@ -63,6 +64,9 @@ class Posture:
         still = self.still[:, None]
         swivels = self.limbs.strays[:, None] if self.limbs else still[:0]
         self.grabbed = self.shape(still, self.ends_for(self.resting)[:, :, None], swivels)
+        self.centre = self.masses.centre(*self.grabbed) if self.masses else still[:3]
+        pose, lie = self.grabbed
+        self.overlaps = self.solids.overlap(pose, lie, self.arms) if lie and self.arms and self.solids.count else None
         self._allowances = np.maximum(self._breaches(*self.grabbed), 0)
 
     def ends_for(self, aims: Sequence[Aim]) -> Array:
