@@ -25,7 +25,13 @@ _physiques = Remembered[Physique | None](8)
 
 
 def _key(rig: Object) -> tuple[object, ...]:
-    return *creature_key(rig), tuple(len(mesh_of(ob).vertices) for ob in belongings(rig) if ob.type == "MESH")
+    """A few vertices stand for each mesh, since this is asked on every redraw."""
+    meshes = [(ob.vertex_groups, mesh_of(ob).vertices) for ob in belongings(rig) if ob.type == "MESH"]
+    skins = [
+        (len(groups), len(vertices), *(vertices[at].co[:] for at in range(0, len(vertices), len(vertices) // 61 + 1)))
+        for groups, vertices in meshes
+    ]
+    return *creature_key(rig), *skins
 
 
 def physique_of(scene: Scene | None, rig: Object) -> Physique | None:

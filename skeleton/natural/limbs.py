@@ -37,8 +37,9 @@ from .ranges import MOST_BEND
 from .trunk import BendingTrunk
 
 _MEANT = np.radians([15, 30])  # a bend that grows clear over this range keeps its own plane
-_MOST_HOCK = np.radians(125)
+_ZIGZAG = 0.38  # of its length: the least that a limb with a hock folds to
 _NEVER_STRAIGHT = 0.04  # of its length: a straight knee's place would change infinitely fast
+_FOLDED = 0.5  # of the span that a limb was grabbed with
 _SURE_SIDE = np.radians(10)
 
 
@@ -85,7 +86,13 @@ class HingedLimbs:
         self.longest = np.array([self._length(order) for order in range(len(reaches))])
         folded = np.sqrt(self._upper**2 + self._lower**2 + 2 * self._upper * self._lower * np.cos(MOST_BEND))
         self.spans = norm(self.ends - self.roots)
-        self.shortest = np.minimum(folded, self.spans)
+        has_hock = np.array([len(reach.hinges) > 1 for reach in reaches])[:, None]
+        self.has_hock, self.shortest = (
+            has_hock,
+            np.minimum(np.where(has_hock, _ZIGZAG * self.longest, folded), self.spans),
+        )
+        # What a limb with a hock has below its knee gets shorter as it folds.
+        self._folded = norm(self._bend_hocks(_FOLDED * self.spans, np.ones(self.spans.shape))[1])
         self.normals = self._hinge_normals(limits)
         self.poles = unit(cross(self.ends - self.roots, self.normals))
         self._references = np.stack([_reference(reach) for reach in reaches], 2)[..., None]
@@ -138,7 +145,9 @@ class HingedLimbs:
         upper, longest = self._upper[:, None], self.longest[:, None]
         slack = longest - np.maximum(distances, self.shortest[:, None])
         eased = longest - (slack + np.sqrt(slack**2 + (_NEVER_STRAIGHT * longest) ** 2)) / 2
-        lower = self._lower[:, None] + (longest - upper - self._lower[:, None]) * smoothstep(eased / longest, 0.8, 1)
+        folding = clip((1 - eased / self.spans[:, None]) / (1 - _FOLDED), 0, 1)
+        lower = self._lower[:, None] + (self._folded - self._lower)[:, None] * folding
+        lower += (longest - upper - lower) * smoothstep(eased / longest, 0.8, 1)
         cosine = clip((upper**2 + eased**2 - lower**2) / (2 * upper * eased), -1, 1)
         heights = upper * np.sqrt(1 - cosine**2)
         middles = roots + directions * (upper * cosine) + poles * heights
@@ -192,10 +201,12 @@ class HingedLimbs:
         for order, reach in enumerate(self.reaches):
             joints = [grab.heads[:, grab.index[bone]] for bone in reach.hinges] + [self.ends[:, order]]
             for at in range(len(reach.hinges) - 1, 0, -1):
-                slacks = [self.longest[order] - span[order] + 1e-9 for span in (spans, self.spans)]
+                now, then = (
+                    np.arccos(clip(span[order] / self.longest[order], 0, 1 - 1e-12)) for span in (spans, self.spans)
+                )
                 above, below = joints[at] - joints[at - 1], joints[at + 1] - joints[at]
                 bent = angle_between(above, below)
-                bend = np.minimum(bent * np.sqrt(np.abs(slacks[0] / slacks[1])), np.maximum(bent, _MOST_HOCK))
+                bend = np.minimum(bent * now / then, np.maximum(bent, MOST_BEND))
                 turn = turns[order][reach.hinges[at]] = about(unit(cross(above, below), Y), bend * folds[order] - bent)
                 ends[:, order] = joints[at] + apply(turn, ends[:, order] - joints[at])
                 together[:, :, order] = multiply(turn, together[:, :, order])

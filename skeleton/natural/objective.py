@@ -48,6 +48,7 @@ class Objective:
         self.swivels = kept_swivels(posture.limbs, self.ends) if posture.limbs else self.ends[0]
         self._support, self._balance = self._find_support(), np.ones(posture.grab.count)
         self._is_strung = any(not aims[index].yields for index in posture.cast.points)
+        self._pull = _FAR_PULL if self._is_strung else _NEAR_PULL
         self._home = self._habits()
         if posture.limbs:
             self._weigh_limbs(posture.limbs)
@@ -127,7 +128,9 @@ class Objective:
         # The trunk joins in before an arm is straight, unless that arm only hangs.
         fresh, raised = smoothstep(norm(self.ends - limbs.ends), 0, 0.3), unit(self.ends - limbs.roots)[2]
         self._easy = np.maximum(_EASY * limbs.longest, limbs.spans * (1 - fresh))[:, None]
-        self._ease = (_EASE * (posture.bends and not self._is_strung) * limbs.is_arm * smoothstep(raised, -0.9, -0.5))[:, None] * self._yields
+        self._ease = (_EASE * (posture.bends and not self._is_strung) * limbs.is_arm * smoothstep(raised, -0.9, -0.5))[
+            :, None
+        ] * self._yields
         forelegs = grab.physique.limbs[2:4] if grab.physique.anatomy.plan == BodyPlan.QUADRUPED else []
         self._forelegs = [order for order, reach in enumerate(limbs.reaches) if reach.limb in forelegs]
         # A knee stays over a foot that keeps its heading.
@@ -143,7 +146,7 @@ class Objective:
 
         def add_point(aim: Aim, place: Array) -> None:
             gap = place - aim.position[:, None]
-            weight, damping = _eased(_weight(aim), norm(gap[:, 0]), aim.yields)
+            weight, damping = _eased(_weight(aim), norm(gap[:, 0]), aim.yields, self._pull)
             zero.append(gap * weight)
             dampings.append(damping)
 
@@ -160,7 +163,7 @@ class Objective:
             far, near = lie.distances - farthest, posture.limbs.shortest[:, None] - lie.distances
             if is_closing and self._is_strung:  # a drag that still pulled would use up the slack
                 far = far - np.maximum(far[:, :1], 0) * self._yields
-            weights, damping = _eased(self._weights, np.maximum(far, near)[:, :1], self._yields)
+            weights, damping = _eased(self._weights, np.maximum(far, near)[:, :1], self._yields, self._pull)
             easy = lie.distances - self._easy - np.maximum(far[:, :1], 0)
             negative += [far * weights, near * weights, easy * self._ease]
             zero.append(_KNEE_OVER_FOOT * dot(lie.poles, self._feet))
@@ -170,7 +173,9 @@ class Objective:
                     add_point(self.aims[reach.middle], lie.middles[:, order] - self._knee_error(order))
         if posture.bends:
             self._add_body(pose, lie, zero, negative)
-        return Misses(np.concatenate(zero), np.concatenate(negative), np.sum(dampings, 0) * (_STRUNG if self._is_strung else 1))
+        return Misses(
+            np.concatenate(zero), np.concatenate(negative), np.sum(dampings, 0) * (_STRUNG if self._is_strung else 1)
+        )
 
     def _knee_error(self, order: int) -> Array:
         """(3, 1, F): how far the model has a limb's middle from its real place, as it was grabbed."""
@@ -197,9 +202,9 @@ def _weight(aim: Aim) -> float:
     return _DRAG if aim.yields else _PIN * aim.weight
 
 
-def _eased(weight: Array | float, gap: Array, yields: Array | bool) -> tuple[Array, Array]:
+def _eased(weight: Array | float, gap: Array, yields: Array | bool, near_pull: float) -> tuple[Array, Array]:
     """The weight at which an aim that yields pulls no harder than it may, and the damping that it calls for."""
-    pull = _NEAR_PULL + (_FAR_PULL - _NEAR_PULL) * smoothstep(gap, *_OUT_OF_REACH)
+    pull = near_pull + (_FAR_PULL - near_pull) * smoothstep(gap, *_OUT_OF_REACH)
     eased = np.where(yields, np.minimum(weight, np.sqrt(pull / np.maximum(gap, 1e-9))), weight)
     return eased, _TAUT_DAMPING * smoothstep(gap, 0, 0.05) * yields
 

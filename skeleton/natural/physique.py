@@ -35,7 +35,7 @@ from .bulk import Bulk, measure_bulks
 _LONG_BONES = (Role.UPPER_ARM, Role.FOREARM, Role.THIGH, Role.SHIN, Role.HOCK, Role.TWIST)
 # A slighter bend in the stance is a modeller's line, and says little about the hinge.
 _TELLING_ELBOW, _TELLING_KNEE = np.radians(25), np.radians(12)
-_HEEL, _FOOT, _HAND = 0.04, 0.16, 0.2  # of a leg, where no bone tells
+_HEEL, _FOOT, _HAND = 0.02, 0.16, 0.2  # of a leg, where no bone tells
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,7 +221,7 @@ def _sole(skeleton: StandingSkeleton, leg: FoundLeg, forward: Array, floor: floa
     if leg.pointed:
         return way[:, -1:]
     ball = skeleton.heads[:, [leg.toe]] if leg.toe >= 0 else way[:, -1:]
-    if norm(flat(ball - ankle))[0] < _HEEL * size:
+    if norm(flat(ball - ankle))[0] < _FOOT / 4 * size:
         ball = ankle + forward * _FOOT * size
     sole: Array = flat(np.c_[ankle - unit(flat(ball - ankle)) * _HEEL * size, ball]) + Z * floor
     return sole

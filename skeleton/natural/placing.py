@@ -61,14 +61,13 @@ def _with_hocks_clear(
 ) -> tuple[list[dict[str, Array]], Array]:
     """As `limbs.turns`. A hock that would be in the floor folds less, and the knee more."""
     grab, found = limbs.grab, limbs.turns(pose, ends, poles)
-    has_hock = np.array([len(reach.hinges) > 1 for reach in limbs.reaches])[:, None]
-    if not has_hock.any():
+    if not limbs.has_hock.any():
         return found
     hocks = grab.heads[:, [grab.index[reach.hinges[-1]] for reach in limbs.reaches]]
     lowest = np.minimum(grab.floor + _SKIN, hocks[2])
 
     def depths(lasts: Array) -> Array:
-        below: Array = (lowest - 1e-6 - ends[2] - apply(lasts, hocks - limbs.ends)[2]) * has_hock
+        below: Array = (lowest - 1e-6 - ends[2] - apply(lasts, hocks - limbs.ends)[2]) * limbs.has_hock
         return below
 
     if (before := depths(found[1])).max() <= 0:

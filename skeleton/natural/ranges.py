@@ -134,8 +134,9 @@ def _link(physique: Physique, bone: str) -> Array:
     points = standing.points(list(standing.longest_way(standing.index[bone]))[:2])
     if bone in physique.bulks:
         points = np.c_[physique.bulks[bone].start, physique.bulks[bone].end]
-    own = unapply(physique.turns[bone], Y)
-    return unit(unapply(physique.axes, points[:, 1:2] - points[:, :1]), own) if points.shape[1] > 1 else own
+    if points.shape[1] < 2 or not np.diff(points).any():  # a last bone goes on as its parent came
+        points = standing.heads[:, [standing.parents[standing.index[bone]], standing.index[bone]]]
+    return unit(unapply(physique.axes, np.diff(points[:, :2])), unapply(physique.turns[bone], Y))
 
 
 def _cone(physique: Physique, bone: str, turns: Array) -> Limit:
@@ -183,7 +184,8 @@ def _fingers(physique: Physique, limb: BodyLimb) -> tuple[dict[str, Array], dict
         closing = palm
         if finger is thumb:
             closing = unit(palm + unit(_place(physique, [way[0] for way in fingers]) - _place(physique, finger[:1])))
-        first = 1 if len(finger) > 3 and finger is not thumb else 0  # a bone within the palm
+        wrist, base, onward = (_place(physique, [bone]) for bone in (limb.end, finger[0], finger[:2][-1]))
+        first = int(finger is not thumb and norm(onward - base)[0] > norm(base - wrist)[0])  # a bone within the palm
         for order, bone in enumerate(finger):
             link = _link(physique, bone)
             normal = unit(cross(link, closing), Z)

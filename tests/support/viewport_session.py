@@ -165,6 +165,27 @@ def a_control_rig_is_dragged_and_faded_and_leaves_no_copy(user):
     assert len(bpy.data.objects) == len(bpy.data.scenes) == 1 and bpy.context.mode == "POSE"
 
 
+def a_rotation_handle_turns_the_head_and_is_undone(user):
+    centre = yield from user.grab("Head", (0, 0, 0))
+    yield from user.release()
+    ring = 0.6 * bpy.context.preferences.view.gizmo_size * bpy.context.preferences.system.ui_scale
+    yield from user.point(centre)
+    middle = user.at.copy()
+    for degrees in (44, 45):
+        user.at = middle + ring * Vector((np.cos(np.radians(degrees)), np.sin(np.radians(degrees))))
+        yield from user.send("MOUSEMOVE", "NOTHING")
+    yield from user.send("LEFTMOUSE", "PRESS")
+    user.at = middle + ring * Vector((np.cos(np.radians(70)), np.sin(np.radians(70))))
+    yield from user.send("MOUSEMOVE", "NOTHING")
+    yield from user.release()
+    crown = kit.world(user.rig, "Head").col[1].normalized()
+    assert (
+        abs(np.degrees(np.arctan2(-crown.x, crown.z)) - 25) < 3 and kit.dist(kit.head(user.rig, "Head"), centre) < 1e-3
+    )
+    yield from user.tap("Z", ctrl=True)
+    assert not user.turned()
+
+
 def a_limit_handle_is_dragged_and_undone(user):
     bone = user.rig.pose.bones["LeftArm"]
     kit.hinge(bone, (0, 0, 1), -40, 40)
@@ -349,6 +370,7 @@ SCENARIOS = (
     the_wheel_axes_and_shift,
     clicked_pins_hold_and_the_drag_is_auto_keyed,
     a_control_rig_is_dragged_and_faded_and_leaves_no_copy,
+    a_rotation_handle_turns_the_head_and_is_undone,
     a_limit_handle_is_dragged_and_undone,
     a_live_chain_follows_a_grab_and_its_undo,
     driving_shows_steps_and_bakes_or_cancels,
