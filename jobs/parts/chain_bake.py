@@ -12,11 +12,8 @@ from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, norm
 from ...rig.keys.reduction import reduced_frames
 from ...rig.keys.tracks import Track, in_keyed_modes
-from ...rig.scene.evaluation import scene_fps
 from ...rig.scene.motion import Motion
-from ...skeleton.ik.limb_lag import swing_of
 from ...solvers.continuity import RunEnds
-from ...solvers.lag import trailing
 from ..report import length_text
 from .chain_run import ChainRun, Posed
 
@@ -69,12 +66,10 @@ class ChainBake:
 
     def finish(self, keyed: Array) -> None:
         """Add the lag, which needs the whole motion, and keep only the frames `keyed`."""
-        run, plan = self.run, self.run.plan
+        run = self.run
         if self._to_lag:
-            swing = swing_of([posed.limb for posed, _ in self._to_lag], scene_fps(run.scene), self.loop)
-            behind = trailing(swing, plan.lag, turns_only=plan.goal == "AIM")
-            for posed, window in self._to_lag:
-                self._store(run.lagged(posed, behind[..., window], window), window)
+            for posed, window in run.lagged(self._to_lag, self.loop):
+                self._store(posed, window)
         if len(keyed) < self.count:
             kept = run.tally.frames.searchsorted(keyed)
             run.tally.keep(kept)

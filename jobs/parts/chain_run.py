@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,23 +10,25 @@ from bpy.types import Scene
 
 from ...errors import Notice
 from ...maths.batches import widen
-from ...maths.rotations import nearest_rotation
 from ...maths.vectors import Array
 from ...rig.ik.chain_goals import goal_of, read_limb
 from ...rig.ik.chain_plan import ChainPlan
 from ...rig.scene.channels import Place
+from ...rig.scene.evaluation import scene_fps
 from ...rig.scene.motion import Motion, Wanted
 from ...skeleton.bone import Basis
 from ...skeleton.ik.keep_out import keep_clear
 from ...skeleton.ik.limb_clip import LimbClip
 from ...skeleton.ik.limb_ik import SolvedLimb, Target, keeps_tip
-from ...skeleton.ik.limb_lag import trailed
+from ...skeleton.ik.limb_lag import clear_share, depths, eased_share, swing_of, trailed
 from ...solvers.blend import blend_poses
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ...solvers.continuity import RunEnds
+from ...solvers.lag import trailing
 from ..chain_tally import Tally
 from ..report import ChainReport
 
+_GRAZING = 5  # tolerances by which lag may enter an obstacle, so that a tail can still sweep the floor
 _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
 
 
@@ -86,20 +89,25 @@ class ChainRun:
             tally.solved[:, window] = self._measure_posed(self._last, window)
         return self._last
 
-    def lagged(self, posed: Posed, behind: Array, window: slice) -> Posed:
-        """With its links turned by `behind` (3, J, F), and kept out of its obstacles again."""
-        limb, ik = posed.limb, self.goal.ik
-        riding = {joint for joint in ik.hints.twist_joints if joint and limb.limits[joint].is_free}
-        limb = trailed(limb, behind, posed.influence, riding)
-        if posed.target.obstacles:
-            rotation = nearest_rotation(limb.tip.linear) if self.plan.oriented else None
-            target = Target(limb.tip.origin, rotation, obstacles=posed.target.obstacles)
-            cleared, self.tally.depth[window] = keep_clear(ik, replace(posed.solved, limb=limb), target)
-            limb = limb.turned(np.where(posed.influence > 0, cleared.limb.rotations, limb.rotations))
-            self.tally.jumps[window] |= cleared.solution.jumps & (posed.influence > 0)
-        posed = replace(posed, limb=limb)
-        self._measure_posed(posed, window)
-        return posed
+    def lagged(self, runs: list[tuple[Posed, slice]], loop: bool) -> Iterator[tuple[Posed, slice]]:
+        """All the job's runs of frames, each with its window, with their lag. It is cut short before an obstacle."""
+        plan, tally, fps = self.plan, self.tally, scene_fps(self.scene)
+        behind = trailing(swing_of([posed.limb for posed, _ in runs], fps, loop), plan.lag, plan.goal == "AIM")
+        riding = {joint for joint in self.goal.ik.hints.twist_joints if joint and plan.limits[joint].is_free}
+        share = np.ones(len(tally.frames))
+        if plan.keep_out:
+            for posed, window in runs:
+                way, slack = behind[..., window] * posed.influence, _GRAZING * tally.allowed[window]
+                share[window] = clear_share(posed.limb, way, riding, posed.target.obstacles, slack)
+            share = eased_share(share, plan.lag * fps, loop)
+        for posed, window in runs:
+            limb = trailed(posed.limb, behind[..., window], posed.influence * share[window], riding)
+            if obstacles := posed.target.obstacles:
+                deeper = (depths(limb, obstacles) - depths(posed.limb, obstacles)).max(0)
+                tally.depth[window] = np.maximum(tally.depth[window], deeper)
+            trailing_pose = replace(posed, limb=limb)
+            self._measure_posed(trailing_pose, window)
+            yield trailing_pose, window
 
     def _measure_posed(self, posed: Posed, window: slice) -> Array:
         tally = self.tally

@@ -9,10 +9,14 @@ import numpy as np
 
 from ...maths.batches import widen
 from ...maths.rotations import nearest_rotation
-from ...maths.vectors import Array, multiply, unapply
+from ...maths.signals import cover
+from ...maths.vectors import Array, clip, multiply, unapply
 from ...solvers.lag import Swing, lagged
 from ...solvers.limits import FIXED
+from ...solvers.obstacles import Obstacle
 from .limb_clip import LimbClip
+
+_TRIES = 8  # shares of the lag that are tried against obstacles
 
 
 def swing_of(limbs: Sequence[LimbClip], fps: float, loop: bool) -> Swing:
@@ -35,3 +39,27 @@ def trailed(limb: LimbClip, behind: Array, share: Array, riding: Set[int]) -> Li
     limits = tuple(FIXED if joint in riding else limit for joint, limit in enumerate(tree.limits))
     rotations = lagged(replace(tree, limits=limits), unapply(parent[:, :, None], behind * share))
     return limb.turned(np.where(share > 0, limb.posed_like(rotations).rotations, limb.rotations))
+
+
+def depths(limb: LimbClip, obstacles: Sequence[Obstacle]) -> Array:
+    """(links, F): how deep each link is in the obstacles, which are in the world."""
+    joints = [*(limb.clip.world(bone.name).origin for bone in limb.bones), limb.tip.origin]
+    points = np.stack([widen(joint, limb.count) for joint in joints], 1)
+    return np.asarray(np.max([obstacle.overlap(points)[0] for obstacle in obstacles], 0))
+
+
+def clear_share(limb: LimbClip, behind: Array, riding: Set[int], obstacles: Sequence[Obstacle], slack: Array) -> Array:
+    """(F,): how much of `behind` the limb can take before it is over `slack` (F,) deeper in an obstacle."""
+    allowed, is_clear = depths(limb, obstacles) + slack, []
+    for step in range(1, _TRIES + 1):
+        tried = trailed(limb, behind, np.full(limb.count, step / _TRIES), riding)
+        is_clear.append((depths(tried, obstacles) <= allowed).all(0))
+    return np.asarray(np.cumprod(is_clear, 0).mean(0))
+
+
+def eased_share(most: Array, radius: float, loop: bool) -> Array:
+    """A share (F,) that is nowhere above `most`, and changes smoothly over `radius` frames."""
+    if not loop or len(most) < 2:
+        return clip(1 - cover(1 - most, radius), 0, 1)
+    lap = len(most) - 1
+    return eased_share(np.tile(most[:-1], 3), radius, False)[lap + np.arange(lap + 1) % lap]

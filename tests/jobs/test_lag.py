@@ -14,6 +14,7 @@ from kit import (
     play,
     polyline,
     pose,
+    straight,
     swing,
     tail,
     turns,
@@ -115,3 +116,12 @@ def test_a_head_that_looks_lags_too():
     poses = play(rig, range(1, 61))[:, 4]
     turned = degrees_apart(poses, poses[0])
     assert turned[9] < 25 and 46 < turned.max() < 52 and turned[-1] == pytest.approx(45, abs=0.5)
+
+
+def test_a_tail_that_drops_to_the_floor_does_not_swing_through_it():
+    rig, angles = straight(*[0.2] * 5), np.linspace(0.8, 0, 8)
+    chain(rig, mover(np.stack([0 * angles, np.cos(angles), np.sin(angles)], 1)), lag=0.3)
+    api.add_keep_out(rig, shape="FLOOR")
+    assert not api.bake(rig, frame_end=40).warnings
+    heights = tips(rig, range(1, 41))[:, 2]
+    assert heights.min() > -1e-3 and heights[7] > 0.1 and turns(play(rig, range(1, 41))).max() < 25
