@@ -37,7 +37,7 @@ from .ranges import MOST_BEND
 from .trunk import BendingTrunk
 
 _MEANT = np.radians([15, 30])  # a bend that grows clear over this range keeps its own plane
-_ZIGZAG = 0.38  # of its length: the least that a limb with a hock folds to
+_ZIGZAG = 0.35  # of its length: the least that a limb with a hock folds to
 _NEVER_STRAIGHT = 0.04  # of its length: a straight knee's place would change infinitely fast
 _FOLDED = 0.5  # of the span that a limb was grabbed with
 _SURE_SIDE = np.radians(10)
