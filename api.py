@@ -20,10 +20,11 @@ from .jobs.feet.marks import add_mark, drag_mark, remove_mark
 from .jobs.feet.plant import PlantReport, plant
 from .jobs.feet.walk import CrowdReport, WalkReport, use_preset, walk, walk_crowd
 from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
-from .jobs.holds import add_hold, remove_hold
+from .jobs.holds import add_hold, add_pick_up, remove_hold, remove_pick_up
 from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
+from .jobs.pick_up import PickUpReport, pick_up
 from .jobs.pins import clear_pins, pin, toggle_pin
 from .jobs.report import ChainReport, Report
 from .jobs.revert_bake import revert_bake
@@ -45,6 +46,7 @@ __all__ = [
     "GameCycle",
     "HoldReport",
     "Notice",
+    "PickUpReport",
     "PlantReport",
     "Report",
     "SurefootError",
@@ -59,6 +61,7 @@ __all__ = [
     "add_keep_out",
     "add_leg",
     "add_mark",
+    "add_pick_up",
     "bake",
     "bake_holds",
     "check_feet",
@@ -75,6 +78,7 @@ __all__ = [
     "mirror_chain",
     "mirror_limits",
     "move_chain",
+    "pick_up",
     "pin",
     "plant",
     "preview_walk",
@@ -86,6 +90,7 @@ __all__ = [
     "remove_keep_out",
     "remove_leg",
     "remove_mark",
+    "remove_pick_up",
     "remove_shot",
     "reset_footprints",
     "revert_bake",

@@ -18,6 +18,7 @@ from ..progress import Work, part, run
 from ..rig.controls.roster import Roster
 from ..rig.ik.pins import Grip
 from ..rig.ik.puppets import is_steered, puppet_for
+from ..rig.keys.carried import check_uncovered
 from ..rig.keys.layering import write_through_layers
 from ..rig.keys.tracks import Track
 from ..rig.keys.writer import KeyWriter
@@ -37,7 +38,7 @@ from .live import paused
 from .parts.frames import frame_range
 from .parts.riding import ride_of
 from .preflight import preflight
-from .report import Report, angle_text, count_text, frames_text, length_text
+from .report import Report, angle_text, count_text, frames_text, length_text, note_result
 
 _MOST_BONE_FRAMES = 400_000  # all held frames are solved at once
 
@@ -211,6 +212,7 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
         wanted = Wanted.union(entry for held in bodies for entry in (held.puppet.wanted(), Wanted(held.carriers)))
         for place, name in properties:
             writer.check(place, name)
+        check_uncovered(rig, "BAKE", properties, frames)
         writer.unbake(properties)
         with Sampler(scene, wanted, dependencies) as sampler:
             motion = yield from part(sampler.read(frames), 0, 0.2)
@@ -231,4 +233,6 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     gaps, angles, warnings = zip(*(result for held in bodies for result in held.measure(scene, shown)), strict=True)
     slips = [warning for held in bodies for warning in held.slips(scene, shown)]
     summary = f"Baked {count_text(len(holds), 'hold')} on {count_text(len(frames), 'frame')} into '{action}'"
-    return HoldReport(summary, (), (*filter(None, warnings), *slips, *writer.notes), action, max(gaps), max(angles))
+    report = HoldReport(summary, (), (*filter(None, warnings), *slips, *writer.notes), action, max(gaps), max(angles))
+    note_result(rig, "holds", report)
+    return report

@@ -1,18 +1,22 @@
-"""Adding and removing holds."""
+"""Adding and removing holds and pick-ups."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from bpy.types import Object
 
-from ..rig.scene.evaluation import scene_of
+from ..rig.scene.evaluation import scene_fps, scene_of
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
+from ..rig.settings.posing import PickUpSettings
 from .parts.arguments import named_bones
 from .parts.frames import frame_range
 from .preflight import preflight
 from .report import Report, count_text
+
+_CARRIES_FOR = 2  # seconds, until the animator says
 
 
 def add_hold(
@@ -41,3 +45,31 @@ def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
     """Remove a hold, the active one by default. Its baked keys stay."""
     preflight(rig)
     return Report(f"Removed hold '{remove_item(settings_of(rig), 'holds', 'active_hold', hold)}'")
+
+
+def add_pick_up(rig: Object, *, target: Object | None = None) -> Report:
+    """List a pick-up for the selected hand or two, from this frame. `pick_up` keys it."""
+    preflight(rig, uses_frames=True)
+    return Report(f"Added pick-up '{new_pick_up(rig, {'target': target}).name}'")
+
+
+def new_pick_up(rig: Object, options: dict[str, Any]) -> PickUpSettings:
+    """`options` are its settings by name."""
+    scene, settings = scene_of(rig), settings_of(rig)
+    start = options.get("frame_start", scene.frame_current)
+    frames = frame_range(scene, rig, start, options.get("frame_end", start + round(_CARRIES_FOR * scene_fps(scene))))
+    selected = [] if "bone" in options else [bone.name for bone in named_bones(rig, None)]
+    options = dict(zip(("bone", "other_bone"), selected, strict=False)) | options
+    options |= {"frame_start": frames[0], "frame_end": frames[-1]}
+    entry = settings.pick_ups.add()
+    entry.name = options["target"].name if options["target"] else "Pick-Up"
+    for name, value in options.items():
+        setattr(entry, name, value if value is None or isinstance(value, str | Object) else int(value))
+    settings.active_pick_up = len(settings.pick_ups) - 1
+    return entry
+
+
+def remove_pick_up(rig: Object, *, pick_up: str | int | None = None) -> Report:
+    """Remove a pick-up, the active one by default. Its keys stay until the others are keyed again, or reverted."""
+    preflight(rig)
+    return Report(f"Removed pick-up '{remove_item(settings_of(rig), 'pick_ups', 'active_pick_up', pick_up)}'")

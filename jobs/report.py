@@ -8,9 +8,10 @@ from math import degrees
 
 import bpy
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ..errors import Notice
+from ..rig.settings.access import settings_of
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,21 @@ class Report:
     def __str__(self) -> str:
         chains = [f"  {chain.name}: {chain.summary}" for chain in self.chains]
         return "\n".join([self.summary, *chains, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+def note_result(rig: Object, panel: str, report: Report) -> None:
+    """Keep a report for a panel to show: the status bar has only its last warning, and not for long."""
+    results, warnings = settings_of(rig).results, "\n".join(report.warnings)
+    if results.find(panel) < 0:
+        results.add().name = panel
+    if (results[panel].summary, results[panel].warnings) != (report.summary, warnings):
+        results[panel].summary, results[panel].warnings = report.summary, warnings
+
+
+def forget_results(rig: Object, *panels: str) -> None:
+    for result in settings_of(rig).results:
+        if result.name in panels:
+            result.summary = result.warnings = ""
 
 
 def count_text(count: int, noun: str) -> str:

@@ -6,41 +6,52 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ..errors import Code, SurefootError
+from ..errors import Code, Notice, SurefootError
 from ..rig.ik.chain_plan import chain_index, plan_chain
-from ..rig.keys import records
-from ..rig.keys.writer import KeyWriter
-from ..rig.scene import versions
+from ..rig.keys.carried import PICK_UP, check_uncovered, forget_carrier, newest_job, props_of
+from ..rig.keys.patching import recorded_properties
+from ..rig.keys.writer import KeyWriter, check_writable
 from ..rig.scene.channels import Place
-from ..rig.scene.dependencies import split_path
 from .parts.arguments import as_names
 from .preflight import preflight
-from .report import Report, count_text
+from .report import Report, count_text, forget_results
 
 
 def revert_bake(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
     """Put back the keys that bakes replaced in the active action, for all bones or those of the named chains.
 
-    Keys that were added or edited by hand since then stay.
+    For all bones, pick-ups go too, on the rig and on their props. Keys that were added or edited by hand since stay.
     """
     preflight(rig, writes_keys=True)
-    baked = baked_properties(rig)
+    baked, picked = recorded_properties(rig, "BAKE"), recorded_properties(rig, PICK_UP)
     if chains is not None:
         plans = [plan_chain(rig, chain_index(rig, name)) for name in as_names(chains)]
         bones = {bone for plan in plans for bone in plan.bones + plan.leaves}
-        baked = [(place, name) for place, name in baked if place in bones]
-    if not baked:
+        baked, picked = [(place, name) for place, name in baked if place in bones], []
+        check_uncovered(rig, "BAKE", baked)
+    if not baked and not picked:
         raise SurefootError(
             f"'{rig.name}' has no bake to revert. Make the baked action its active one.", Code.NOTHING_TO_DO
         )
-    with KeyWriter(rig) as writer:
-        for place, name in baked:
-            writer.restore(place, name)
-        action = writer.action.name
-    bones_text = count_text(len({place for place, _ in baked}), "bone")
-    return Report(f"Reverted the bake of {bones_text} in '{action}'", warnings=tuple(writer.notes), action=action)
+    props = props_of(rig) if picked else {}
+    for prop in props:
+        check_writable(prop)
+    # Each job took the keys of the one before it for the animator's, so the newest goes first.
+    on_top = [(place, name) for place, name in baked if newest_job(rig, place.path(name)) == "BAKE"]
+    layers = [(rig, "BAKE", on_top), (rig, PICK_UP, picked), (rig, "BAKE", [own for own in baked if own not in on_top])]
+    notes, action = list[Notice](), ""
+    for ob, job, properties in [*((prop, job, recorded_properties(prop, job)) for prop, job in props.items()), *layers]:
+        with KeyWriter(ob, job=job) as writer:
+            for place, name in properties:
+                writer.restore(place, name)
+                action = writer.action.name
+        notes += writer.notes
+    forget_carrier(rig)
+    forget_results(rig, "holds", "pick_up")
+    bones_text = count_text(len({place for place, _ in baked + picked}), "bone")
+    props_text = f" and {count_text(len(props), 'prop')}" if props else ""
+    return Report(f"Reverted the bake of {bones_text}{props_text} in '{action}'", warnings=tuple(notes), action=action)
 
 
 def baked_properties(rig: Object) -> list[tuple[Place, str]]:
-    paths = map(split_path, records.stored_records(versions.active_action(rig), versions.slot_handle(rig)))
-    return [(Place(rig, bone), name) for bone, name in paths if not bone or bone in rig.pose.bones]
+    return recorded_properties(rig, "BAKE") + recorded_properties(rig, PICK_UP)

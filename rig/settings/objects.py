@@ -24,6 +24,13 @@ def _go_to_finding(settings: "ObjectSettings", context: Context) -> None:
 
 
 @stored
+class Result(PropertyGroup):
+    name: str = text("Name", "The panel that shows it")
+    summary: str = text("Summary", "What the last job there did")
+    warnings: str = text("Warnings", "What it warned of, one a line")
+
+
+@stored
 class ObjectSettings(PoseSettings, PropertyGroup):
     api: ClassVar[ModuleType]  # set on registration
 
@@ -41,11 +48,12 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     is_scenery: bool = switch(
         "Scenery", "The command line brought this object in as a ground or path", options={"HIDDEN"}
     )
+    results: Items[Result] = collection("Results", "The last report of each panel's jobs", Result)
     findings: Items[Finding] = collection("Findings", "What the last check of the feet found", Finding)
     active_finding: int = whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
-_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings)
+_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings, Result)
 CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 

@@ -1,4 +1,4 @@
-"""Stored settings for posing: holds, obstacles, live chains and overlays."""
+"""Stored settings for posing: holds, pick-ups, obstacles, live chains and overlays."""
 
 from collections.abc import Callable
 from math import pi, radians
@@ -25,6 +25,10 @@ LIMITS_SHOWN = (
     ("ALL", "All", "Show the limits of all visible bones", 1),
     ("NONE", "None", "Show no limits", 2),
 )
+CARRIES = (
+    ("LEVEL", "Level", "Carry it upright in front of the body, like a mug or a box", 0),
+    ("OWN", "As Animated", "Give the hand back to its own animation, and turn the prop with it, like a sword", 1),
+)
 LONGEST_FADE = 1_000  # frames
 # Called when a rig's Live switch changes. What solves lives in a layer above this one.
 live_listeners: list[Callable[[], None]] = []
@@ -32,6 +36,7 @@ live_listeners: list[Callable[[], None]] = []
 
 def _remember_bones(group: Any, _context: Context) -> None:
     remember_bone(group.id_data, getattr(group, "bone", "") or getattr(group, "hips", ""))
+    remember_bone(group.id_data, getattr(group, "other_bone", ""))
     remember_bone(getattr(group, "target", None), getattr(group, "subtarget", ""))
 
 
@@ -72,7 +77,32 @@ class HoldSettings(PropertyGroup):
     ease_out: int = whole("Ease Out", "Frames after the end over which the bone lets go", 4, min=0, max=10_000)
 
 
-CLASSES: tuple[type, ...] = (KeepOutSettings, HoldSettings)
+@stored
+class PickUpSettings(PropertyGroup):
+    name: str = text("Name", "The pick-up's name in lists and reports", update=keep_name_unique)
+    enabled: bool = switch("Enabled", "Include this pick-up when keying them", True)
+    bone: str = text("Hand", "The hand that takes the prop, or its control", update=_remember_bones)
+    other_bone: str = text("Other Hand", "A second hand on the same prop", update=_remember_bones)
+    target: Object = pointer("Prop", "The object to pick up")
+    put_down: Object = pointer(
+        "Put On", "A table or floor to put it down on, or an empty at the spot. With none, it stays where it is let go"
+    )
+    frame_start: int = whole("Take", "The frame on which the palm meets the prop", 1)
+    frame_end: int = whole("Let Go", "The frame from which the prop stays", 2)
+    carry: str = choice("Carry", "Where the hand is between lifting the prop and leaving it", CARRIES)
+    ease: int = whole(
+        "Ease", "Frames to reach, to lift, to lower and to let go. 0 goes by the distance", min=0, max=10_000
+    )
+    use_fingers: bool = switch("Close Fingers", "Curl the fingers until they meet the prop", True)
+
+
+@stored
+class Carrier(PropertyGroup):
+    name: str = text("Name", "Tells it from the others")
+    rig: Object = pointer("Rig", "An armature whose pick-ups have keyed this object")
+
+
+CLASSES: tuple[type, ...] = (KeepOutSettings, HoldSettings, PickUpSettings, Carrier)
 
 
 @stored
@@ -109,6 +139,9 @@ class PoseSettings:
         "Holds", "Bones held to the world or to an object over a range of frames", HoldSettings
     )
     active_hold: int = whole("Active Hold", "The hold shown in the panel", min=0)
+    pick_ups: Items[PickUpSettings] = collection("Pick-Ups", "Props that the hands take and leave", PickUpSettings)
+    active_pick_up: int = whole("Active Pick-Up", "The pick-up shown in the panel", min=0)
+    carriers: Items[Carrier] = collection("Carriers", "On a prop: the armatures that have keyed it", Carrier)
     use_live: bool = switch(
         "Live",
         "Make the chains follow their targets as these are moved or played. Turns on Lock Interface for renders",
