@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
+from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_rig
 from ..rig.settings.properties import Item, Items
 
@@ -43,6 +44,17 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
     column.scale_y = 0.85
     for index, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
+
+
+def last_result(layout: UILayout, context: Context, rig: Object, panel: str) -> None:
+    """The summary and the warnings that `note_result` kept for that panel."""
+    results = settings_of(rig).results
+    if results.find(panel) < 0:
+        return
+    for line in results[panel].summary.splitlines():
+        paragraph(layout, context, line, "INFO")
+    for warning in results[panel].warnings.splitlines():
+        paragraph(layout, context, warning, "ERROR")
 
 
 def fields(layout: UILayout, owner: Any, *names: str, align: bool = False) -> UILayout:
