@@ -19,9 +19,9 @@ from ..rig.controls.roster import Roster
 from ..rig.ik.pins import Grip
 from ..rig.ik.puppets import is_steered, puppet_for
 from ..rig.keys.carried import check_uncovered
-from ..rig.keys.layering import write_through_layers
+from ..rig.keys.held import key_holds
+from ..rig.keys.patching import PatchWriter, recorded_properties
 from ..rig.keys.tracks import Track
-from ..rig.keys.writer import KeyWriter
 from ..rig.scene.channels import Place
 from ..rig.scene.checks import guide
 from ..rig.scene.dependencies import Dependencies
@@ -191,13 +191,16 @@ def bake_holds(
 def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     scene, dependencies, holds = scene_of(rig), Dependencies(), _read_holds(rig)
-    starts, stops = zip(*(hold.span for hold in holds), strict=True)
-    frames, by_root = frame_range(scene, rig, min(starts), max(stops)), dict[str, list[_Hold]]()
+    ends = [frame for hold in holds for frame in hold.span]
+    if recorded_properties(rig, "BAKE"):  # a hold that was moved or shortened must leave nothing behind
+        spans = [(hold.settings.baked_start, hold.settings.baked_end) for hold in holds]
+        ends += [frame for start, end in spans if start < end for frame in (start, end)]
+    frames, by_root = frame_range(scene, rig, min(ends), max(ends)), dict[str, list[_Hold]]()
     is_one_body = is_steered(Roster(rig, dependencies), [hold.grip for hold in holds])
     for hold in holds:
         bone = rig.pose.bones[hold.grip.bone]
         by_root.setdefault("" if is_one_body else [bone, *bone.parent_recursive][-1].name, []).append(hold)
-    with paused(), KeyWriter(rig, "COPY" if new_action else "ACTIVE") as writer, ExitStack() as stack:
+    with paused(), PatchWriter(rig, "BAKE", "COPY" if new_action else "ACTIVE") as writer, ExitStack() as stack:
         bodies = []
         for group in by_root.values():
             bodies.append(_HeldBody(rig, group, frames, dependencies))
@@ -220,14 +223,14 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
         for held, start, end in zip(bodies, marks, marks[1:], strict=False):
             tracks += yield from part(held.solve(motion), start, end)
         stack.close()
-        yield from part(write_through_layers(scene, writer, tracks), 0.6, 0.7)
-        written = {(track.place, track.property_name) for track in tracks}
-        for place, name in set(properties) - written:
-            writer.restore(place, name, (frames[0], frames[-1]))
+        key_holds(scene, writer, frames, tracks, properties)
+        yield 0.7
         tips = Wanted({tip.place for held in bodies for tip in held.puppet.tips})
         with Sampler(scene, tips, dependencies) as sampler:
             shown = yield from part(sampler.read(frames), 0.7, 1)
         action = writer.action.name
+    for hold in holds:
+        hold.settings.baked_start, hold.settings.baked_end = hold.span
     for place, _ in properties:
         remember_bone(rig, place.bone)
     gaps, angles, warnings = zip(*(result for held in bodies for result in held.measure(scene, shown)), strict=True)

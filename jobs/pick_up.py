@@ -16,8 +16,8 @@ from ..rig.controls.roster import Roster
 from ..rig.creature.physique import physique_of
 from ..rig.ik.feet import feet_of
 from ..rig.ik.pins import Grip
-from ..rig.keys.carried import PICK_UP, check_uncovered, forget_carrier, note_carrier, props_of, ready_prop
-from ..rig.keys.patching import PatchWriter, recorded_properties
+from ..rig.keys.carried import PICK_UP, CarryWriter, check_uncovered, forget_carrier, note_carrier, props_of, ready_prop
+from ..rig.keys.patching import recorded_properties
 from ..rig.scene.channels import Place
 from ..rig.scene.checks import guide
 from ..rig.scene.dependencies import Dependencies
@@ -130,9 +130,9 @@ def _baking(rig: Object, entries: list[PickUpSettings]) -> Work[PickUpReport]:
     feet, carries = feet_of(scene, rig, Dependencies()), list[Carry]()
     try:
         with paused(), ExitStack() as stack:
-            writer = stack.enter_context(PatchWriter(rig, PICK_UP))
+            writer = stack.enter_context(CarryWriter(rig, PICK_UP))
             jobs = props_of(rig) | {request.prop: note_carrier(request.prop, rig) for request in requests}
-            props = {prop: stack.enter_context(PatchWriter(prop, job)) for prop, job in jobs.items()}
+            props = {prop: stack.enter_context(CarryWriter(prop, job)) for prop, job in jobs.items()}
             writer.clear()
             for prop, own in props.items():
                 ready_prop(own, min((request.frames[0] for request in requests if request.prop == prop), default=None))

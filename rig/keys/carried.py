@@ -21,11 +21,27 @@ from ..scene.sampling import read_now
 from ..settings.access import settings_of
 from . import keytable, records
 from .keying import splice
-from .patching import PatchWriter
+from .patching import PatchWriter, repeats
 from .tracks import Track
 
 PICK_UP = "PICK_UP"
 _STILL = 1e-5  # radians, or shares of a leg
+
+
+class CarryWriter(PatchWriter):
+    """A pick-up happens once, so it cannot go into a cycle."""
+
+    def __enter__(self) -> CarryWriter:
+        return self
+
+    def check(self, place: Place, name: str) -> None:
+        super().check(place, name)
+        if repeats(place, name):
+            raise SurefootError(
+                f"The {name} curve of {place} repeats, so new keys would play in every cycle. "
+                "Bake the cycle to keys over the shot, and remove its Cycles modifier.",
+                Code.CURVE_BLOCKS,
+            )
 
 
 def props_of(rig: Object) -> dict[Object, str]:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...errors import Code, SurefootError
 from ...maths.vectors import Array
 from ..scene import versions
 from ..scene.channels import Place
@@ -25,11 +24,17 @@ def recorded_properties(ob: Object, job: str) -> list[tuple[Place, str]]:
     return [(Place(ob, bone), name) for bone, name in paths if not bone or bone in ob.pose.bones]
 
 
+def repeats(place: Place, name: str) -> bool:
+    """Whether the property's curves have a modifier, by which new keys would play in every cycle."""
+    curves = [curve for curve in versions.active_curves(place.ob) if curve.data_path == place.path(name)]
+    return any(not modifier.mute for curve in curves for modifier in curve.modifiers)
+
+
 class PatchWriter(KeyWriter):
     """For `splice`. Its record is every key that differs from the animator's own, so the cuts are undone too."""
 
-    def __init__(self, ob: Object, job: str) -> None:
-        super().__init__(ob, job=job)
+    def __init__(self, ob: Object, job: str, into: str = "ACTIVE") -> None:
+        super().__init__(ob, into, job=job)
         self._unpreviewed: dict[int, list[Array]] = {}
 
     def __enter__(self) -> PatchWriter:
@@ -41,20 +46,23 @@ class PatchWriter(KeyWriter):
             self.check(place, name)
             self.restore(place, name)
 
+    def rebake(self) -> None:
+        """Show earlier bakes again after `unbake`, so that those outside the new keys stay."""
+        for entry in self._properties.values():
+            if not entry.written:
+                self._store(entry, entry.before)
+
+    def is_baked_beyond(self, place: Place, name: str, span: tuple[float, float]) -> bool:
+        """Whether this job has keys outside the span, other than the animator's own whose handles it froze."""
+        entry = self._open(place, name)
+        outside = entry.found.frames[~keytable.within(entry.found.frames, span)]
+        own = np.sort(np.concatenate([table[:, 0] for table in entry.originals]))
+        return bool((keytable.matches(outside, own) < 0).any())
+
     def stills(self) -> dict[tuple[Place, str], Array]:
         """The values that properties had before this job gave them their first keys."""
         entries = [self._open(place, name) for place, name in recorded_properties(self.ob, self._job)]
         return {(entry.place, entry.name): entry.found.still for entry in entries if entry.found.created.all()}
-
-    def check(self, place: Place, name: str) -> None:
-        super().check(place, name)
-        for curve in versions.active_curves(self.ob):
-            if curve.data_path == place.path(name) and any(not modifier.mute for modifier in curve.modifiers):
-                raise SurefootError(
-                    f"The {name} curve of {place} repeats, so new keys would play in every cycle. "
-                    "Bake the cycle to keys over the shot, and remove its Cycles modifier.",
-                    Code.CURVE_BLOCKS,
-                )
 
     def write(self, track: Track, span: tuple[float, float] | None = None) -> None:
         """Into the keys as they are now, where the writer goes by those that it found."""

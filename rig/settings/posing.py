@@ -75,6 +75,8 @@ class HoldSettings(PropertyGroup):
     frame_end: int = whole("End", "The last held frame", 1)
     ease_in: int = whole("Ease In", "Frames before the start over which the bone closes in", 4, min=0, max=10_000)
     ease_out: int = whole("Ease Out", "Frames after the end over which the bone lets go", 4, min=0, max=10_000)
+    baked_start: int = whole("Baked From", "The first frame that its last bake keyed", options={"HIDDEN"})
+    baked_end: int = whole("Baked To", "The last frame that its last bake keyed", options={"HIDDEN"})
 
 
 @stored

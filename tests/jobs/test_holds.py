@@ -121,3 +121,32 @@ def test_refusals_and_giving_up_change_nothing():
     assert state(rig) == before and dist(head(rig, "LeftHand"), start) < 1e-6
     bpy.ops.surefoot.remove_hold()
     assert not rig.surefoot.holds
+
+
+def test_frames_outside_play_as_before_however_often_the_body_is_baked():
+    rig, outside = swaying(70), [1, 2, 3, 21, 22, 23, 24]
+    before, keyed = play(rig, range(1, 25)), keys(rig)
+    api.pin(rig, bones=["LeftFoot", "RightFoot"])
+    api.add_hold(rig, bones=["LeftHand"], frame_start=8, frame_end=16)
+    for _ in range(2):
+        api.bake_holds(rig)
+        assert np.allclose(play(rig, outside), before[np.subtract(outside, 1)], atol=1e-5)
+    assert dist(play(rig, [16])[0, 0, :3, 3], before[15, 0, :3, 3]) > 0.01
+    api.revert_bake(rig)
+    assert keys(rig) == keyed
+
+
+def test_a_shortened_hold_leaves_nothing_behind_and_a_removed_one_stays():
+    rig = swaying()
+    before, keyed = play(rig, range(1, 41)), keys(rig)
+    api.add_hold(rig, bones=["LeftHand"], frame_start=4, frame_end=20)
+    api.bake_holds(rig)
+    rig.surefoot.holds[0].frame_end = 9
+    api.bake_holds(rig)
+    assert np.allclose(play(rig, range(14, 41)), before[13:], atol=1e-5)
+    api.remove_hold(rig), api.add_hold(rig, bones=["LeftHand"], frame_start=20, frame_end=24)
+    api.bake_holds(rig)
+    assert_still(track(rig, "LeftHand", range(4, 10)))
+    assert_still(track(rig, "LeftHand", range(20, 25)))
+    api.revert_bake(rig)
+    assert keys(rig) == keyed
