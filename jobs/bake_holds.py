@@ -237,5 +237,4 @@ def baking_holds(rig: Object, new_action: bool = False) -> Work[HoldReport]:
     slips = [warning for held in bodies for warning in held.slips(scene, shown)]
     summary = f"Baked {count_text(len(holds), 'hold')} on {count_text(len(frames), 'frame')} into '{action}'"
     report = HoldReport(summary, (), (*filter(None, warnings), *slips, *writer.notes), action, max(gaps), max(angles))
-    note_result(rig, "holds", report)
-    return report
+    return note_result(rig, "holds", report)

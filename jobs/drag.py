@@ -33,7 +33,7 @@ from .live import paused
 from .mirrored_drag import Mirror, twin_of
 from .parts.arguments import named_bones, world_point
 from .preflight import preflight
-from .report import Report, angle_text, count_text, length_text
+from .report import Report, angle_text, count_text, length_text, note_result
 
 _TURNED = 0.005  # radians
 
@@ -182,7 +182,8 @@ class Drag:
             for tip, slip in slips.items()
             if slip > allowed
         ]
-        return DragReport(summary, (), (*slipped, *notes), action, gap, max(slips.values(), default=0.0), angle)
+        report = DragReport(summary, (), (*slipped, *notes), action, gap, max(slips.values(), default=0.0), angle)
+        return note_result(self.rig, "pose", report)
 
 
 def _check_not_live(rig: Object, joints: list[Place]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Object
 
+from ..errors import Code, SurefootError
 from ..rig.scene.evaluation import scene_fps, scene_of
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
@@ -47,18 +48,24 @@ def remove_hold(rig: Object, *, hold: str | int | None = None) -> Report:
     return Report(f"Removed hold '{remove_item(settings_of(rig), 'holds', 'active_hold', hold)}'")
 
 
-def add_pick_up(rig: Object, *, target: Object | None = None) -> Report:
-    """List a pick-up for the selected hand or two, from this frame. `pick_up` keys it."""
+def add_pick_up(rig: Object, *, bones: Sequence[str] | None = None, target: Object | None = None) -> Report:
+    """List a pick-up for the selected hand or two, or for `bones`, from this frame. `pick_up` keys it."""
     preflight(rig, uses_frames=True)
-    return Report(f"Added pick-up '{new_pick_up(rig, {'target': target}).name}'")
+    if not isinstance(target, Object | None):
+        raise SurefootError(f"'{rig.name}' cannot pick up {target!r}. Give an object as the target.", Code.BAD_OPTION)
+    return Report(f"Added pick-up '{new_pick_up(rig, {'target': target}, bones).name}'")
 
 
-def new_pick_up(rig: Object, options: dict[str, Any]) -> PickUpSettings:
-    """`options` are its settings by name."""
+def new_pick_up(rig: Object, options: dict[str, Any], bones: Sequence[str] | None = None) -> PickUpSettings:
+    """`options` are its settings by name. If they name no hand, it takes `bones` or the selected ones."""
     scene, settings = scene_of(rig), settings_of(rig)
     start = options.get("frame_start", scene.frame_current)
     frames = frame_range(scene, rig, start, options.get("frame_end", start + round(_CARRIES_FOR * scene_fps(scene))))
-    selected = [] if "bone" in options else [bone.name for bone in named_bones(rig, None)]
+    selected = [] if "bone" in options else [bone.name for bone in named_bones(rig, bones)]
+    if len(selected) > 2:
+        raise SurefootError(
+            f"'{rig.name}' cannot take a prop with {len(selected)} bones. Select one hand, or two.", Code.BAD_OPTION
+        )
     options = dict(zip(("bone", "other_bone"), selected, strict=False)) | options
     options |= {"frame_start": frames[0], "frame_end": frames[-1]}
     entry = settings.pick_ups.add()

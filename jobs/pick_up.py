@@ -155,8 +155,7 @@ def _baking(rig: Object, entries: list[PickUpSettings]) -> Work[PickUpReport]:
     warnings += [note for own in (writer, *props.values()) for note in own.notes]
     gap = max((gap for gap, _ in measures), default=0.0)
     report = PickUpReport(_summary(requests, action), (), tuple(warnings), action, gap)
-    note_result(rig, "pick_up", report)
-    return report
+    return note_result(rig, "pick_up", report)
 
 
 def _summary(requests: list[Request], action: str) -> str:

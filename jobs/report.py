@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import degrees
+from typing import TypeVar
 
 import bpy
 import numpy as np
@@ -59,13 +60,17 @@ class Report:
         return "\n".join([self.summary, *chains, *(f"Warning: {warning}" for warning in self.warnings)])
 
 
-def note_result(rig: Object, panel: str, report: Report) -> None:
-    """Keep a report for a panel to show: the status bar has only its last warning, and not for long."""
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def note_result(rig: Object, panel: str, report: AnyReport) -> AnyReport:
+    """Keep a report for a panel to show, and return it. The status bar has only its last warning, and not for long."""
     results, warnings = settings_of(rig).results, "\n".join(report.warnings)
     if results.find(panel) < 0:
         results.add().name = panel
     if (results[panel].summary, results[panel].warnings) != (report.summary, warnings):
         results[panel].summary, results[panel].warnings = report.summary, warnings
+    return report
 
 
 def forget_results(rig: Object, *panels: str) -> None:

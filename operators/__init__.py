@@ -1,6 +1,19 @@
 """Thin operators: context in, one `api` call, report out."""
 
-from . import chains, creature, drag_tool, driving, examples, marks, planting, pose_setup, solving, turning, walking
+from . import (
+    chains,
+    creature,
+    drag_tool,
+    driving,
+    examples,
+    holds,
+    marks,
+    planting,
+    pose_setup,
+    solving,
+    turning,
+    walking,
+)
 
 CLASSES = (
     *chains.CLASSES,
@@ -13,5 +26,6 @@ CLASSES = (
     *drag_tool.CLASSES,
     *turning.CLASSES,
     *pose_setup.CLASSES,
+    *holds.CLASSES,
     *driving.CLASSES,
 )

@@ -1,4 +1,4 @@
-"""Operators for pins, holds, obstacles and limits."""
+"""Operators for pins, obstacles and limits."""
 
 from math import pi
 
@@ -6,16 +6,13 @@ from bpy.props import EnumProperty, FloatProperty
 from bpy.types import Object
 
 from .. import api
-from ..jobs.bake_holds import baking_holds
 from ..jobs.limits import MARGIN
-from ..progress import Work
 from ..rig.ik.pins import pinned_bones
 from ..rig.scene.selection import selected_bones
 from ..rig.scene.versions import active_action
-from ..rig.settings.access import settings_of
 from ..rig.settings.bones import PINS
 from ..rig.settings.posing import SHAPES
-from .base import Job, LongJob
+from .base import Job
 from .chains import ChainJob
 
 
@@ -49,44 +46,6 @@ class SUREFOOT_OT_clear_pins(Job):
 
     def job(self, rig: Object) -> api.Report:
         return api.clear_pins(rig)
-
-
-class SUREFOOT_OT_add_hold(NeedsBones):
-    """Hold each selected bone where it is now, from this frame on"""
-
-    bl_idname = "surefoot.add_hold"
-    bl_label = "Add Hold"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.add_hold(rig)
-
-
-class SUREFOOT_OT_remove_hold(Job):
-    """Remove the active hold. Its baked keys stay"""
-
-    bl_idname = "surefoot.remove_hold"
-    bl_label = "Remove Hold"
-
-    @classmethod
-    def obstacle(cls, rig: Object) -> str:
-        return "" if settings_of(rig).active_hold < len(settings_of(rig).holds) else "Pick a hold in the list"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.remove_hold(rig)
-
-
-class SUREFOOT_OT_bake_holds(LongJob):
-    """Key all enabled holds. The keys that it replaces can be had back with Revert Bake"""
-
-    bl_idname = "surefoot.bake_holds"
-    bl_label = "Bake Holds"
-
-    @classmethod
-    def obstacle(cls, rig: Object) -> str:
-        return "" if any(hold.enabled for hold in settings_of(rig).holds) else "Add a hold, or enable one"
-
-    def work(self, rig: Object) -> Work[api.Report]:
-        return baking_holds(rig)
 
 
 class SUREFOOT_OT_add_keep_out(ChainJob):
@@ -166,9 +125,6 @@ class SUREFOOT_OT_mirror_limits(NeedsBones):
 CLASSES = (
     SUREFOOT_OT_pin,
     SUREFOOT_OT_clear_pins,
-    SUREFOOT_OT_add_hold,
-    SUREFOOT_OT_remove_hold,
-    SUREFOOT_OT_bake_holds,
     SUREFOOT_OT_add_keep_out,
     SUREFOOT_OT_remove_keep_out,
     SUREFOOT_OT_find_limits,

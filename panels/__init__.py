@@ -1,6 +1,6 @@
 """The Surefoot tab in the 3D viewport's sidebar. Panels only draw."""
 
-from . import base, chains, creature, examples, handles, limits, planting, posing, walking
+from . import base, chains, creature, examples, handles, holds, limits, planting, posing, walking
 
-_MODULES = (base, chains, limits, creature, walking, planting, posing, handles, examples)
+_MODULES = (base, chains, limits, creature, walking, planting, posing, holds, handles, examples)
 CLASSES = tuple(cls for module in _MODULES for cls in module.CLASSES)

@@ -46,14 +46,15 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
 
 
-def last_result(layout: UILayout, context: Context, rig: Object, panel: str) -> None:
-    """The summary and the warnings that `note_result` kept for that panel."""
+def last_result(layout: UILayout, context: Context, rig: Object, panel: str, summary: str | None = None) -> None:
+    """What `note_result` kept for that panel: the summary, or this shorter one, and the warnings."""
     results = settings_of(rig).results
-    if results.find(panel) < 0:
-        return
-    for line in results[panel].summary.splitlines():
+    kept = results[panel] if results.find(panel) >= 0 else None
+    if summary is None:
+        summary = kept.summary if kept else ""
+    for line in summary.splitlines():
         paragraph(layout, context, line, "INFO")
-    for warning in results[panel].warnings.splitlines():
+    for warning in kept.warnings.splitlines() if kept else ():
         paragraph(layout, context, warning, "ERROR")
 
 

@@ -8,7 +8,8 @@ from bpy.types import Context, Object, UILayout, UIList
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.contacts import Bearer
-from .base import Closed, RigPanel, active_item, fields, paragraph
+from .base import Closed, RigPanel, active_item, fields, last_result, paragraph
+from .ground import draw_ground
 
 
 class SUREFOOT_UL_contacts(UIList):
@@ -34,13 +35,13 @@ class SUREFOOT_PT_plant(Closed, RigPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).plant
-        fields(layout, settings, "ground", "ground_collection", "path", "travel")
+        draw_ground(layout, settings)
+        fields(layout, settings, "path", "travel")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
         buttons.operator("surefoot.plant").replace = True
         buttons.operator("surefoot.check_feet")
-        for line in settings.last_result.splitlines():
-            paragraph(layout, context, line, "INFO")
+        last_result(layout, context, rig, "plant", settings.last_result)
         if settings_of(rig).findings:
             layout.label(text="Click to go to the frame:")
             layout.template_list(
@@ -90,7 +91,9 @@ class SUREFOOT_PT_plant_output(PlantPanel):
         layout, settings = self.layout, settings_of(rig).plant
         layout.prop(settings, "use_range")
         fields(layout, settings, "frame_start", "frame_end", "blend_frames", align=True).active = settings.use_range
-        fields(layout, settings, "use_arrive", "frame_arrive").active = bool(settings.path)
+        if settings.path:
+            layout.prop(settings, "use_arrive")
+            fields(layout, settings, "frame_arrive").active = settings.use_arrive
         fields(layout, settings, "smooth", "reduce", "keep_edits", "mark_footfalls", "as_layer")
         layout.operator("surefoot.clear_results", icon="TRASH")
 

@@ -1,11 +1,11 @@
-"""The Pose panel: the Drag tool, pins, holds, and what the overlays show."""
+"""The Pose panel: the Drag tool, pins, and what the overlays show."""
 
 from bpy.types import Context, Object
 
 from ..operators.drag_tool import DragTool, is_drag_tool_active
 from ..rig.ik.pins import pinned_bones
 from ..rig.settings.access import settings_of
-from .base import Closed, RigPanel, active_item, fields, paragraph, switch_list
+from .base import Closed, RigPanel, fields, last_result, paragraph
 
 
 class SUREFOOT_PT_pose(RigPanel):
@@ -38,6 +38,7 @@ class SUREFOOT_PT_pose(RigPanel):
         row = layout.row(align=True)
         row.operator("surefoot.pin", text="Pin", icon="PINNED")
         row.operator("surefoot.clear_pins", icon="UNPINNED")
+        last_result(layout, context, rig, "pose")
 
 
 class PosePanel(Closed, RigPanel):
@@ -62,44 +63,9 @@ class SUREFOOT_PT_pins(PosePanel):
         layout.prop_search(settings, "hips", rig.data, "bones")
 
 
-class SUREFOOT_PT_holds(PosePanel):
-    bl_label = "Hold over Time"
-
-    def draw_rig(self, context: Context, rig: Object) -> None:
-        layout, settings = self.layout, settings_of(rig)
-        if not settings.holds:
-            paragraph(layout, context, "Go to the frame where a hand or foot takes hold, and select it.")
-            layout.operator("surefoot.add_hold", icon="ADD")
-            return
-        buttons = switch_list(layout, settings, "holds", "active_hold")
-        buttons.operator("surefoot.add_hold", text="", icon="ADD")
-        buttons.operator("surefoot.remove_hold", text="", icon="REMOVE")
-        hold = active_item(settings.holds, settings.active_hold)
-        if hold is not None:
-            column = layout.column()
-            column.prop_search(hold, "bone", rig.data, "bones")
-            column.prop(hold, "target", placeholder="World")
-            if hold.target and hold.target.type == "ARMATURE":
-                column.prop_search(hold, "subtarget", hold.target.data, "bones")
-            fields(layout, hold, "frame_start", "frame_end", align=True)
-            fields(layout, hold, "ease_in", "ease_out", align=True)
-            fields(layout, hold, "use_rotation", "use_tail", align=True)
-        row = layout.row(align=True)
-        row.operator("surefoot.bake_holds")
-        row.operator("surefoot.revert_bake")
-
-
-class SUREFOOT_PT_drive(PosePanel):
-    bl_label = "Drive"
-
-    def draw_rig(self, context: Context, rig: Object) -> None:
-        paragraph(self.layout, context, "Steer with W, A, S and D. Enter bakes the walk.")
-        self.layout.prop(settings_of(rig).walk, "ground", placeholder="Flat Floor")
-        self.layout.operator("surefoot.drive", icon="TRACKING")
-
-
 class SUREFOOT_PT_overlays(PosePanel):
     bl_label = "Overlays"
+    bl_order = 9
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         fields(self.layout, settings_of(rig), "show_limits", "show_handles", "show_pins", "show_balance")
@@ -111,7 +77,5 @@ class SUREFOOT_PT_overlays(PosePanel):
 CLASSES = (
     SUREFOOT_PT_pose,
     SUREFOOT_PT_pins,
-    SUREFOOT_PT_holds,
-    SUREFOOT_PT_drive,
     SUREFOOT_PT_overlays,
 )

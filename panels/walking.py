@@ -10,12 +10,16 @@ from ..jobs.report import length_text
 from ..operators.presets import PRESET_FOLDER
 from ..operators.walking import crowd_with
 from ..rig.editing.shots import current_shot, frames_of, listed_shots
+from ..rig.ground.reading import has_ground
 from ..rig.overlays.marks import mark_text
+from ..rig.overlays.role_colours import roles_of
 from ..rig.scene.versions import active_action
 from ..rig.settings.access import settings_of
 from ..rig.settings.focus import focused_footprint, focused_rig
 from ..rig.settings.locomotion import WalkSettings
-from .base import Closed, RigPanel, active_item, fields, paragraph
+from ..skeleton.anatomy.roles import Role
+from .base import Closed, RigPanel, active_item, fields, last_result, paragraph
+from .ground import draw_ground
 
 
 def _automatic(layout: UILayout, context: Context, settings: WalkSettings, name: str, scaled_by: str = "") -> None:
@@ -55,12 +59,17 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig).walk
         follows = settings.cycle == "NONE"
-        fields(layout, settings, "path").active = follows
+        layout.prop(settings, "cycle")
+        if follows:
+            layout.prop(settings, "path")
         layout.prop(settings, "leader")
         if settings.leader:
             layout.prop(settings, "leader_axis", text="Faces")
-        fields(layout, settings, "ground", "ground_collection", "use_cling").active = follows
-        fields(layout, settings, "cycle", "gait")
+        if follows:
+            draw_ground(layout, settings)
+        if follows and (settings.use_cling or has_ground(settings)):
+            layout.prop(settings, "use_cling")
+        layout.prop(settings, "gait")
         _automatic(layout, context, settings, "speed", "hurry")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
@@ -70,8 +79,8 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
         layout.prop(settings, "use_preview")
         if says := live_preview.status(rig):
             paragraph(layout, context, says, "HIDE_OFF")
-        elif settings.last_result:
-            paragraph(layout, context, settings.last_result, "INFO")
+        else:
+            last_result(layout, context, rig, "walk", settings.last_result)
         if follows and settings.travel != "HIPS" and any(leg.control for leg in settings_of(rig).legs):
             paragraph(layout, context, "To polish this rig's curves, travel on the Hips: planted feet then stay flat.")
             layout.prop_enum(settings, "travel", "HIPS", text="Travel on the Hips")
@@ -81,6 +90,16 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
 
 class WalkPanel(Closed, RigPanel):
     bl_parent_id = "SUREFOOT_PT_walk"
+
+
+class SUREFOOT_PT_drive(WalkPanel):
+    bl_label = "Drive"
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        paragraph(self.layout, context, "Steer with W, A, S and D. Enter bakes the walk.")
+        if settings_of(rig).walk.cycle != "NONE":  # the Walk panel then hides it
+            draw_ground(self.layout, settings_of(rig).walk)
+        self.layout.operator("surefoot.drive", icon="TRACKING")
 
 
 class SUREFOOT_UL_marks(UIList):
@@ -139,10 +158,24 @@ class SUREFOOT_PT_walk_steps(WalkPanel):
                 phases.prop(leg, "phase", text=leg.name, translate=False)
 
 
+def _of_missing_parts(rig: Object) -> set[str]:
+    """The settings for parts that the creature lacks. Until its legs are found, it may have any."""
+    roles, body = set(roles_of(rig).values()), settings_of(rig).body
+    needs = dict.fromkeys(("lower_arms", "arm_swing", "elbow_bend"), len(body.arms) > 0) | {
+        "relax_hands": Role.FINGER in roles,
+        "steady_head": bool(body.head),
+        "tail": bool(body.tail),
+        "fold_wings": Role.WING in roles,
+        "follow_through": Role.HANGING in roles,
+    }
+    return {name for name, has in needs.items() if roles and not has}
+
+
 class SUREFOOT_PT_walk_manner(WalkPanel):
     bl_label = "Manner"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
+        hidden = _of_missing_parts(rig)
         for names in (
             ("foot_roll", "step_lift", "straight_legs"),
             ("bob", "sway", "twist", "lean", "stoop"),
@@ -150,7 +183,8 @@ class SUREFOOT_PT_walk_manner(WalkPanel):
             ("steady_head", "idle"),
             ("tail", "fold_wings", "follow_through"),
         ):
-            fields(self.layout, settings_of(rig).walk, *names, align=True)
+            if shown := [name for name in names if name not in hidden]:
+                fields(self.layout, settings_of(rig).walk, *shown, align=True)
 
 
 class SUREFOOT_PT_walk_output(WalkPanel):
@@ -176,6 +210,7 @@ class SUREFOOT_PT_walk_output(WalkPanel):
 CLASSES = (
     SUREFOOT_PT_walk_presets,
     SUREFOOT_PT_walk,
+    SUREFOOT_PT_drive,
     SUREFOOT_UL_marks,
     SUREFOOT_PT_walk_marks,
     SUREFOOT_PT_walk_steps,

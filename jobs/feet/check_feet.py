@@ -25,7 +25,7 @@ from ..parts.subject import Subject
 from ..parts.survey import Survey, clip_frames, on_ground, on_own_floor, surveying
 from ..parts.viewing import viewed
 from ..preflight import preflight
-from ..report import Report, count_text, length_text
+from ..report import Report, count_text, length_text, note_result
 
 _MOST_FINDINGS = 50
 _VERBS = {"SLIDE": "slides", "SKATE": "skates", "PENETRATION": "sinks", "FLOAT": "floats", "POP": "pops"}
@@ -68,7 +68,8 @@ def check_feet(rig: Object) -> FeetReport:
     list_findings(scene, rig, footing)
     summary = f"{count_text(footing.contacts, 'contact')}: {footing.text(scene)}"
     settings_of(rig).plant.last_result = summary
-    return FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
+    report = FeetReport(f"'{action.name}' has {summary}", warnings=tuple(warnings), action=action.name, footing=footing)
+    return note_result(rig, "plant", report)
 
 
 def needs_action(rig: Object) -> Action:

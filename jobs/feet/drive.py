@@ -35,6 +35,7 @@ from ..live import paused
 from ..parts.frames import check_size
 from ..parts.itinerary import read_pace
 from ..preflight import preflight
+from ..report import note_result
 from .walk import WalkReport, walk
 
 _CROUCH = 0.05  # of a leg's length, so that the previewed feet stay within reach
@@ -105,7 +106,7 @@ class Drive:
             self.advance(0, 0, int(self.driver.pace.period))
             with _leading(self.scene, self.rig, self.driver.course, self.driver.pace.build.size):
                 report = walk(self.rig, replace=replaces)
-        return replace(report, warnings=(*self._warnings, *report.warnings))
+        return note_result(self.rig, "walk", replace(report, warnings=(*self._warnings, *report.warnings)))
 
 
 @contextmanager

@@ -54,7 +54,7 @@ from ..parts.subject import Subject
 from ..parts.survey import clip_frames
 from ..parts.viewing import viewed
 from ..preflight import preflight
-from ..report import count_text, frames_text
+from ..report import count_text, frames_text, note_result
 from .check_feet import FeetReport, check_contacts, list_findings, needs_action, never_down
 from .reducing import reducing
 
@@ -126,7 +126,8 @@ def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> W
         if fitted is None:
             settings.last_result = "Left alone"
             notice = Notice(f"{never_down(rig)}. It was left alone", Code.NO_CONTACTS)
-            return PlantReport(f"Left '{current[0].name}' alone", (), (*warnings, notice), current[0].name)
+            report = PlantReport(f"Left '{current[0].name}' alone", (), (*warnings, notice), current[0].name)
+            return note_result(rig, "plant", report)
 
         frames, share = fitted.tracks[0].frames, fitted.share
         older = stored if base is current else [[] for _ in stored]
@@ -166,7 +167,7 @@ def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> W
     warnings += after.warnings(scene) + _slide_warning(after, fitted)
     settings.last_result = f"Before: {fitted.before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
-    return PlantReport(
+    report = PlantReport(
         summary.replace("\n", ". "),
         (),
         tuple(warnings),
@@ -177,6 +178,7 @@ def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> W
         carried.names,
         carried.lost,
     )
+    return note_result(rig, "plant", report)
 
 
 def _fitting(

@@ -31,7 +31,7 @@ from ..parts.journey import Journey, on_a_level_floor, read_journey
 from ..parts.subject import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
-from ..report import Report, count_text, names_text
+from ..report import Report, count_text, names_text, note_result
 
 _KEPT = 0.1  # of a value; a cycle is rounded to whole frames
 _GOLDEN = 0.618034  # its multiples keep as far apart in a cycle as any can
@@ -182,7 +182,7 @@ def _finished(
     settings.last_result = f"{steps} on frames {first}-{last}; {baked.footing.text(scene)}"
     note_used(rig, pace, baked)
     warnings += _overruled(rig) if baked.steps and len(way.changes.paces) == 1 else []
-    return WalkReport(
+    report = WalkReport(
         summary=f"Walked into '{baked.action.name}': {settings.last_result}",
         warnings=tuple(warnings),
         action=baked.action.name,
@@ -198,6 +198,7 @@ def _finished(
         not_carried=baked.carried.lost,
         shot=history.number,
     )
+    return note_result(rig, "walk", report)
 
 
 def note_used(rig: Object, pace: Pace, baked: Baked) -> None:

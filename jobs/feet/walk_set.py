@@ -26,7 +26,7 @@ from ..parts.journey import on_a_level_floor
 from ..parts.subject import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
-from ..report import count_text, length_text
+from ..report import count_text, length_text, note_result
 from .walk import WalkReport, note_used
 
 
@@ -89,7 +89,7 @@ def baking_set(rig: Object, replaces: bool = False) -> Work[WalkSetReport]:
     note_used(rig, moves["Walk"].pace, walk)
     cycles = tuple(_cycle(name, moves[name], own) for name, own in baked.items())
     lines = [f"  '{own.action}': frames {scene.frame_start}-{own.frame_end}{_motion_text(own)}" for own in cycles]
-    return WalkSetReport(
+    report = WalkSetReport(
         summary="\n".join([f"Baked {summary}", *lines]),
         warnings=tuple(warnings),
         action=walk.action.name,
@@ -102,6 +102,7 @@ def baking_set(rig: Object, replaces: bool = False) -> Work[WalkSetReport]:
         unreached=walk.unreached,
         cycles=cycles,
     )
+    return note_result(rig, "walk", report)
 
 
 def _cycle(name: str, move: Move, baked: Baked) -> GameCycle:

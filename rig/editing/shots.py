@@ -26,7 +26,15 @@ from .polish import Polish
 Move = tuple[Affine, Array]  # of a bone's keys: what carries its location, and what turns (3, 3, 1) its rotation
 
 _LISTED, _CURRENT = "shots", "current shot"
-_NOT_A_SHOTS = ("footprints", "footprint_collection", "keep_edits", "use_preview", "active_mark", "rna_type")
+_NOT_A_SHOTS = (
+    "ground_kind",
+    "footprints",
+    "footprint_collection",
+    "keep_edits",
+    "use_preview",
+    "active_mark",
+    "rna_type",
+)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ from .layering import is_combined, write_through_layers
 from .tracks import Track
 from .writer import KeyWriter
 
+# Columns of a key table
+
 
 def key_pose(
     scene: Scene, rig: Object, properties: list[tuple[Place, str]], key: bool | None

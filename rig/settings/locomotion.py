@@ -64,6 +64,10 @@ PLANT_TRAVELS = (
     ("HIPS", "Hips", "Put the travel on the body bone", 4),
     ("OBJECT", "Object", "Put the travel and the turning on the armature object", 5),
 )
+GROUND_KINDS = (
+    ("OBJECT", "Object", "Pick one object as the ground, or an empty with the objects below it", 0),
+    ("COLLECTION", "Collection", "Pick a collection as the ground", 1),
+)
 MARK_PRESETS = (
     ("KEEP", "Keep", "As before the mark", 0),
     *((name, name.title(), preset.about, preset.number) for name, preset in PRESETS.items()),
@@ -120,7 +124,8 @@ class Mark(PropertyGroup):
 @stored
 class OnGround:
     ground: Object = pointer("Ground", "The object to stand on. With no ground the floor is flat")
-    ground_collection: Collection = pointer("Collection", "More objects to stand on", Collection)
+    ground_collection: Collection = pointer("Collection", "The objects to stand on", Collection)
+    ground_kind: str = choice("Ground Is", "What the empty Ground field takes", GROUND_KINDS, options={"HIDDEN"})
     mark_footfalls: bool = switch("Mark Footfalls", "Give the action a pose marker on each frame where a foot lands")
     reduce: float = length(
         "Reduce", "Leave few, Bézier keys, which keep every joint within this distance. 0 keys every frame"

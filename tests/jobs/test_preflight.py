@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from command import report, save, surefoot, walking_biped
-from kit import arm, dist, go, head, keys, push_down, refused, tail, where
+from kit import arm, dist, empty, go, head, keys, push_down, refused, tail, where
 
 from surefoot import api
 from surefoot.examples import creatures, grounds
@@ -27,6 +27,8 @@ BY_FRAME = {
     "bake": {},
     "bake_holds": {},
     "add_hold": {"bones": "hand.R"},
+    "add_pick_up": {"bones": "hand.R"},
+    "pick_up": {"bone": "hand.R", "frame_start": 8, "frame_end": 16},
     "add_contact": {},
     "check_feet": {},
     "drive": {"moves": [(1, 1, 0)]},
@@ -63,10 +65,14 @@ def test_time_stretching_is_refused_by_every_job_that_counts_frames(name):
     rig = walking_biped(length=1)
     rig.surefoot.walk.path = grounds.winding(2)
     api.add_chain(rig, bones="hand.L"), api.add_hold(rig, bones="hand.R", frame_start=2, frame_end=4)
+    options = dict(BY_FRAME[name])
+    if name == "pick_up":
+        go(options["frame_start"])
+        options["target"] = empty(np.add(head(rig, "hand.R"), (0, -0.2, 0.1)))
     stretch_time()
-    refused(rig, "Reset Time Stretching", getattr(api, name), **BY_FRAME[name])
+    refused(rig, "Reset Time Stretching", getattr(api, name), **options)
     bpy.context.scene.render.frame_map_new = 100
-    assert getattr(api, name)(rig, **BY_FRAME[name]).summary
+    assert getattr(api, name)(rig, **options).summary
 
 
 def test_an_example_is_refused_before_it_is_built():
