@@ -21,7 +21,7 @@ from .jobs.feet.plant import PlantReport, plant
 from .jobs.feet.walk import CrowdReport, WalkReport, use_preset, walk, walk_crowd
 from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
 from .jobs.holds import add_hold, add_pick_up, remove_hold, remove_pick_up
-from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits
+from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits, set_rest
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
 from .jobs.pick_up import PickUpReport, pick_up
@@ -94,6 +94,7 @@ __all__ = [
     "remove_shot",
     "reset_footprints",
     "revert_bake",
+    "set_rest",
     "set_role",
     "set_stance",
     "snap_chain",

@@ -15,14 +15,15 @@ from ..progress import Work, part, run
 from ..rig.ik.chain_order import in_stages
 from ..rig.ik.chain_plan import ChainPlan, plan_chains
 from ..rig.keys import keytable
-from ..rig.keys.layering import is_combined, write_through_layers
+from ..rig.keys.layering import is_combined
 from ..rig.keys.tracks import modes_of
-from ..rig.keys.writer import KeyWriter
+from ..rig.keys.writers import KeyWriters
 from ..rig.scene.channels import Place, rotation_property
 from ..rig.scene.dependencies import Dependencies, uses_nla
 from ..rig.scene.evaluation import scene_of
 from ..rig.scene.motion import Wanted
 from ..rig.scene.sampling import Sampler
+from ..rig.settings.access import joint_settings
 from ..rig.settings.references import remember_bone
 from .live import paused
 from .parts.arguments import as_names
@@ -31,7 +32,7 @@ from .parts.chain_run import ChainRun, gather
 from .parts.chain_sharing import SharedBones
 from .parts.frames import SHORTER_BAKE, check_size, frame_range, windows
 from .preflight import preflight
-from .report import Report, count_text
+from .report import Report, count_text, note_result
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class BakeOptions:
 
 
 def bake(rig: Object, *, progress: Callable[[float], object] | None = None, **options: Any) -> Report:
-    """Key the chains' rotations over a range; `options` are the fields of `BakeOptions`.
+    """Key the chains over a range; `options` are the fields of `BakeOptions`.
 
     `progress` is called with the share done. If it raises, the bake is given up and nothing is changed.
     """
@@ -60,7 +61,7 @@ def bake(rig: Object, *, progress: Callable[[float], object] | None = None, **op
 
 
 def baking(rig: Object, options: BakeOptions) -> Work[Report]:
-    preflight(rig, uses_frames=True, writes_keys=True)
+    preflight(rig, uses_frames=True, writes_keys=True, of_joints=True)
     scene, dependencies = scene_of(rig), Dependencies()
     frames = frame_range(scene, rig, options.frame_start, options.frame_end, options.frame_step)
     if not 0 <= options.reduce < np.inf:
@@ -71,17 +72,20 @@ def baking(rig: Object, options: BakeOptions) -> Work[Report]:
     stages = in_stages(plans, dependencies)
     # Lag feels the motion between the keys too.
     solved = frame_range(scene, rig, frames[0], frames[-1]) if any(plan.lag for plan in plans) else frames
-    check_size(rig, len(solved), sum(len(plan.turned) for plan in plans), SHORTER_BAKE)
+    check_size(rig, len(solved), sum(len(plan.moved) for plan in plans), SHORTER_BAKE)
     runs = {plan: ChainRun(scene, plan, solved) for plan in plans}
     properties = [entry for plan in plans for entry in _properties(plan)]
     warnings: list[Notice] = []
-    with paused(), KeyWriter(rig, "COPY" if options.new_action else "ACTIVE") as writer:
-        is_combined(rig)
+    keyed = dict.fromkeys(bone.ob for plan in plans for bone in (*plan.moved, *plan.bones))
+    with paused(), KeyWriters(keyed, "COPY" if options.new_action else "ACTIVE") as writers:
+        for ob in keyed:
+            is_combined(ob)
         for plan in plans:
             for bone, name in _properties(plan):
-                if name != "scale" or plan.stretch:
-                    writer.check(bone, name)
-        writer.unbake(properties)
+                if {"scale": plan.stretch, "location": bone in plan.slid}.get(name, True):
+                    writers.of[bone.ob].check(bone, name)
+        for ob, writer in writers.of.items():
+            writer.unbake(entry for entry in properties if entry[0].ob == ob)
         doubtful = [runs[plan] for plan in plans if options.reduce or _may_differ(plan, plans, dependencies)]
         share = (0.8 if doubtful else 1) / len(stages)
         for index, stage in enumerate(stages):
@@ -92,33 +96,45 @@ def baking(rig: Object, options: BakeOptions) -> Work[Report]:
                 baked.finish(frames)
             interpolation = keytable.LINEAR if options.frame_step == 1 or options.reduce else keytable.BEZIER
             tracks = [track for baked in bakes for track in baked.tracks(interpolation, options.reduce)]
-            yield from part(write_through_layers(scene, writer, tracks), start + 0.8 * share, start + share)
+            yield from part(writers.write(scene, tracks), start + 0.8 * share, start + share)
             for baked in bakes:
                 warnings += baked.warnings
                 for bone, name in _properties(baked.run.plan):
-                    if name == "scale":
-                        writer.restore(bone, name, (frames[0], frames[-1]))
+                    if name in ("scale", "location"):
+                        writers.of[bone.ob].restore(bone, name, (frames[0], frames[-1]))
         if doubtful:
             yield from part(_measure(scene, doubtful, frames, dependencies), 0.8, 1)
-        action = writer.action.name
+        moved = dict.fromkeys(bone.ob for plan in plans for bone in plan.moved) or list(keyed)[:1]
+        actions = [writers.of[ob].action.name for ob in moved]
     for bone, _ in properties:
         remember_bone(rig, bone.bone)
     reports, chain_warnings = gather(list(runs.values()))
-    summary = f"Baked {count_text(len(plans), 'chain')} on {count_text(len(frames), 'frame')} into '{action}'"
-    return Report(summary, reports, (*chain_warnings, *warnings, *writer.notes), action)
+    into = f"'{actions[0]}'" if len(actions) == 1 else f"the actions of {len(actions)} objects"
+    summary = f"Baked {count_text(len(plans), 'chain')} on {count_text(len(frames), 'frame')} into {into}"
+    report = Report(summary, reports, (*chain_warnings, *warnings, *writers.notes), actions[0])
+    note_result(rig, "chains", report)
+    return report
 
 
 def _properties(plan: ChainPlan) -> list[tuple[Place, str]]:
     """What a bake of this chain may write."""
     rotations = [(bone, name) for bone in plan.turned for name in sorted(set(map(rotation_property, modes_of(bone))))]
-    return rotations + [(bone, "scale") for bone in plan.bones]
+    locations = [(bone, "location") for bone in plan.bones if bone in plan.slid or _has_slid(bone)]
+    return rotations + locations + [(bone, "scale") for bone in plan.bones]
+
+
+def _has_slid(joint: Place) -> bool:
+    """Whether location keys that a bake left on it are a slide's. A hold may have keyed those of any other bone."""
+    settings = joint_settings(joint.owner)
+    return not joint.bone or any(settings.is_property_set(f"slide_{name}") for name in ("axis", "min", "max"))
 
 
 def _may_differ(plan: ChainPlan, plans: list[ChainPlan], dependencies: Dependencies) -> bool:
     """Whether Blender may show something other than the solved pose."""
-    shared = any(other is not plan and set(other.turned) & set(plan.bones) for other in plans)
+    shared = any(other is not plan and set(other.moved) & set(plan.bones) for other in plans)
     return (
         shared
+        or bool(plan.linkage.mounts)
         or any(map(dependencies.has_keyed_mode, dependencies.upstream([plan.bones[-1], *plan.guides])))
         or uses_nla(plan.rig)
         or any(dependencies.constraints(b) or dependencies.is_driven(b) for b in plan.bones)

@@ -76,7 +76,7 @@ class Tally:
         warnings = []
         if unreached:
             summary += f" on {self._text(far | askew)}" if len(self.frames) > 1 else ""
-            warnings.append(Notice(f"Chain '{plan.name}', tip '{plan.bones[-1].bone}': {summary}", Code.OUT_OF_REACH))
+            warnings.append(Notice(f"Chain '{plan.name}', tip '{plan.bones[-1].name}': {summary}", Code.OUT_OF_REACH))
         overruled = far & (gaps > self.solved[0] + self.allowed + self.slack)
         if plan.goal == "AIM":
             overruled = askew & (angles > self.solved[1] + tolerance)
@@ -103,7 +103,7 @@ class Tally:
     def _faults(self, scene: Scene, plan: ChainPlan, overruled: bool) -> list[Notice]:
         subject, faults = f"Chain '{plan.name}'", []
         if overruled:
-            bones = ", ".join(f"'{bone.bone}'" for bone in plan.bones)
+            bones = ", ".join(f"'{bone.name}'" for bone in plan.bones)
             causes = "a constraint, the NLA, a switch of rotation mode or another chain"
             message = f"{subject}: {causes} changes the solved pose of {bones}"
             faults.append(Notice(message, Code.OVERRULED))

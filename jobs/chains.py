@@ -20,17 +20,20 @@ from ..rig.ik.chain_plan import ChainPlan, chain_index, plan_chain, trunk_of
 from ..rig.ik.hints import limb_hints
 from ..rig.ik.lookers import pick_lookers
 from ..rig.ik.obstacle_twins import mirror_obstacles, twin_object
+from ..rig.joints.links import far_end, rest_frame
+from ..rig.joints.lookup import find_joint, joint_path, selected_joints
+from ..rig.joints.mirroring import carried_over, mirror_limit, twin_joints
+from ..rig.joints.parts import ready_parts
+from ..rig.joints.picking import pick_parts
 from ..rig.overlays.guides import new_empty, put
 from ..rig.scene.channels import Place
-from ..rig.scene.checks import bone_path, check_free_to_turn
+from ..rig.scene.checks import check_free_to_turn
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import as_it_stands, current_frame, layer_of, scene_of
 from ..rig.scene.sampling import read_evaluated
-from ..rig.scene.selection import selected_bones
 from ..rig.scene.skeletons import read_skeleton
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
-from ..rig.settings.mirroring import mirror_limit, twin_bones
 from ..rig.settings.references import follow_chain_order
 from ..skeleton.anatomy.picking import pick_chains
 from ..skeleton.ik.limb_clip import LimbClip
@@ -87,28 +90,37 @@ def add_chain(
     `use_tail` overrules the choice between the tip's head and tail.
     With the `goal` AIM the target is put in front of the tip, and if no fitting bones are selected the chain is the
     neck and head.
+    On an object that is no armature the bones are objects: itself, or those parented below it.
     """
-    preflight(rig)
+    preflight(rig, of_joints=True)
     if goal not in ("REACH", "AIM"):
         raise SurefootError(
             f"'{rig.name}' cannot be given a chain with the goal {goal!r}. Use REACH or AIM; for a curve, change the "
             "chain's Goal afterwards.",
             Code.BAD_OPTION,
         )
-    names = selected_bones(rig) if bones is None else as_names(bones)
+    names = selected_joints(rig) if bones is None else as_names(bones)
+    if not names and rig.type != "ARMATURE":
+        raise SurefootError(f"No part of '{rig.name}' is selected. Select a chain's two ends.", Code.NOTHING_SELECTED)
     if not names and goal == "REACH":
         raise SurefootError(
             f"No bone of '{rig.name}' is selected. Select a limb's bones in Pose Mode.", Code.NOTHING_SELECTED
         )
     for name in names:
-        bone_path(rig, name, name, "The new chain")
+        joint_path(rig, name, name, "The new chain")
     settings, added = settings_of(rig), []
-    picks = pick_lookers(rig, names, bones is not None) if goal == "AIM" else pick_chains(read_skeleton(rig), names)
+    if rig.type != "ARMATURE":
+        picks = pick_parts(rig, names, goal == "AIM")
+    else:
+        picks = pick_lookers(rig, names, bones is not None) if goal == "AIM" else pick_chains(read_skeleton(rig), names)
     with _adding(rig):
         for pick in picks:
             chain = settings.chains.add()
             chain.root, chain.tip, chain.goal = pick.root, pick.tip, goal
             chain.use_tail = pick.use_tail if use_tail is None else use_tail
+            if rig.type != "ARMATURE":
+                chain.tip_offset = far_end(bpy.data.objects[pick.tip]) * chain.use_tail
+                ready_parts(rig)
             if goal == "AIM":
                 check_free_to_turn("Look At", plan_chain(rig, len(settings.chains) - 1).turned, Dependencies())
             _snap(rig, len(settings.chains) - 1, make_pole=True)
@@ -119,7 +131,7 @@ def add_chain(
 
 def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Remove a chain, the active one by default, and its influence keys. Baked keys, target and pole stay."""
-    preflight(rig)
+    preflight(rig, of_joints=True)
     name = remove_item(settings_of(rig), "chains", "active_chain", chain_index(rig, chain))
     follow_chain_order(rig, removed=True)
     return Report(f"Removed chain '{name}'")
@@ -127,7 +139,7 @@ def remove_chain(rig: Object, *, chain: str | int | None = None) -> Report:
 
 def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> Report:
     """Move a chain down the list, or up it if `by` is negative. Its influence keys go with it."""
-    preflight(rig)
+    preflight(rig, of_joints=True)
     settings, index = settings_of(rig), chain_index(rig, chain)
     name, place = settings.chains[index].name, max(0, min(index + by, len(settings.chains) - 1))
     try:
@@ -143,11 +155,11 @@ def move_chain(rig: Object, *, chain: str | int | None = None, by: int = 1) -> R
 
 def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Copy a chain, its obstacles and its bones' limits to the other side, or update the chain that is there."""
-    preflight(rig)
+    preflight(rig, of_joints=True)
     chains = settings_of(rig).chains
     index = chain_index(rig, chain)
-    names = [bone.bone for bone in plan_chain(rig, index).bones]
-    twins, mirror = twin_bones(rig, names)
+    names = plan_chain(rig, index).skeleton.names
+    twins, mirror = twin_joints(rig, names)
     place: int = next(
         (i for i, other in enumerate(chains) if (other.root, other.tip) == (twins[0], twins[-1])), len(chains)
     )
@@ -166,12 +178,16 @@ def mirror_chain(rig: Object, *, chain: str | int | None = None) -> Report:
             if found:
                 setattr(twin, role, found.ob)
                 setattr(twin, bone, found.bone)
-        own, other = (rig.pose.bones[tip].bone.matrix_local.to_3x3() for tip in (names[-1], twins[-1]))
-        twin.aim_axis = other.transposed() @ mirror @ own @ source.aim_axis
+        own, other = find_joint(rig, names[-1]), find_joint(rig, twins[-1])
+        twin.aim_axis = carried_over(own, other, mirror) @ source.aim_axis
+        if rig.type != "ARMATURE":
+            scaled = [rest_frame(tip).to_3x3() @ Matrix.Diagonal(tip.scale) for tip in (own, other)]
+            twin.tip_offset = scaled[1].inverted_safe() @ mirror @ scaled[0] @ source.tip_offset
+            ready_parts(rig)
         plan_chain(rig, place)
         for name, twin_name in zip(names, twins, strict=True):
             if name != twin_name:
-                mirror_limit(rig.pose.bones[name], rig.pose.bones[twin_name], mirror)
+                mirror_limit(find_joint(rig, name), find_joint(rig, twin_name), mirror)
         if twin.goal != "CURVE":
             _snap(rig, place, make_pole=source.pole_target is not None, only_new=True)
         notes = mirror_obstacles(scene_of(rig), source, twin, mirror)
@@ -193,7 +209,7 @@ def _twin_guide(ob: Object | None, bone: str) -> Place | None:
 
 def snap_chain(rig: Object, *, chain: str | int | None = None) -> Report:
     """Move a chain's target and pole to where they leave the present pose as it is. A missing target is made."""
-    preflight(rig)
+    preflight(rig, of_joints=True)
     index = chain_index(rig, chain)
     settings = settings_of(rig).chains[index]
     if settings.goal == "CURVE":
@@ -235,13 +251,14 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
         rotation = nearest_rotation(limb.tip.linear)
         target = Target(limb.tip.origin, rotation if plan.oriented else None)
         chain = state_chain(limb, target, limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]))
-        length, settings = float(chain.length[0]), plan.settings
+        length, settings = _size(plan, float(chain.length[0])), plan.settings
         if plan.target is None:
             settings.target = new_empty(scene, rig, f"Target {plan.name}", "CUBE", 0.07 * length)
         if plan.target is None or not only_new:
             matrix = Matrix(Affine(rotation, limb.tip.origin).matrix().tolist())
             put(scene, plan.target or Place(settings.target), matrix, rotate=True)
         side = bend_direction(replace(chain, pole=None), plan.options.solver)
+        make_pole &= not (plan.linkage.mounts and plan.limits[0].is_hinge)  # a turntable leaves a pole no say
         if side is None or (only_new if plan.pole else not make_pole):
             return
         end = chain.goal.position - (apply(chain.goal.orientation, chain.goal.point) if plan.oriented else 0)
@@ -253,10 +270,16 @@ def _snap(rig: Object, index: int, make_pole: bool, only_new: bool = False) -> N
         put(scene, plan.pole or Place(settings.pole_target), Matrix.Translation(pole.tolist()), rotate=False)
 
 
+def _size(plan: ChainPlan, length: float) -> float:
+    """What a chain's empties are sized by: its length and travel or, for a lamp that has neither, its drawn size."""
+    travel = sum(limit.slide.high - limit.slide.low for limit in plan.limits if limit.slide)
+    return length + travel or plan.bones[-1].ob.dimensions.length or plan.bones[-1].ob.empty_display_size
+
+
 def _snap_sight(scene: Scene, plan: ChainPlan, limb: LimbClip) -> None:
     """Put the target on the line of sight, as far off as it was."""
-    eye, ahead = plan.sight.line(limb.clip.world(plan.bones[-1].bone))
-    length = float(norm(limb.model[0].offsets).sum() + norm(limb.model[1])[0])
+    eye, ahead = plan.sight.line(limb.clip.world(plan.bones[-1].name))
+    length = _size(plan, float(norm(limb.model[0].offsets).sum() + norm(limb.model[1])[0]))
     far = _IN_FRONT * length
     if plan.target is None:
         plan.settings.target = new_empty(scene, plan.rig, f"Look At {plan.name}", "SPHERE", 0.15 * length)

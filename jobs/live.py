@@ -1,4 +1,4 @@
-"""Live chains. The handlers that solve them are installed only while some armature has Live on."""
+"""Live chains. The handlers that solve them are installed only while some object has Live on."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from ..errors import SurefootError
 from ..maths.affine import Affine
 from ..rig.ik.chain_order import in_stages
 from ..rig.ik.chain_plan import ChainPlan, plan_chain, plan_chains
+from ..rig.joints.parts import chained_parts
 from ..rig.keys.pose_edit import PoseEdit
 from ..rig.scene.channels import Place
 from ..rig.scene.dependencies import Dependencies, parent_of
@@ -23,7 +24,8 @@ from ..rig.scene.evaluation import current_frame
 from ..rig.scene.handlers import install
 from ..rig.scene.motion import Motion, Wanted
 from ..rig.scene.sampling import read_evaluated
-from ..rig.settings.access import settings_of
+from ..rig.settings.access import is_machine, joint_settings, settings_of
+from ..rig.settings.format import check_format
 from ..rig.settings.posing import live_listeners
 from .parts.chain_run import ChainRun
 from .parts.chain_stage import pose_stage
@@ -60,9 +62,9 @@ def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
     """Pose the enabled chains from what `depsgraph` holds. It evaluates again only where parents alone do not tell."""
     rendering = depsgraph.mode == "RENDER"
     if rendering:  # a render must not write settings
-        check_armature(rig)
+        (check_format if is_machine(rig) else check_armature)(rig)
     else:
-        preflight(rig)
+        preflight(rig, of_joints=True)
     dependencies, frame = Dependencies(), current_frame(scene)
     plans = plan_chains(rig, None, dependencies)
     wanted = Wanted.union(plan.wanted() for plan in plans)
@@ -73,7 +75,7 @@ def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
         for index, stage in enumerate(stages):
             poses = pose_stage([runs[plan] for plan in stage], motion, edit, live=True)
             later = [plan for waiting in stages[index + 1 :] for plan in waiting]
-            if later and _needs_evaluating(later, {bone for plan in stage for bone in plan.turned}, dependencies):
+            if later and _needs_evaluating(later, {bone for plan in stage for bone in plan.moved}, dependencies):
                 depsgraph.update()
                 motion = read_evaluated(wanted, depsgraph, frame)
             elif later:
@@ -85,9 +87,11 @@ def follow(scene: Scene, rig: Object, depsgraph: Depsgraph) -> None:
 def _needs_evaluating(plans: list[ChainPlan], posed: set[Place], dependencies: Dependencies) -> bool:
     """Whether the posed bones move what the chains follow by more than parents: a constraint, a driver or a hook."""
     for plan in plans:
+        if plan.linkage.mounts:
+            return True
         if plan.goal == "CURVE" and not posed.isdisjoint(dependencies.upstream(plan.guides)):
             return True
-        for place in dependencies.upstream([*plan.guides, plan.parent]):
+        for place in dependencies.upstream([*plan.guides, *plan.linkage.above]):
             is_linked = dependencies.constraints(place) or dependencies.is_driven(place)
             if (is_linked or (place.ob.pose and place.ob != plan.rig)) and not posed.isdisjoint(
                 dependencies.upstream([place])
@@ -113,24 +117,26 @@ def _carried(motion: Motion, poses: dict[Place, Affine]) -> Motion:
 
 
 def _is_live(ob: Object) -> bool:
-    return ob.type == "ARMATURE" and not ob.library and settings_of(ob).use_live
+    return (ob.type == "ARMATURE" or is_machine(ob)) and not ob.library and settings_of(ob).use_live
 
 
 def _is_touched(rig: Object, updated: set[Any]) -> bool:
-    followed: set[Any] = {rig, *(settings_of(bone).pole_target for bone in rig.pose.bones)}
+    joints = list(rig.pose.bones) if rig.pose else chained_parts(rig)
+    followed: set[Any] = {rig, *joints, *(joint_settings(joint).pole_target for joint in joints)}
     for chain in settings_of(rig).chains:
         followed.update((chain.target, chain.pole_target, chain.trace), (entry.target for entry in chain.keep_out))
     return not followed.isdisjoint(updated)
 
 
 def _in_order(rigs: list[Object]) -> list[tuple[Object, set[Object]]]:
-    """Each armature with the others that move it or its targets, and after them."""
+    """Each armature or machine with the others that move it or its targets, and after them."""
     leaders, dependencies = {rig: set[Object]() for rig in rigs}, Dependencies()
+    movers = {part: rig for rig in rigs if len(rigs) > 1 and not rig.pose for part in chained_parts(rig)}
     for rig in rigs if len(rigs) > 1 else ():
         with suppress(SurefootError):  # solving says why
             plans = [plan_chain(rig, index) for index, chain in enumerate(settings_of(rig).chains) if chain.enabled]
-            upstream = dependencies.upstream(place for plan in plans for place in (*plan.guides, plan.parent))
-            leaders[rig] = {place.ob for place in upstream if place.bone} & (leaders.keys() - {rig})
+            upstream = dependencies.upstream(place for plan in plans for place in (*plan.guides, *plan.linkage.above))
+            leaders[rig] = {own.ob if own.bone else movers.get(own.ob) for own in upstream} & (leaders.keys() - {rig})
     ordered: dict[Object, set[Object]] = {}
     while waiting := [rig for rig in rigs if rig not in ordered]:
         ready = [rig for rig in waiting if leaders[rig] <= ordered.keys()]

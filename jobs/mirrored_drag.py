@@ -14,7 +14,7 @@ from ..maths.affine import Affine
 from ..maths.rotations import nearest_rotation
 from ..maths.vectors import Array, X, apply, dot, multiply, transpose, unit
 from ..rig.creature.physique import physique_of
-from ..rig.settings.mirroring import twin_bones
+from ..rig.joints.mirroring import twin_bones
 from ..skeleton.ik.limb_ik import Target
 
 

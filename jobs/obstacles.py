@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from bpy.types import Object
-from mathutils import Matrix
+from bpy.types import Object, PoseBone
+from mathutils import Matrix, Vector
 
 from ..errors import Code, SurefootError
 from ..rig.ik.chain_plan import chain_index
+from ..rig.joints.links import world_frame
+from ..rig.joints.lookup import joint_path, joints_above
 from ..rig.overlays.guides import new_empty
-from ..rig.scene.checks import bone_path
 from ..rig.scene.evaluation import layer_of, scene_of
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import remove_item
@@ -33,10 +34,10 @@ def add_keep_out(
     A sphere or capsule with no `target` gets an empty at the 3D cursor. `bone` defaults to the trunk bone that the
     limb hangs from, and `radius` to a fifth of the chain's length.
     """
-    preflight(rig)
+    preflight(rig, of_joints=True)
     settings, labels = settings_of(rig).chains[chain_index(rig, chain)], {item[0]: item[1] for item in SHAPES}
     subject, scene = f"Chain '{settings.name}'", scene_of(rig)
-    bones = bone_path(rig, settings.root, settings.tip, subject)
+    bones = joint_path(rig, settings.root, settings.tip, subject)
     if shape not in labels:
         raise SurefootError(
             f"{subject} cannot keep out of a {shape!r}. Use one of {', '.join(labels)}.", Code.BAD_OBSTACLE
@@ -45,15 +46,20 @@ def add_keep_out(
         raise SurefootError(
             f"{subject}: an obstacle cannot have the radius {radius}. Give a length.", Code.BAD_OBSTACLE
         )
+    if shape == "BONE" and rig.type != "ARMATURE":
+        raise SurefootError(f"{subject} is of objects, and has no bone to avoid. Use a capsule.", Code.BAD_OBSTACLE)
     if shape == "BONE":
-        above = bones[0].parent_recursive
+        above = joints_above(bones[0])
         bone = bone or next((b.name for b in [*(b for b in above if len(b.children) > 1), *above]), "")
         if bone not in rig.pose.bones or bones[0] in (rig.pose.bones[bone], *rig.pose.bones[bone].parent_recursive):
             raise SurefootError(
                 f"{subject} cannot keep out of bone '{bone}'. Name a bone that it does not move.", Code.BAD_OBSTACLE
             )
     layer_of(scene).update()
-    points = [rig.matrix_world @ p for p in [b.head for b in bones] + [bones[-1].tail] * settings.use_tail]
+    tip = settings.tip_offset
+    if isinstance(bones[-1], PoseBone):
+        tip = Vector((0, bones[-1].bone.length * settings.use_tail, 0))
+    points = [*(world_frame(joint).translation for joint in bones), world_frame(bones[-1]) @ tip]
     size = _RADIUS * sum((b - a).length for a, b in zip(points, points[1:], strict=False))
     entry = settings.keep_out.add()
     entry.name, entry.shape, entry.bone = bone or labels[shape], shape, bone
@@ -68,6 +74,6 @@ def add_keep_out(
 
 def remove_keep_out(rig: Object, *, chain: str | int | None = None, obstacle: str | int | None = None) -> Report:
     """Remove one of a chain's obstacles, the active one by default. Its object stays."""
-    preflight(rig)
+    preflight(rig, of_joints=True)
     settings = settings_of(rig).chains[chain_index(rig, chain)]
     return Report(f"Removed obstacle '{remove_item(settings, 'keep_out', 'active_keep_out', obstacle)}'")

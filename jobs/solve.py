@@ -20,7 +20,7 @@ from .parts.arguments import as_names
 from .parts.chain_run import ChainRun, gather
 from .parts.chain_stage import pose_stage
 from .preflight import preflight
-from .report import Report, count_text
+from .report import Report, count_text, note_result
 
 
 def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None = False) -> Report:
@@ -28,7 +28,7 @@ def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None 
 
     With `key` the pose is keyed too; None leaves that to the scene's auto-keying.
     """
-    preflight(rig)
+    preflight(rig, of_joints=True)
     scene = scene_of(rig)
     with paused(), PoseEdit() as edit:
         runs = pose_chains(scene, rig, as_names(chains), edit)
@@ -37,7 +37,9 @@ def solve(rig: Object, *, chains: Sequence[str] | None = None, key: bool | None 
     summary = (
         f"{reports[0].name}: {reports[0].summary}" if len(runs) == 1 else f"Solved {count_text(len(runs), 'chain')}"
     )
-    return Report(summary, reports, warnings + notes, action)
+    report = Report(summary, reports, warnings + notes, action)
+    note_result(rig, "chains", report)
+    return report
 
 
 def solve_and_key(rig: Object, *, chains: Sequence[str] | None = None) -> Report:

@@ -7,6 +7,7 @@ from . import (
     driving,
     examples,
     holds,
+    limits,
     marks,
     planting,
     pose_setup,
@@ -18,6 +19,7 @@ from . import (
 CLASSES = (
     *chains.CLASSES,
     *solving.CLASSES,
+    *limits.CLASSES,
     *creature.CLASSES,
     *walking.CLASSES,
     *marks.CLASSES,

@@ -10,8 +10,9 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, Operator
 
 from ..api import Report, SurefootError
+from ..jobs.preflight import is_assembly
 from ..progress import Work, run
-from ..rig.settings.focus import focused_rig
+from ..rig.settings.focus import focused_holder, focused_rig
 
 _SLICE = 0.1  # seconds of work between redraws
 
@@ -20,6 +21,12 @@ class Job(Operator):
     """Calls one `api` function on the active armature."""
 
     bl_options = {"REGISTER", "UNDO"}
+    of_joints = False  # whether it takes a chain of objects too
+
+    @classmethod
+    def subject(cls, context: Context) -> Object | None:
+        holder = focused_holder(context) if cls.of_joints else None
+        return holder if is_assembly(holder) else focused_rig(context)
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:
@@ -28,9 +35,9 @@ class Job(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        rig = focused_rig(context)
+        rig = cls.subject(context)
         if rig is None:
-            reason = "Select an armature"
+            reason = "Select an armature" + ", or parented objects" * cls.of_joints
         elif rig.mode == "EDIT":
             reason = f"'{rig.name}' is in Edit Mode. Switch to Pose or Object Mode"
         else:
@@ -48,7 +55,7 @@ class Job(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            return self.done(self.job(focused_rig(context)))
+            return self.done(self.job(self.subject(context)))
         except SurefootError as error:
             return self.refused(error)
 
@@ -94,7 +101,7 @@ class LongJob(Job):
     def execute(self, context: Context) -> set[str]:
         if not self.interactive or context.window is None:
             return super().execute(context)
-        self.interactive, self._work = False, self.work(focused_rig(context))
+        self.interactive, self._work = False, self.work(self.subject(context))
         outcome = self._advance(context)
         if "RUNNING_MODAL" in outcome:
             self._timer = context.window_manager.event_timer_add(0.001, window=context.window)

@@ -10,6 +10,8 @@ from .base import Job
 
 
 class ChainJob(Job):
+    of_joints = True
+
     @classmethod
     def obstacle(cls, rig: Object) -> str:
         return (
@@ -20,10 +22,11 @@ class ChainJob(Job):
 
 
 class SUREFOOT_OT_add_chain(Job):
-    """Add a chain for the selected bones, with a target and a pole that leave the pose as it is"""
+    """Add a chain for the selected bones or objects, with a target and a pole that leave the pose as it is"""
 
     bl_idname = "surefoot.add_chain"
     bl_label = "Add Chain"
+    of_joints = True
 
     goal: EnumProperty(
         name="Goal", description="What the chain does with its target", items=GOALS[:2], options={"SKIP_SAVE"}
@@ -32,7 +35,9 @@ class SUREFOOT_OT_add_chain(Job):
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         if getattr(properties, "goal", "") == "AIM":
-            return "Make the selected bones, or else the neck and head, look at a new target in front of them"
+            return (
+                "Make the selected bones or objects, or else the neck and head, look at a new target in front of them"
+            )
         return cls.__doc__ or ""
 
     def job(self, rig: Object) -> api.Report:

@@ -176,48 +176,6 @@ class SUREFOOT_OT_toggle_pin(Job):
         return self.execute(context)
 
 
-class SUREFOOT_OT_drag_limit(Interactive):
-    """Drag this angle of the bone's limit"""
-
-    bl_idname = "surefoot.drag_limit"
-    bl_label = "Drag Limit"
-    bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
-    keys_shown = ((("EVENT_ESC",), "Cancel"),)
-
-    handle: StringProperty(name="Handle", description="The setting that is dragged", options=INTERNAL)
-    to: FloatVectorProperty(
-        name="To", description="A point that the handle comes nearest to", subtype="TRANSLATION", options=INTERNAL
-    )
-    along: FloatVectorProperty(
-        name="Along", description="The line of sight through that point", subtype="DIRECTION", options=INTERNAL
-    )
-
-    def job(self, rig: Object) -> api.Report:
-        return api.drag_limit(rig, handle=self.handle, to=self.to, along=self.along)
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        bone = context.active_pose_bone
-        if bone is None or context.region_data is None or not hasattr(settings_of(bone), self.handle):
-            return {"CANCELLED"}
-        self._rig, self._settings, self._before = (
-            context.object,
-            settings_of(bone),
-            getattr(settings_of(bone), self.handle),
-        )
-        return self.begin(context)
-
-    def restore(self, context: Context) -> None:
-        setattr(self._settings, self.handle, self._before)
-
-    def follow(self, context: Context, event: Event) -> set[str]:
-        if event.type == "MOUSEMOVE":
-            self.to, self.along = line_of_sight(context, pointer_of(event))
-            context.area.header_text_set(self.job(self._rig).summary)
-            self._rig.update_tag()
-            context.area.tag_redraw()
-        return {"FINISHED"} if confirms(event) else {"RUNNING_MODAL"}
-
-
 class DragTool(WorkSpaceTool):
     bl_space_type = "VIEW_3D"
     bl_context_mode = "POSE"
@@ -236,7 +194,7 @@ def is_drag_tool_active(context: Context) -> bool:
     return tool is not None and tool.idname == DragTool.bl_idname
 
 
-CLASSES = (SUREFOOT_OT_drag, SUREFOOT_OT_toggle_pin, SUREFOOT_OT_drag_limit)
+CLASSES = (SUREFOOT_OT_drag, SUREFOOT_OT_toggle_pin)
 
 
 def attach() -> None:

@@ -1,15 +1,11 @@
 """Operators for pins, obstacles and limits."""
 
-from math import pi
-
-from bpy.props import EnumProperty, FloatProperty
+from bpy.props import EnumProperty
 from bpy.types import Object
 
 from .. import api
-from ..jobs.limits import MARGIN
 from ..rig.ik.pins import pinned_bones
 from ..rig.scene.selection import selected_bones
-from ..rig.scene.versions import active_action
 from ..rig.settings.bones import PINS
 from ..rig.settings.posing import SHAPES
 from .base import Job
@@ -70,65 +66,9 @@ class SUREFOOT_OT_remove_keep_out(ChainJob):
         return api.remove_keep_out(rig)
 
 
-class SUREFOOT_OT_find_limits(Job):
-    """Give each joint that has no limit the hinge or cone of its anatomy, for you to edit and for chains to obey"""
-
-    bl_idname = "surefoot.find_limits"
-    bl_label = "Limits from Anatomy"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.find_limits(rig)
-
-
-class SUREFOOT_OT_fit_limits(Job):
-    """Give the selected bones, or all if none is, the cones and hinges that hold their motion in the active action"""
-
-    bl_idname = "surefoot.fit_limits"
-    bl_label = "Fit to Action"
-
-    margin: FloatProperty(
-        name="Margin", description="How much wider than the motion", default=MARGIN, min=0, max=pi / 2, subtype="ANGLE"
-    )
-
-    @classmethod
-    def obstacle(cls, rig: Object) -> str:
-        return "" if active_action(rig) else f"'{rig.name}' has no active action"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.fit_limits(rig, margin=min(self.margin, pi / 2))
-
-
-class SUREFOOT_OT_copy_limits(Job):
-    """Give the other selected bones the active bone's limit"""
-
-    bl_idname = "surefoot.copy_limits"
-    bl_label = "Copy Limit"
-
-    @classmethod
-    def obstacle(cls, rig: Object) -> str:
-        return "" if len(selected_bones(rig)) > 1 else "Select the bones to copy to, and then the one to copy from"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.copy_limits(rig)
-
-
-class SUREFOOT_OT_mirror_limits(NeedsBones):
-    """Give the selected bones' twins on the other side the same limits, in mirror image"""
-
-    bl_idname = "surefoot.mirror_limits"
-    bl_label = "Mirror Limits"
-
-    def job(self, rig: Object) -> api.Report:
-        return api.mirror_limits(rig)
-
-
 CLASSES = (
     SUREFOOT_OT_pin,
     SUREFOOT_OT_clear_pins,
     SUREFOOT_OT_add_keep_out,
     SUREFOOT_OT_remove_keep_out,
-    SUREFOOT_OT_find_limits,
-    SUREFOOT_OT_fit_limits,
-    SUREFOOT_OT_copy_limits,
-    SUREFOOT_OT_mirror_limits,
 )

@@ -12,6 +12,8 @@ from .base import Job, LongJob
 
 
 class NeedsChains(Job):
+    of_joints = True
+
     @classmethod
     def obstacle(cls, rig: Object) -> str:
         if any(chain.enabled for chain in settings_of(rig).chains):
@@ -90,6 +92,7 @@ class SUREFOOT_OT_revert_bake(Job):
 
     bl_idname = "surefoot.revert_bake"
     bl_label = "Revert Bake"
+    of_joints = True
 
     @classmethod
     def obstacle(cls, rig: Object) -> str:

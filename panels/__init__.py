@@ -2,5 +2,5 @@
 
 from . import base, chains, creature, examples, handles, holds, limits, planting, posing, walking
 
-_MODULES = (base, chains, limits, creature, walking, planting, posing, holds, handles, examples)
+_MODULES = (base, chains, creature, walking, planting, posing, holds, handles, examples, limits)
 CLASSES = tuple(cls for module in _MODULES for cls in module.CLASSES)

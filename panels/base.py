@@ -7,8 +7,9 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
+from ..jobs.preflight import is_assembly
 from ..rig.settings.access import settings_of
-from ..rig.settings.focus import focused_rig
+from ..rig.settings.focus import focused_holder, focused_rig
 from ..rig.settings.properties import Item, Items
 
 
@@ -22,15 +23,28 @@ class RigPanel(Tab):
     """Shown while there is an armature to work on."""
 
     @classmethod
+    def subject(cls, context: Context) -> Object | None:
+        return focused_rig(context)
+
+    @classmethod
     def poll(cls, context: Context) -> bool:
-        return focused_rig(context) is not None
+        return cls.subject(context) is not None
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        self.draw_rig(context, focused_rig(context))
+        self.draw_rig(context, self.subject(context))
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         raise NotImplementedError
+
+
+class JointsPanel(RigPanel):
+    """Shown for parented objects too."""
+
+    @classmethod
+    def subject(cls, context: Context) -> Object | None:
+        holder = focused_holder(context)
+        return holder if is_assembly(holder) else focused_rig(context)
 
 
 class Closed:

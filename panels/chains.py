@@ -7,8 +7,7 @@ from bpy.types import Context, Object, UILayout, UIList
 from ..jobs import live
 from ..rig.settings.access import settings_of
 from ..rig.settings.chains import ChainSettings
-from ..rig.settings.focus import focused_rig
-from .base import Closed, RigPanel, Tab, active_item, fields, paragraph, switch_list
+from .base import Closed, JointsPanel, Tab, active_item, fields, last_result, paragraph, switch_list
 
 _SOLVING = {
     "REACH": ("solver", "iterations", "tolerance"),
@@ -34,13 +33,14 @@ class SUREFOOT_PT_chains(Tab):
     bl_order = 1
 
     def draw(self, context: Context) -> None:
-        layout, rig = self.layout, focused_rig(context)
+        layout, rig = self.layout, JointsPanel.subject(context)
         if rig is None:
-            paragraph(layout, context, "Select an armature to work on.", "INFO")
+            paragraph(layout, context, "Select an armature, or parented objects.", "INFO")
             return
         settings = settings_of(rig)
         if not settings.chains:
-            paragraph(layout, context, "In Pose Mode, select a limb's bones, or just its hand or foot.")
+            hint = "In Pose Mode, select a limb's bones, or just its hand or foot."
+            paragraph(layout, context, hint if rig.pose else "Select the first and the last object of a chain.")
             row = layout.row(align=True)
             row.operator("surefoot.add_chain", icon="ADD")
             row.operator("surefoot.add_chain", text="Look At", icon="HIDE_OFF").goal = "AIM"
@@ -67,6 +67,8 @@ class SUREFOOT_PT_chains(Tab):
         layout.prop(settings, "use_live", toggle=True, icon="PLAY")
         if fault := live.fault(rig):
             paragraph(layout, context, fault, "ERROR")
+        elif not settings.use_live:
+            last_result(layout, context, rig, "chains")
         elif chain is not None and chain.last_result:
             result = chain.last_result[0].upper() + chain.last_result[1:]
             paragraph(layout, context, result, "CHECKMARK" if chain.last_reached else "ERROR")
@@ -91,29 +93,29 @@ def _draw_chain(layout: UILayout, chain: ChainSettings) -> None:
     fields(layout, chain, *_SOLVING[chain.goal], "influence", "lag")
 
 
-class ChainPanel(Closed, RigPanel):
+class ChainPanel(Closed, JointsPanel):
     bl_parent_id = "SUREFOOT_PT_chains"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return super().poll(context) and _active_chain(focused_rig(context)) is not None
+        return super().poll(context) and _active_chain(cls.subject(context)) is not None
 
 
 class ReachPanel(ChainPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return super().poll(context) and _active_chain(focused_rig(context)).goal == "REACH"
+        return super().poll(context) and _active_chain(cls.subject(context)).goal == "REACH"
 
 
 class SUREFOOT_PT_chain_bones(ChainPanel):
-    bl_label = "Bones"
+    bl_label = "Root and Tip"
 
     def draw_rig(self, context: Context, rig: Object) -> None:
-        chain = _active_chain(rig)
-        self.layout.prop_search(chain, "root", rig.data, "bones")
-        self.layout.prop_search(chain, "tip", rig.data, "bones")
+        chain, joints = _active_chain(rig), (rig.data, "bones") if rig.pose else (context.scene, "objects")
+        self.layout.prop_search(chain, "root", *joints)
+        self.layout.prop_search(chain, "tip", *joints)
         if chain.goal != "AIM":
-            self.layout.prop(chain, "use_tail")
+            self.layout.prop(chain, "use_tail" if rig.pose else "tip_offset")
 
 
 class SUREFOOT_PT_chain_tuning(ReachPanel):
@@ -121,7 +123,7 @@ class SUREFOOT_PT_chain_tuning(ReachPanel):
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         names = ("softness", "stretch", "pole_offset", "weight", "angle_tolerance", "use_roll", "use_finish")
-        fields(self.layout, _active_chain(rig), *names)
+        fields(self.layout, _active_chain(rig), *(name for name in names if rig.pose or name != "use_roll"))
 
 
 class SUREFOOT_PT_chain_trace(ReachPanel):
@@ -140,7 +142,7 @@ class SUREFOOT_PT_chain_keep_out(ChainPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        chain = _active_chain(focused_rig(context)) if super().poll(context) else None
+        chain = _active_chain(cls.subject(context)) if super().poll(context) else None
         return chain is not None and (chain.goal == "REACH" or bool(chain.keep_out))
 
     def draw_rig(self, context: Context, rig: Object) -> None:
@@ -154,12 +156,27 @@ class SUREFOOT_PT_chain_keep_out(ChainPanel):
         entry = active_item(chain.keep_out, chain.active_keep_out)
         if entry is not None:
             column = fields(layout, entry, "shape")
-            if entry.shape == "BONE":
+            if entry.shape == "BONE" and rig.pose:
                 column.prop_search(entry, "bone", rig.data, "bones")
-            else:
+            elif entry.shape != "BONE":
                 column.prop(entry, "target", placeholder="World" if entry.shape == "FLOOR" else "Object")
             fields(column, entry, *{"FLOOR": (), "CAPSULE": ("radius", "length")}.get(entry.shape, ("radius",)))
         layout.prop(chain, "thickness")
+
+
+class SUREFOOT_PT_machine_overlays(ChainPanel):
+    """Which of the chains' overlays are drawn"""
+
+    bl_label = "Overlays"
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and not cls.subject(context).pose  # an armature's are under Pose
+
+    def draw_rig(self, context: Context, rig: Object) -> None:
+        names = ("show_limits", "show_handles", "show_gaps", "show_pole", "show_reach", "show_obstacles")
+        fields(self.layout, settings_of(rig), *names)
 
 
 CLASSES = (
@@ -169,4 +186,5 @@ CLASSES = (
     SUREFOOT_PT_chain_tuning,
     SUREFOOT_PT_chain_trace,
     SUREFOOT_PT_chain_keep_out,
+    SUREFOOT_PT_machine_overlays,
 )

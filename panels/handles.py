@@ -5,22 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, GizmoGroup
+from bpy.types import Context, GizmoGroup, Object
 from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector
 
 from ..errors import SurefootError
 from ..operators.drag_tool import is_drag_tool_active
 from ..operators.interactive import line_of_sight
+from ..rig.joints.lookup import active_joint
 from ..rig.overlays.body import turning_axes
 from ..rig.overlays.limit_shapes import HANDLES, LimitShape
 from ..rig.overlays.marks import mark_places
 from ..rig.overlays.sketch import joint_point
 from ..rig.scene import versions
-from ..rig.scene.channels import holder_of
+from ..rig.scene.channels import Joint, holder_of
 from ..rig.scene.selection import is_shown
-from ..rig.settings.access import settings_of
-from ..rig.settings.focus import focused_rig
+from ..rig.settings.access import has_settings, joint_settings, settings_of
+from ..rig.settings.focus import focused_holder, focused_rig
 from .overlay import COLOURS, shows_overlays
 
 _EDGE_ON = 0.3  # a ring that is seen flatter would cover the dot in its middle
@@ -34,6 +35,17 @@ def _handle(group: GizmoGroup, operator: str, colour: tuple[float, ...]) -> Any:
     return gizmo.target_set_operator(operator)
 
 
+def _limited(context: Context) -> tuple[Object, Joint] | None:
+    """The active bone or part, if it is selected and its limit has handles, with what has its chains."""
+    bone, ob = context.active_pose_bone if context.mode == "POSE" else None, context.active_object
+    if bone and settings_of(bone).limit in HANDLES and versions.is_selected(bone) and is_shown(bone):
+        return holder_of(bone), bone
+    if context.mode == "OBJECT" and ob and has_settings(ob) and joint_settings(ob).limit in HANDLES and ob.select_get():
+        holder = focused_holder(context)
+        return (holder, ob) if active_joint(holder) == ob else None
+    return None
+
+
 class SUREFOOT_GGT_limit(GizmoGroup):
     bl_label = "Limit Handles"
     bl_space_type = "VIEW_3D"
@@ -42,13 +54,9 @@ class SUREFOOT_GGT_limit(GizmoGroup):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        bone = context.active_pose_bone if context.mode == "POSE" else None
-        if bone is None or settings_of(bone).limit not in HANDLES or not shows_overlays(context):
+        if (found := _limited(context)) is None or not shows_overlays(context):
             return False
-        settings = settings_of(holder_of(bone))
-        return (
-            settings.show_handles and settings.show_limits != "NONE" and versions.is_selected(bone) and is_shown(bone)
-        )
+        return settings_of(found[0]).show_handles and settings_of(found[0]).show_limits != "NONE"
 
     def setup(self, context: Context) -> None:
         self.handles = {}
@@ -59,16 +67,16 @@ class SUREFOOT_GGT_limit(GizmoGroup):
             self.handles[name] = self.gizmos[-1]
 
     def draw_prepare(self, context: Context) -> None:
-        bone = context.active_pose_bone
+        _, joint = _limited(context)
         try:
-            shape = LimitShape(bone)
-            shown = HANDLES[settings_of(bone).limit] if shape.is_drawn else ()
+            shape = LimitShape(joint)
+            shown = HANDLES[joint_settings(joint).limit] if shape.is_drawn else ()
         except SurefootError:
             shown = ()
         for name, gizmo in self.handles.items():
             gizmo.hide = name not in shown
             if name in shown:
-                place = shape.handle(name, np.array([getattr(settings_of(bone), name)]))
+                place = shape.handle(name, np.array([getattr(joint_settings(joint), name)]))
                 gizmo.matrix_basis = Matrix.Translation(place[:, 0].tolist())
 
 

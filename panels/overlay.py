@@ -13,8 +13,9 @@ from ..maths.vectors import Array
 from ..operators.drag_tool import is_drag_tool_active
 from ..rig.overlays.draft import draft_of
 from ..rig.overlays.role_colours import ROLE_COLOURS
-from ..rig.overlays.sketch import Sketch, sketch_rig
-from ..rig.settings.focus import focused_rig
+from ..rig.overlays.sketch import Sketch, sketch_machine, sketch_rig
+from ..rig.settings.access import has_settings
+from ..rig.settings.focus import focused_holder
 
 COLOURS = {
     "swing": (0.25, 0.75, 1.0),
@@ -122,8 +123,11 @@ def shows_overlays(context: Context) -> bool:
 
 def _draw() -> None:
     context = bpy.context
-    rig = focused_rig(context) if shows_overlays(context) else None
-    if rig is not None and rig.mode != "EDIT" and rig.visible_get():
+    rig = focused_holder(context) if shows_overlays(context) else None
+    if rig is not None and rig.type != "ARMATURE":
+        if has_settings(rig) or has_settings(context.active_object):
+            _paint(context, sketch_machine(rig))
+    elif rig is not None and rig.mode != "EDIT" and rig.visible_get():
         posing = rig.mode == "POSE"
         sketch = sketch_rig(rig, posing, posing and is_drag_tool_active(context), context.scene.frame_current)
         for outline in draft.outlines if (draft := draft_of(rig)) else ():

@@ -30,7 +30,8 @@ class Bone:
     """A bone at rest, and how it inherits from its `parent`, which is "" for a bone that has none.
 
     `head` and `tail` are in the armature. `offset` is its place in its parent's rest frame, and `parent_rest`
-    (3, 3, 1) that frame, which only a bone that does not inherit rotation needs.
+    (3, 3, 1) that frame, which only a bone that does not inherit rotation needs. An offset that `is_skewed` scales
+    too, as an object's may.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Bone:
     local_location: bool = True
     inherits_rotation: bool = True
     inherit_scale: str = "FULL"
+    is_skewed: bool = False
 
     @property
     def is_plain(self) -> bool:

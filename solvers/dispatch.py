@@ -35,6 +35,9 @@ def choose(solver: Solver, layout: BendLayout) -> Solver:
 
 def attempt(problem: Problem, seed: Array, options: Options) -> Attempt:
     """Solve each item from its legal `seed`, with no restarts. `options.solver` is not AUTO."""
+    if problem.slides is not None:
+        turns, none = finish(problem, seed), np.zeros(problem.count, bool)
+        return Attempt(turns, problem.errors(turns), none.astype(int), none)
     limb, goal = limb_of(problem), problem.goals[0]
     whole = options.solver == Solver.DLS and not problem.bounds.free[-1]  # a limited wrist needs the arm's help
     if limb is problem or whole:

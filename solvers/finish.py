@@ -38,6 +38,8 @@ def descend(problem: Problem, turns: Array) -> Array:
 
 def finish(problem: Problem, turns: Array) -> Array:
     """Bring a chain from `turns` to the best pose near them."""
+    if problem.slides is not None:  # its links have no set length to be straightened to
+        return descend(problem, turns)
     goal = problem.goals[0]
     beyond = norm(problem.to_goal) >= problem.reach
     turns = _where(beyond, straighten, problem, turns)

@@ -16,12 +16,22 @@ Triple = tuple[float, float, float]
 _FULL_TURN = 2 * pi - 1e-5
 
 
+@dataclass(frozen=True)
+class Slide:
+    """A move along the unit `axis` of a joint's rest frame, between two world lengths from its rest place."""
+
+    axis: Triple
+    low: float
+    high: float
+    stiffness: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Limit:
     """Bounds on (swing x, twist, swing z). The four swing angles make a cone of four quarter ellipses.
 
     `frame` (3, 3) turns the limit within the joint's rest frame. Stiffness runs from 0 to below 1.
-    A `fixed` joint keeps its input rotation.
+    A `fixed` joint keeps its input rotation, and may `slide` instead.
     """
 
     low: Triple = (-inf, -inf, -inf)
@@ -29,6 +39,7 @@ class Limit:
     frame: Array | None = None
     stiffness: Triple = (0.0, 0.0, 0.0)
     fixed: bool = False
+    slide: Slide | None = None
 
     @staticmethod
     def hinge(axis: Sequence[float], low: float = -pi, high: float = pi, stiffness: float = 0.0) -> Limit:

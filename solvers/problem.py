@@ -26,7 +26,8 @@ class Problem:
     `tolerances` (3, B) holds the gap, angle and pole angle that count as met.
     For a chain, `normal` (3, B) is the axis of its bend in the first joint's frame, and `hinted`
     says that the rig or a pole chose it, so a straight chain should always bend that way.
-    Only damped least squares heeds a chain's `obstacles`.
+    Only damped least squares heeds a chain's `obstacles`, and only it can solve one with `slides` (3, J, B). Where
+    those are not zero, the joint does not turn: it moves by that vector of its own frame for each radian of twist.
     """
 
     parents: tuple[int, ...]
@@ -42,6 +43,7 @@ class Problem:
     normal: Array | None = None
     hinted: bool = False
     obstacles: list[Obstacle] = field(default_factory=list)
+    slides: Array | None = None
 
     @property
     def count(self) -> int:
@@ -55,7 +57,8 @@ class Problem:
     @cached_property
     def reach(self) -> Array:
         """Never 0, even where all joints coincide, as lengths are divided by it."""
-        total: Array = np.maximum(norm(self.links).sum(0), 1e-30)
+        travel = 0 if self.slides is None else (norm(self.slides) * self.bounds.high[1]).sum(0)
+        total: Array = np.maximum(norm(self.links).sum(0) + travel, 1e-30)
         return total
 
     @cached_property
@@ -66,7 +69,10 @@ class Problem:
 
     def pose(self, turns: Array | None) -> Pose:
         """With no `turns` it is at rest."""
-        return forward(self.parents, self.offsets, self.rests, turns)
+        if self.slides is None or turns is None:
+            return forward(self.parents, self.offsets, self.rests, turns)
+        offsets = self.offsets + apply(self.rests, self.slides * twist_of(turns))
+        return forward(self.parents, offsets, self.rests, np.where(self.slides.any(0), identity(1, 1), turns))
 
     def rotations(self, turns: Array) -> Array:
         if self.before is None or self.after is None:
@@ -95,6 +101,12 @@ class Problem:
 
     def without_pulls(self) -> Problem:
         return replace(self, goals=[goal for goal in self.goals if not goal.soft])
+
+
+def twist_of(turns: Array) -> Array:
+    """The angles of turns (3, 3, ...) about Y."""
+    angles: Array = np.arctan2(turns[0, 2], turns[0, 0])
+    return angles
 
 
 def missing_rotation(goal: Goal, frame: Array) -> Array:

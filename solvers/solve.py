@@ -12,7 +12,7 @@ from .bends import BendLayout, read_bend_layout
 from .blend import made_legal
 from .chain import DEFAULT_TOLERANCE, DEFAULTS, Chain, Options, Solution, Solver
 from .continuity import ContinuousRun, RunEnds
-from .dispatch import attempt, choose, is_exact
+from .dispatch import Attempt, attempt, choose, is_exact
 from .finish import may_improve, restart
 from .prepare import prepare
 from .problem import Problem, pose_problem
@@ -45,30 +45,32 @@ def solve_chain(
     if not len(moving):
         return Solution(rotations, none.astype(int), none, none, options.solver)
     problem = prepare(chain, options, layout, in_order=ends is not None)
-    seed = problem.bounds.clamp(problem.start)
-    result = attempt(problem, seed, options)
-    turns, finished, jumps = result.turns, result.finished, none
-    if ends is not None and count > 1:
+    result, jumps = solve_problem(
+        problem, replace(options, use_restarts=options.use_restarts and restarts), ends, moving
+    )
+    turns = result.turns
+    rotations[:, :, moving] = problem.rotations(turns)
+    if ends is None or count == 1:
+        rotations = _keep_met_input(chain, options, problem, rotations, moving)
+    solution = Solution(rotations, result.iterations, result.finished, jumps, options.solver)
+    return _unfold(chain, options, layout, problem, turns, solution)
+
+
+def solve_problem(problem: Problem, options: Options, ends: RunEnds | None, moving: Array) -> tuple[Attempt, Array]:
+    """The poses, and the frames (B,) that are reached by a jump. The problem has the `moving` joints of the `ends`."""
+    result = attempt(problem, problem.bounds.clamp(problem.start), options)
+    if ends is not None and problem.count > 1:
         run = ContinuousRun(problem, result, options)
         first, last = (
             None if pose is None else take(problem, place).turns(pose[:, :, moving, None])
             for pose, place in ((ends.first, slice(1)), (ends.last, slice(-1, None)))
         )
         jumps = run.make_continuous(replace(ends, first=first, last=last))
-        turns, finished = run.turns, run.finished
-    elif (
-        restarts
-        and options.use_restarts
-        and options.use_finish
-        and not is_exact(problem, options.solver)
-        and may_improve(problem, result.errors).any()
-    ):
-        turns = restart(problem, turns)
-    rotations[:, :, moving] = problem.rotations(turns)
-    if ends is None or count == 1:
-        rotations = _keep_met_input(chain, options, problem, rotations, moving)
-    solution = Solution(rotations, result.iterations, finished, jumps, options.solver)
-    return _unfold(chain, options, layout, problem, turns, solution)
+        return replace(result, turns=run.turns, finished=run.finished), jumps
+    may_restart = options.use_restarts and options.use_finish and not is_exact(problem, options.solver)
+    if may_restart and may_improve(problem, result.errors).any():
+        result = replace(result, turns=restart(problem, result.turns))
+    return result, np.zeros(problem.count, bool)
 
 
 def _keep_met_input(chain: Chain, options: Options, problem: Problem, rotations: Array, moving: Array) -> Array:

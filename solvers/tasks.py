@@ -54,6 +54,14 @@ def stacked_jacobian(tasks: Sequence[Task], x: Array, pose: Pose) -> Array:
     return rows[0] if len(rows) == 1 else np.concatenate(rows)
 
 
+def with_slides(rates: Array, tasks: Sequence[Task], pose: Pose, slides: Array) -> Array:
+    """The stacked Jacobian of a chain's goal, where joints move by `slides` (3, J, B) in place of twisting."""
+    assert isinstance(tasks[0], PositionTask)  # the others are of the tip's orientation, which no slide changes
+    rates = rates * ~slides.any(0)
+    rates[:3, 1] += apply(pose.frames, slides) * tasks[0].weight
+    return rates
+
+
 def moved_by(parents: Sequence[int], joint: int) -> Array:
     """(J, 1): 1 for the joints that move this one's frame."""
     moving = np.zeros((len(parents), 1))

@@ -9,6 +9,8 @@ from bpy.types import Object, PoseBone
 
 from ...errors import Code, SurefootError
 from ...maths.vectors import Array
+from ...rig.joints.lookup import find_joint, selected_joints
+from ...rig.scene.channels import Joint
 from ...rig.scene.selection import selected_bones
 
 
@@ -36,3 +38,15 @@ def as_names(names: str | Iterable[str] | None) -> list[str] | None:
     if names is None:
         return None
     return [names] if isinstance(names, str) else list(names)
+
+
+def named_joints(rig: Object, names: Sequence[str] | None) -> list[Joint]:
+    """As `named_bones`, for the parts of a machine too."""
+    if rig.type == "ARMATURE":
+        return list(named_bones(rig, names))
+    names = selected_joints(rig) if names is None else as_names(names)
+    if not names:
+        raise SurefootError(f"No part of '{rig.name}' is selected. Select its objects.", Code.NOTHING_SELECTED)
+    for name in (name for name in names if find_joint(rig, name) is None):
+        raise SurefootError(f"No object '{name}' hangs from '{rig.name}'. Name one that does.", Code.NO_SUCH_BONE)
+    return [find_joint(rig, name) for name in names]

@@ -12,6 +12,7 @@ from ...maths.rotations import to_quaternion
 from ...maths.vectors import Array, norm
 from ...rig.keys.reduction import reduced_frames
 from ...rig.keys.tracks import Track, in_keyed_modes
+from ...rig.scene.channels import Place
 from ...rig.scene.motion import Motion
 from ...solvers.continuity import RunEnds
 from ..report import length_text
@@ -25,7 +26,7 @@ class ChainBake:
         self.run, self.loop, self.warnings = run, loop, list[Notice]()
         self.count = len(run.tally.frames)
         self.quaternions = {bone: np.empty((4, self.count), np.float32) for bone in run.plan.turned}
-        self.scales: dict[int, Array] = {}
+        self.vectors: dict[tuple[Place, str], Array] = {}  # scales and locations
         self.first: tuple[Array, Array] | None = None
         self.last: Array | None = None
         self.widest: Posed | None = None
@@ -57,12 +58,13 @@ class ChainBake:
                 )
 
     def _store(self, posed: Posed, window: slice) -> None:
-        bases = dict(zip(self.run.plan.bones, posed.limb.bases, strict=True)) | posed.leaves
+        bases = self.run.bases(posed)
         for bone, quaternions in self.quaternions.items():
             quaternions[:, window] = to_quaternion(bases[bone].rotation)
-        for index in np.flatnonzero(posed.stretched).tolist():
-            scales = self.scales.setdefault(index, np.empty((3, self.count), np.float32))
-            scales[:, window] = posed.limb.bases[index].scale
+        scaled = [(self.run.plan.bones[index], "scale") for index in np.flatnonzero(posed.stretched).tolist()]
+        for bone, name in (*scaled, *((bone, "location") for bone in self.run.plan.slid)):
+            values = self.vectors.setdefault((bone, name), np.empty((3, self.count), np.float32))
+            values[:, window] = getattr(bases[bone], name)
 
     def finish(self, keyed: Array) -> None:
         """Add the lag, which needs the whole motion, and keep only the frames `keyed`."""
@@ -74,17 +76,17 @@ class ChainBake:
             kept = run.tally.frames.searchsorted(keyed)
             run.tally.keep(kept)
             self.quaternions = {bone: values[:, kept] for bone, values in self.quaternions.items()}
-            self.scales = {index: values[:, kept] for index, values in self.scales.items()}
+            self.vectors = {key: values[:, kept] for key, values in self.vectors.items()}
 
     def tracks(self, interpolation: int, reduce: float) -> list[Track]:
         plan, frames = self.run.plan, self.run.tally.frames
         tracks = [
             Track(bone, "rotation", frames, quaternions, interpolation)
             for bone, quaternions in self.quaternions.items()
-        ] + [Track(plan.bones[index], "scale", frames, scales, interpolation) for index, scales in self.scales.items()]
+        ] + [Track(bone, name, frames, values, interpolation) for (bone, name), values in self.vectors.items()]
         if reduce and tracks and self.widest is not None:
             self.run.tally.slack = reduce
             own = [track for track in tracks if track.place in plan.bones]
-            kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), own, reduce)
+            kept = reduced_frames(self.widest.limb, int(self.widest.solved.length.argmax()), own, reduce, plan.linkage)
             tracks = [replace(track, frames=frames[kept], values=track.values[:, kept]) for track in tracks]
         return [spelled for track in tracks for spelled in in_keyed_modes(track)]

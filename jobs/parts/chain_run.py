@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import pi, radians
 
 import numpy as np
 from bpy.types import Scene
 
-from ...errors import Notice
+from ...errors import Code, Notice
 from ...maths.batches import widen
+from ...maths.rotations import distance
 from ...maths.vectors import Array
 from ...rig.ik.chain_goals import goal_of, read_limb
 from ...rig.ik.chain_plan import ChainPlan
@@ -21,14 +23,16 @@ from ...skeleton.ik.keep_out import keep_clear
 from ...skeleton.ik.limb_clip import LimbClip
 from ...skeleton.ik.limb_ik import SolvedLimb, Target, keeps_tip
 from ...skeleton.ik.limb_lag import clear_share, depths, eased_share, swing_of, trailed
-from ...solvers.blend import blend_poses
+from ...solvers.blend import blend_poses, made_legal
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ...solvers.continuity import RunEnds
 from ...solvers.lag import trailing
+from ...solvers.limits import FREE
 from ..chain_tally import Tally
-from ..report import ChainReport
+from ..report import ChainReport, angle_text
 
 _GRAZING = 5  # tolerances by which lag may enter an obstacle, so that a tail can still sweep the floor
+_OFF_HINGE = radians(1)
 _ROUNDING = 5e-7  # of a coordinate: what single precision can lose on the way to the tip
 
 
@@ -53,6 +57,7 @@ class ChainRun:
     def __init__(self, scene: Scene, plan: ChainPlan, frames: Array) -> None:
         self.scene, self.plan, self.goal, self.tally = scene, plan, goal_of(scene, plan), Tally.blank(frames)
         self._last: Posed
+        self._unhinged: list[Notice] = []
 
     def influence(self, motion: Motion) -> Array:
         keyed = motion.values[self.plan.rig, self.plan.influence_path]
@@ -69,13 +74,16 @@ class ChainRun:
         posed, hand = solved.limb, keeps_tip(limb, target)
         if influence.min() < 1:
             rotations = blend_poses(limb.limits, limb.rotations, posed.rotations, influence)
-            posed = limb.turned(rotations).stretched(1 + (solved.stretch - 1) * influence, hand)
+            locations = limb.locations + (posed.locations - limb.locations) * influence
+            posed = limb.turned(rotations).located(locations).stretched(1 + (solved.stretch - 1) * influence, hand)
             for leaf, basis in leaves.items():
                 old, new = (
                     widen(b.rotation, limb.count)[:, :, None] for b in (motion.bases[Place(plan.rig, leaf)], basis)
                 )
                 rotation = blend_poses([self.goal.leaf_limits[leaf]], old, new, influence)[:, :, 0]
                 leaves[leaf] = replace(basis, rotation=rotation)
+        if plan.linkage.mounts and not self._unhinged:
+            self._unhinged = _off_their_hinges(plan, limb)
         solution = solved.solution
         rounding = _ROUNDING * (np.abs(target.position).max(0) + solved.length)
         tally.allowed[window] = (plan.options.tolerance or DEFAULT_TOLERANCE * solved.length) + rounding
@@ -115,6 +123,11 @@ class ChainRun:
         tally.shown[:, window] = tally.posed[:, window]
         return tally.posed[:, window]
 
+    def bases(self, posed: Posed) -> dict[Place, Basis]:
+        """Of the chain's bones or objects, as their own properties hold them, and of its twist bones."""
+        own = zip(self.plan.bones, posed.limb.bases, strict=True)
+        return {place: self.plan.linkage.as_own(place, basis) for place, basis in own} | posed.leaves
+
     def to_measure(self) -> Wanted:
         return Wanted.union([self.goal.measured(), self.plan.followed()])
 
@@ -131,7 +144,8 @@ class ChainRun:
         self._measure_shown(motion, self.goal.target(motion), window)
 
     def _measure_shown(self, motion: Motion, target: Target, window: slice) -> None:
-        miss = self.goal.miss(lambda bone: motion.world(Place(self.plan.rig, bone)), target)
+        places = {place.name: place for place in self.plan.bones}
+        miss = self.goal.miss(lambda name: motion.world(places[name]), target)
         self.tally.shown[0, window], self.tally.shown[1, window] = miss
 
     def report(self) -> tuple[ChainReport, list[Notice]]:
@@ -140,7 +154,22 @@ class ChainRun:
         settings = self.plan.settings
         if (settings.last_result, settings.last_reached) != (report.summary, report.reached):
             settings.last_result, settings.last_reached = report.summary, report.reached
-        return report, warnings
+        return report, warnings + self._unhinged
+
+
+def _off_their_hinges(plan: ChainPlan, limb: LimbClip) -> list[Notice]:
+    """A part that was tilted since it was given its rest may have been mounted so on purpose."""
+    hinges = [limit if limit.is_hinge else FREE for limit in limb.limits]
+    endless = [own if own.is_free else replace(own, low=(0, -pi, 0), high=(0, pi, 0)) for own in hinges]
+    off = distance(made_legal(endless, limb.rotations), limb.rotations).max(1)
+    remedy = "If it is meant to stand so, undo, and use Set Rest on it"
+    return [
+        Notice(
+            f"Chain '{plan.name}': {place} was turned {angle_text(angle)} back onto its hinge. {remedy}", Code.BAD_LIMIT
+        )
+        for place, angle in zip(plan.bones, off.tolist(), strict=False)
+        if angle > _OFF_HINGE
+    ]
 
 
 def gather(runs: list[ChainRun]) -> tuple[tuple[ChainReport, ...], tuple[Notice, ...]]:

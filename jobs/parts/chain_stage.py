@@ -15,7 +15,7 @@ from .chain_sharing import SharedBones
 
 def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: bool = False) -> dict[Place, Affine]:
     """With `live`, each bone remembers its own pose so that the next solve starts from that again, and the
-    bones' new poses in the armature are returned.
+    bones' new matrices are returned.
     """
     given = {bone: unblended(bone, motion.bases[bone]) for run in runs for bone in run.plan.bones + run.plan.leaves}
     leaned, poses = SharedBones(runs).pose(replace(motion, bases=given)), dict[Place, Affine]()
@@ -25,12 +25,12 @@ def pose_stage(runs: Sequence[ChainRun], motion: Motion, edit: PoseEdit, live: b
     for run in runs:
         plan, posed = run.plan, run.pose(leaned, slice(None), measure=live)
         remember = lossy[run] or (bool(plan.shared) and any(lossy.values()))
-        turned = plan.turned
-        for bone, basis, power in zip(plan.bones, posed.limb.bases, posed.stretched, strict=True):
-            rescaled = bool(power) or given[bone] is not motion.bases[bone]
-            edit.set(bone, basis, rotation=bone in turned, scale=rescaled, source=given[bone] if remember else None)
+        turned, slid, bases = plan.turned, plan.slid, run.bases(posed)
+        for bone, power in zip(plan.bones, posed.stretched, strict=True):
+            rescaled, source = bool(power) or given[bone] is not motion.bases[bone], given[bone] if remember else None
+            edit.set(bone, bases[bone], rotation=bone in turned, scale=rescaled, location=bone in slid, source=source)
         for leaf, basis in posed.leaves.items():
             edit.set(leaf, basis, rotation=leaf in turned, source=given[leaf] if remember else None)
         if live:
-            poses.update({bone: posed.limb.clip.pose(bone.bone) for bone in plan.bones})
+            poses.update({bone: plan.linkage.matrix(posed.limb.clip, bone) for bone in plan.bones})
     return poses

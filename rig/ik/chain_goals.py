@@ -15,20 +15,21 @@ from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.polylines import nearest_on
 from ...maths.rotations import nearest_rotation
-from ...maths.vectors import Array, Y, apply, norm
+from ...maths.vectors import Array, apply, norm
 from ...skeleton.bone import Basis
 from ...skeleton.ik.limb_aim import aim_limb
 from ...skeleton.ik.limb_clip import LimbClip
 from ...skeleton.ik.limb_ik import LimbIK, SolvedLimb, Target, refitted
 from ...skeleton.ik.limb_lean import LeaningIK
 from ...skeleton.ik.limb_roll import RollingIK
+from ...skeleton.ik.limb_slide import SlidingIK
 from ...solvers.chain import Solution
 from ...solvers.continuity import RunEnds
 from ...solvers.methods.along import lay_along
+from ..joints.limits import read_limit
 from ..scene.motion import Motion, Wanted
 from ..scene.skeletons import read_skeleton
 from ..scene.validation import check_transforms
-from ..settings.bones import read_limit
 from .chain_plan import ChainPlan
 from .hints import limb_hints
 from .obstacles import obstacles_in
@@ -39,12 +40,12 @@ Solved = tuple[SolvedLimb, dict[str, Basis]]  # and the bases of the twist bones
 
 
 def read_limb(plan: ChainPlan, motion: Motion) -> LimbClip:
-    check_transforms(f"Chain '{plan.name}'", motion, plan.bones + plan.leaves, [plan.parent])
-    limb = LimbClip(motion.clip(plan.rig, plan.skeleton), plan.own_limits, Y * plan.reach)
+    check_transforms(f"Chain '{plan.name}'", motion, plan.bones + plan.leaves, plan.linkage.above)
+    limb = LimbClip(plan.linkage.clip(motion), plan.own_limits, plan.point)
     tree, point = limb.model
-    if not plan.oriented and not (point.any() or tree.offsets.any()):
+    if not (plan.oriented or plan.slid or plan.goal == "AIM" or point.any() or tree.offsets.any()):
         raise SurefootError(
-            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].bone}'. Add bones.",
+            f"Chain '{plan.name}' has no length: its joints all lie on '{plan.bones[0].name}'. Add bones.",
             Code.BAD_CHAIN,
         )
     return limb
@@ -58,9 +59,9 @@ class Reaching:
     def __init__(self, scene: Scene, plan: ChainPlan) -> None:
         self.scene, self.plan = scene, plan
         hints, stretch = limb_hints(plan.bones[: len(plan.limits)], plan.bones[-1]), plan.stretch
-        self.ik = (
-            LeaningIK(plan.options, hints, stretch, plan.trunk) if plan.trunk else LimbIK(plan.options, hints, stretch)
-        )
+        self.ik = (SlidingIK if plan.slid else LimbIK)(plan.options, hints, stretch)
+        if plan.trunk:
+            self.ik = LeaningIK(plan.options, hints, stretch, plan.trunk)
         self.leaf_limits = {leaf.bone: read_limit(leaf.pose_bone) for leaf in plan.leaves}
         self._rolling = RollingIK(self.ik, plan.forearm, self.leaf_limits) if plan.forearm else None
         self._tracing: Tracing | None = None
@@ -88,6 +89,7 @@ class Reaching:
         if self._tracing is None:
             limb = read_limb(self.plan, motion)
             length = norm(limb.model[0].offsets[..., 0]).sum() + norm(limb.model[1])[0]
+            length += sum(limit.slide.high - limit.slide.low for limit in limb.limits if limit.slide)
             self._tracing = Tracing(self.scene, self.plan.settings, length, limb.space.inverted().origin[:, :1])
         return self._tracing
 
@@ -103,8 +105,8 @@ class Reaching:
 
     def miss(self, shown: Shown, target: Target) -> tuple[Array | float, Array | float]:
         """The gap in the world, and the angle in radians, each (F,)."""
-        tip = shown(self.plan.bones[-1].bone)
-        return norm(tip.carry(Y * self.plan.reach) - target.position), target.angle_from(tip.linear)
+        tip = shown(self.plan.bones[-1].name)
+        return norm(tip.carry(self.plan.point) - target.position), target.angle_from(tip.linear)
 
 
 class Aiming(Reaching):
@@ -115,7 +117,7 @@ class Aiming(Reaching):
         return aim_limb(limb, plan.sight, target.position, plan.settings.use_upright, plan.options, ends), {}
 
     def miss(self, shown: Shown, target: Target) -> tuple[Array | float, Array | float]:
-        return 0.0, self.plan.sight.angle_from(shown(self.plan.bones[-1].bone), target.position)
+        return 0.0, self.plan.sight.angle_from(shown(self.plan.bones[-1].name), target.position)
 
 
 class Lying(Reaching):
@@ -143,7 +145,7 @@ class Lying(Reaching):
         """How far the furthest joint that the chain can move is from the curve."""
         plan = self.plan
         moved = [bone for index, bone in enumerate(plan.bones) if not all(j.fixed for j in plan.limits[:index])]
-        points = [shown(bone.bone).origin for bone in moved] + [shown(plan.bones[-1].bone).carry(Y * plan.reach)]
+        points = [shown(bone.name).origin for bone in moved] + [shown(plan.bones[-1].name).carry(plan.point)]
         gaps = [norm(nearest_on(target.line, point) - point[:, None]).min(0) for point in points]
         return np.max(np.broadcast_arrays(*gaps), 0), 0.0
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...errors import Code, SurefootError
+from ..joints.lookup import joints_above
 from ..scene.channels import Place
 from ..scene.dependencies import Dependencies
 
@@ -19,7 +20,7 @@ def sharing(plans: Sequence[ChainPlan]) -> list[list[ChainPlan]]:
         return [list(plans)]
     groups: list[tuple[set[Place], list[ChainPlan]]] = []
     for plan in plans:
-        turned = set(plan.turned)
+        turned = set(plan.moved)
         met = [group for group in groups if group[0] & turned]
         groups = [group for group in groups if group not in met]
         groups.append((turned.union(*(bones for bones, _ in met)), [*(p for _, found in met for p in found), plan]))
@@ -33,12 +34,12 @@ def in_stages(plans: list[ChainPlan], dependencies: Dependencies) -> list[list[C
     """
     if len(plans) == 1:
         return [plans]
-    turned = {plan: set(plan.turned) for plan in plans}
-    rank = {plan: (len(plan.bones[0].pose_bone.parent_recursive), index) for index, plan in enumerate(plans)}
+    turned = {plan: set(plan.moved) for plan in plans}
+    rank = {plan: (len(joints_above(plan.bones[0].owner)), index) for index, plan in enumerate(plans)}
     needs = {}
     for group in sharing(plans):
         followed = dependencies.upstream([place for plan in group for place in plan.guides]).keys()
-        above = dependencies.upstream([plan.parent for plan in group]).keys()
+        above = dependencies.upstream([place for plan in group for place in plan.linkage.above]).keys()
         bones, first = {bone for plan in group for bone in plan.bones}, min(rank[plan] for plan in group)
         others = {other for other in plans if turned[other] & followed} | {
             other

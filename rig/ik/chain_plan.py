@@ -1,4 +1,4 @@
-"""Reads an armature's chains into checked plans."""
+"""Reads the chains of an armature or a machine into checked plans."""
 
 from __future__ import annotations
 
@@ -9,24 +9,27 @@ import numpy as np
 from bpy.types import Object, PoseBone
 
 from ...errors import Code, SurefootError
+from ...maths.vectors import Array, Y, norm
 from ...skeleton.ik.limb_aim import Sight
 from ...skeleton.ik.limb_lean import trunk_joints
 from ...skeleton.ik.roll import Forearm
 from ...skeleton.skeleton import Skeleton
 from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
-from ..scene.channels import Place, holder_of
-from ..scene.checks import bone_path, check_free_to_turn, guide
-from ..scene.dependencies import Dependencies, parent_of
+from ..joints.limits import read_limit
+from ..joints.linkage import Linkage
+from ..joints.lookup import joint_path, joints_above
+from ..scene.channels import Joint, Place, holder_of, place_at
+from ..scene.checks import check_free_to_turn, guide
+from ..scene.dependencies import Dependencies
 from ..scene.motion import Wanted
 from ..scene.skeletons import read_skeleton
 from ..scene.spline_shapes import check_line, shapers
-from ..settings.access import settings_of
-from ..settings.bones import read_limit
+from ..settings.access import joint_settings, settings_of
 from ..settings.chains import ChainSettings
 from ..settings.posing import KeepOutSettings
 from .chain_order import sharing
-from .faces import read_sight
+from .faces import read_part_sight, read_sight
 from .forearms import read_forearm
 from .obstacles import KeepOut, read_keep_out
 
@@ -35,20 +38,19 @@ _LEAST_LAG = 1e-6  # seconds
 
 @dataclass(frozen=True, eq=False)
 class ChainPlan:
-    """`bones` run from root to tip. The first `len(limits)` of them are joints that may turn.
+    """`bones`, which may be objects, run from root to tip. The first `len(limits)` are joints that may move.
 
-    `reach` is how far along the tip bone the reaching point lies. `pulls` are poles by joint.
+    `point` (3, 1) is what reaches, in the tip's space. `pulls` are poles by joint.
     `target` is the traced curve if there is one. `shared` are the bones that move other chains too.
     `forearm` shares the tip's roll, `sight` is what aims, and the first `trunk` joints only lean.
     """
 
     name: str
     settings: ChainSettings
-    bones: list[Place]
-    skeleton: Skeleton
+    rig: Object
+    linkage: Linkage
     limits: tuple[Limit, ...]
-    reach: float
-    parent: Place
+    point: Array
     target: Place | None
     pole: Place | None
     pulls: dict[int, Place]
@@ -61,6 +63,18 @@ class ChainPlan:
     goal: str = "REACH"
     sight: Sight | None = None
     trunk: int = 0
+
+    @property
+    def bones(self) -> list[Place]:
+        return self.linkage.places
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.linkage.skeleton
+
+    @property
+    def reach(self) -> float:
+        return float(norm(self.point)[0])
 
     @property
     def traces(self) -> bool:
@@ -82,10 +96,6 @@ class ChainPlan:
         return tuple(FIXED if b in self.shared else limit for b, limit in zip(self.bones, self.limits, strict=False))
 
     @property
-    def rig(self) -> Object:
-        return self.parent.ob
-
-    @property
     def leaves(self) -> list[Place]:
         """The twist bones beside the chain that it turns too."""
         return [Place(self.rig, leaf) for leaf in self.forearm.leaves] if self.forearm else []
@@ -94,6 +104,16 @@ class ChainPlan:
     def turned(self) -> list[Place]:
         joints = [bone for bone, limit in zip(self.bones, self.limits, strict=False) if not limit.fixed]
         return joints + [leaf for leaf in self.leaves if not read_limit(leaf.pose_bone).fixed]
+
+    @property
+    def slid(self) -> list[Place]:
+        """Only a chain that reaches moves its sliding joints."""
+        joints = zip(self.bones, self.limits, strict=False)
+        return [bone for bone, limit in joints if limit.slide and self.goal == "REACH"]
+
+    @property
+    def moved(self) -> list[Place]:
+        return self.turned + self.slid
 
     @property
     def guides(self) -> list[Place]:
@@ -106,7 +126,7 @@ class ChainPlan:
 
     def wanted(self) -> Wanted:
         wanted = self.followed()
-        wanted.matrices.add(self.parent)
+        wanted.matrices.update(self.linkage.above)
         wanted.bases.update(self.bones, self.leaves)
         wanted.values.add((self.rig, self.influence_path))
         return wanted
@@ -117,16 +137,23 @@ def plan_chain(rig: Object, index: int, root: str = "") -> ChainPlan:
     settings = settings_of(rig).chains[index]
     name, goal = settings.name or f"#{index + 1}", settings.goal
     subject, reaches = f"Chain '{name}'", goal == "REACH"
-    bones = bone_path(rig, root or settings.root, settings.tip, subject)
+    bones = joint_path(rig, root or settings.root, settings.tip, subject)
     trace = settings.trace if reaches else None
     oriented = reaches and (settings.use_trace_normal if trace else settings.use_rotation)
-    use_tail = settings.use_tail or goal == "AIM"
-    joints = bones if use_tail or oriented else bones[:-1]
-    if not joints:
-        raise SurefootError(
-            f"{subject} reaches with the head of its only bone '{settings.tip}'. Turn on Use Tail.", Code.BAD_CHAIN
-        )
-    places = [Place(rig, bone.name) for bone in bones]
+    tip, limits = bones[-1], tuple(map(read_limit, bones))
+    if isinstance(tip, PoseBone):
+        point = Y * tip.bone.length * (settings.use_tail or goal == "AIM")
+    else:
+        point = np.array(settings.tip_offset, float)[:, None]
+    if not (point.any() or oriented or goal == "AIM" or (reaches and limits[-1].slide)):
+        limits = limits[:-1]
+    if not limits:
+        fault = f"the origin of its only object '{tip.name}'. Set its Tip Point, or add objects"
+        if isinstance(tip, PoseBone):
+            fault = f"the head of its only bone '{tip.name}'. Turn on Use Tail"
+        raise SurefootError(f"{subject} reaches with {fault}.", Code.BAD_CHAIN)
+    if not np.isfinite(point).all():
+        raise SurefootError(f"{subject}: its Tip Point is not a number. Set it again.", Code.BAD_CHAIN)
     options = Options(
         Solver(settings.solver),
         settings.iterations,
@@ -138,11 +165,10 @@ def plan_chain(rig: Object, index: int, root: str = "") -> ChainPlan:
     plan = ChainPlan(
         name=name,
         settings=settings,
-        bones=places,
-        skeleton=read_skeleton(rig, [bone.name for bone in bones]),
-        limits=tuple(read_limit(bone) for bone in joints),
-        reach=bones[-1].bone.length if use_tail else 0.0,
-        parent=parent_of(places[0]),
+        rig=rig,
+        linkage=Linkage.of(map(place_at, bones)),
+        limits=limits,
+        point=point,
         target=guide(subject, "curve", trace) or guide(subject, "target", settings.target, settings.subtarget),
         pole=None,
         pulls={},
@@ -155,20 +181,27 @@ def plan_chain(rig: Object, index: int, root: str = "") -> ChainPlan:
         axis = np.array(settings.aim_axis, float)[:, None]
         if not np.isfinite(axis).all():
             raise SurefootError(f"{subject}: its Aim Axis is not a number. Set it again.", Code.BAD_CHAIN)
-        return replace(plan, sight=read_sight(bones[-1], axis))
+        return replace(plan, sight=read_sight(tip, axis) if isinstance(tip, PoseBone) else read_part_sight(tip, axis))
     if goal == "CURVE" and plan.target:
         check_line(subject, plan.target.ob)
     return _for_reaching(plan, bones) if reaches else plan
 
 
-def _for_reaching(plan: ChainPlan, bones: list[PoseBone]) -> ChainPlan:
+def _for_reaching(plan: ChainPlan, bones: list[Joint]) -> ChainPlan:
     """With what only a chain that reaches goes by."""
     settings, subject = plan.settings, f"Chain '{plan.name}'"
     pulls = {
-        joint: guide(subject, f"pole for bone '{bone.name}'", settings_of(bone).pole_target)
+        joint: guide(subject, f"pole for {place_at(bone).label}", joint_settings(bone).pole_target)
         for joint, bone in enumerate(bones[: len(plan.limits)])
-        if joint and settings_of(bone).pole_target
+        if joint and joint_settings(bone).pole_target
     }
+    for place in plan.slid:
+        if place.bone and plan.skeleton[place.bone].connected:
+            raise SurefootError(
+                f"{subject}: {place.label} is connected to its parent, so it cannot slide. Turn off Connected.",
+                Code.BAD_LIMIT,
+            )
+    arm = [] if plan.slid else [bone for bone in bones if isinstance(bone, PoseBone)]
     shares_roll = plan.oriented and settings.use_roll and not settings.trace and not plan.limits[-1].fixed
     pole = guide(subject, "pole", settings.pole_target, settings.pole_subtarget)
     obstacles = [entry for entry in settings.keep_out if entry.enabled]
@@ -177,7 +210,7 @@ def _for_reaching(plan: ChainPlan, bones: list[PoseBone]) -> ChainPlan:
         pole=pole,
         pulls=pulls,
         keep_out=tuple(_keep_out(subject, entry, bones[0], settings.thickness) for entry in obstacles),
-        forearm=read_forearm(bones) if shares_roll else None,
+        forearm=read_forearm(arm) if shares_roll else None,
         trunk=trunk_of(plan) if pole and not pulls else 0,
     )
 
@@ -185,19 +218,19 @@ def _for_reaching(plan: ChainPlan, bones: list[PoseBone]) -> ChainPlan:
 def trunk_of(plan: ChainPlan) -> int:
     """How many of the chain's first joints lie above the limb that a pole would be meant for."""
     reach = 0.0 if plan.oriented else plan.reach
-    if len(plan.bones) + bool(reach) < 4:
+    if len(plan.bones) + bool(reach) < 4 or plan.slid or plan.linkage.mounts:
         return 0
     return trunk_joints(read_skeleton(plan.rig), plan.skeleton.names, reach)
 
 
-def _keep_out(subject: str, entry: KeepOutSettings, root: PoseBone, thickness: float) -> KeepOut:
-    rig, subject = holder_of(root), f"{subject}, obstacle '{entry.name}'"
+def _keep_out(subject: str, entry: KeepOutSettings, root: Joint, thickness: float) -> KeepOut:
+    rig, subject = holder_of(entry), f"{subject}, obstacle '{entry.name}'"
     if entry.shape != "BONE":
         place = guide(subject, "object", entry.target)
         if place is None and entry.shape != "FLOOR":
             raise SurefootError(f"{subject} has no object. Pick one, or turn the obstacle off.", Code.BAD_OBSTACLE)
         return read_keep_out(entry, place, thickness)
-    bone: PoseBone | None = rig.pose.bones.get(entry.bone)
+    bone: PoseBone | None = rig.pose.bones.get(entry.bone) if rig.pose else None
     if bone is None:
         raise SurefootError(
             f"{subject}: '{rig.name}' has no bone '{entry.bone}'. Pick one, or turn the obstacle off.",
@@ -240,6 +273,7 @@ def plan_chains(rig: Object, names: Sequence[str] | None, dependencies: Dependen
             remedy = "Pick a curve" if plan.goal == "CURVE" else "Pick one, or use Snap to Pose to make one"
             raise SurefootError(f"Chain '{plan.name}' has no target. {remedy}.", Code.BAD_CHAIN)
         check_free_to_turn(f"Chain '{plan.name}'", plan.turned, dependencies)
+        check_free_to_turn(f"Chain '{plan.name}'", plan.slid, dependencies, "location")
         _check_no_loop(plan, dependencies)
     marked = {plan: _with_shared(plan, group) for group in sharing(plans) if len(group) > 1 for plan in group}
     return [marked.get(plan, plan) for plan in plans]
@@ -251,11 +285,11 @@ def _below(plan: ChainPlan, index: int, others: list[ChainPlan]) -> ChainPlan:
     last = max((joint for joint, bone in enumerate(plan.bones) if bone in taken and bone in plan.turned), default=-1)
     if last + 1 == len(plan.limits):
         raise SurefootError(
-            f"Chain '{taken[plan.bones[last]].name}' turns bone '{plan.bones[last].bone}', which leaves none for "
+            f"Chain '{taken[plan.bones[last]].name}' turns {plan.bones[last].label}, which leaves none for "
             f"'{plan.name}'. Disable one of them, or shorten it.",
             Code.BAD_CHAIN,
         )
-    return plan if last < 0 else plan_chain(plan.rig, index, plan.bones[last + 1].bone)
+    return plan if last < 0 else plan_chain(plan.rig, index, plan.bones[last + 1].name)
 
 
 def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
@@ -263,19 +297,24 @@ def _with_shared(plan: ChainPlan, group: list[ChainPlan]) -> ChainPlan:
         raise SurefootError(
             f"Chain '{plan.name}' shares bones with another, so it cannot stretch. Set Stretch to 0.", Code.BAD_CHAIN
         )
-    last_joints = [other.bones[len(other.limits) - 1].pose_bone for other in group if other is not plan]
-    moving = {bone.name for joint in last_joints for bone in (joint, *joint.parent_recursive)}
-    return replace(plan, trunk=0, shared=frozenset(bone for bone in plan.bones if bone.bone in moving))
+    last_joints = [other.bones[len(other.limits) - 1].owner for other in group if other is not plan]
+    moving = {own.name for joint in last_joints for own in (joint, *joints_above(joint))}
+    for place in (place for place in plan.slid if place.name in moving):
+        raise SurefootError(
+            f"Chain '{plan.name}' shares the sliding {place.label} with another. Start one of them below it.",
+            Code.BAD_CHAIN,
+        )
+    return replace(plan, trunk=0, shared=frozenset(bone for bone in plan.bones if bone.name in moving))
 
 
 def _check_no_loop(plan: ChainPlan, dependencies: Dependencies) -> None:
-    upstream = dependencies.upstream([*plan.guides, plan.parent])
-    for bone in reversed(plan.turned):
+    upstream = dependencies.upstream([*plan.guides, *plan.linkage.above])
+    for bone in reversed(plan.moved):
         if bone in upstream:
             loop = [bone]
             while (moved := upstream[loop[-1]]) is not None:
                 loop.append(moved)
-            names = " → ".join(f"'{place.bone or place.ob.name}'" for place in [*loop, bone])
+            names = " → ".join(f"'{place.name}'" for place in [*loop, bone])
             raise SurefootError(
                 f"Chain '{plan.name}' moves what it follows, in a loop: {names}. "
                 f"Clear the parent or constraint that ties {loop[-1]} to the chain.",

@@ -21,10 +21,10 @@ from ...skeleton.skeleton import Skeleton
 from ...skeleton.still_pose import StillPose
 from ..creature.anatomy import creature_key, stored_creature
 from ..creature.evidence import body_bones
+from ..joints.links import link_of, rest_frame
 from ..scene.channels import holder_of
 from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
-from ..settings.bones import link_of
 
 _EYES = 0.4  # of the way from a head's joint, at the base of the skull, up to its top
 _STEEP = 0.85  # cosine: what points so nearly up or down has no heading
@@ -125,3 +125,11 @@ def read_sight(tip: PoseBone, aim_axis: Array) -> Sight:
         return Sight(0 * axis, axis, crown)
     height = 0.0 if aim_axis.any() else max(_EYES * float(dot(link, crown)[0]), 0.0)
     return Sight(crown * height, axis, crown, len(neck_of(read_skeleton(rig), tip.name)))
+
+
+def read_part_sight(tip: Object, aim_axis: Array) -> Sight:
+    """The same for an object, where zero stands for the way that a lamp or camera points, and else for Y."""
+    if tip.type in ("LIGHT", "CAMERA", "SPEAKER") and not aim_axis.any():
+        return Sight(0 * Z, -Z, Y, is_plumb=True)
+    axis, crown = unit(aim_axis, Y, 1e-30), unit(np.array(rest_frame(tip), float)[2, :3, None], Z)
+    return Sight(0 * axis, axis, None if abs(dot(axis, crown)[0]) > _STEEP else unit(across(crown, axis)))

@@ -19,9 +19,9 @@ from ...skeleton.skeleton import Skeleton
 from ...solvers.limits import FIXED, Limit
 from ..controls.roster import Roster
 from ..controls.steering import Steering
+from ..joints.limits import read_limit
 from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
-from ..settings.bones import read_limit
 
 _STRAIGHT = 0.9999
 

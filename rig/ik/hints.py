@@ -22,6 +22,8 @@ _BENT = np.radians(3)
 
 
 def limb_hints(joints: Sequence[Place], tip: Place) -> Hints:
+    if not tip.bone:  # a machine's joints say how they bend by their limits
+        return Hints()
     return Hints(
         frozenset(joint for joint, place in enumerate(joints) if is_twist_bone(place.bone)),
         lambda joint: _animation(joints[joint]),
@@ -66,6 +68,8 @@ def _toe(rig: Object, last_joint: Bone, tip: Bone) -> Array | None:
 
 def bend_hints(joints: list[Place], tip: Place) -> Hints:
     """An animal's elbow bends away from its toes, so a limb that is bent at rest is taken at its word."""
+    if not tip.bone:
+        return Hints()
     hints, heads = limb_hints(joints, tip), [place.pose_bone.bone.head_local for place in dict.fromkeys([*joints, tip])]
     bent = len(heads) > 2 and (heads[1] - heads[0]).angle(heads[2] - heads[1], 0) > _BENT
     return replace(hints, toe=lambda: None) if bent else hints

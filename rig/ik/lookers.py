@@ -7,12 +7,12 @@ from bpy.types import Object
 from ...errors import Code, SurefootError
 from ...skeleton.anatomy.names import is_end_marker
 from ...skeleton.anatomy.picking import Pick, pick_chains
+from ..joints.limits import read_limit
 from ..scene.channels import Place
 from ..scene.checks import ONLY_CLAMP
 from ..scene.dependencies import Dependencies
 from ..scene.skeletons import read_skeleton
 from ..settings.access import settings_of
-from ..settings.bones import read_limit
 from .faces import is_head, neck_of, read_body
 
 

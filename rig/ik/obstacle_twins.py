@@ -10,28 +10,31 @@ from bpy.utils import flip_name
 from mathutils import Matrix
 
 from ...errors import Code, Notice, SurefootError
+from ..joints.links import rest_frame, world_frame
+from ..joints.lookup import find_joint, joints_above
+from ..joints.mirroring import twin_bones
 from ..overlays.guides import new_empty
 from ..scene.channels import Place, holder_of
 from ..scene.evaluation import as_it_stands
 from ..settings.chains import ChainSettings
-from ..settings.mirroring import twin_bones
 from ..settings.posing import KeepOutSettings
 
 _SAME = 1e-3  # of the distance between the twin tips, or of a unit axis
 
 
 def mirror_obstacles(scene: Scene, source: ChainSettings, twin: ChainSettings, mirror: Matrix) -> list[Notice]:
-    """`mirror` (3x3) is in the armature's space. An obstacle that the twin already has keeps its object."""
+    """`mirror` (3x3) is as from `twin_joints`. An obstacle that the twin already has keeps its object."""
     rig, notes = holder_of(source), []
     with as_it_stands(scene, [Place(entry.target or rig) for entry in source.keep_out]) as layer:
         layer.update()
-        tips = [rig.pose.bones[chain.tip] for chain in (source, twin)]
-        middle = Matrix.Translation((tips[0].bone.head_local + tips[1].bone.head_local) / 2)
-        # The plane goes along with the bone that both sides hang from.
-        shared = next((bone for bone in tips[0].parent_recursive if bone in tips[1].parent_recursive), None)
-        body = rig.matrix_world @ (shared.matrix @ shared.bone.matrix_local.inverted() if shared else Matrix()) @ middle
+        tips = [find_joint(rig, chain.tip) for chain in (source, twin)]
+        ends = [rest_frame(tip).translation for tip in tips]
+        # The plane goes along with the joint that both sides hang from.
+        shared = next((joint for joint in joints_above(tips[0]) if joint in joints_above(tips[1])), None)
+        body = (world_frame(shared) @ rest_frame(shared).inverted_safe()) if shared else rig.matrix_world
+        body = body @ Matrix.Translation((ends[0] + ends[1]) / 2)
         reflection = body @ mirror.to_4x4() @ body.inverted_safe()
-        size = (body.to_3x3() @ (tips[0].bone.head_local - tips[1].bone.head_local)).length
+        size = (body.to_3x3() @ (ends[0] - ends[1])).length
         for entry in source.keep_out:
             name = flip_name(entry.name)
             index = twin.keep_out.find(name)
@@ -60,7 +63,7 @@ def twin_object(ob: Object) -> Object | None:
 def _twin_bone(rig: Object, name: str) -> str:
     """A bone in the middle is its own twin."""
     with suppress(SurefootError):
-        return twin_bones(rig, [name])[0][0] if name in rig.pose.bones else name
+        return twin_bones(rig, [name])[0][0] if rig.pose and name in rig.pose.bones else name
     return name
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from ...maths.affine import IDENTITY, Affine
 from ...maths.vectors import Array, apply, cross, unit
 from ...solvers.obstacles import Obstacle
+from ..joints.links import link_of
 from ..scene.channels import Place
 from ..scene.motion import Motion
-from ..settings.bones import link_of
 from ..settings.posing import KeepOutSettings
 
 

@@ -24,8 +24,7 @@ from .cutting import cut_out
 from .layering import is_combined, write_through_layers
 from .tracks import Track
 from .writer import KeyWriter
-
-# Columns of a key table
+from .writers import KeyWriters
 
 
 def key_pose(
@@ -42,25 +41,27 @@ def key_pose(
         return "", ()
     if not properties:
         return "", ()
-    if is_combined(rig):  # what lies below the action is read by frame
+    objects = list(dict.fromkeys(place.ob for place, _ in properties))
+    if any(map(is_combined, objects)):  # what lies below the action is read by frame
         check_time(scene)
     kinds = cast(bpy.types.EnumProperty, bpy.types.Keyframe.bl_rna.properties["interpolation"]).enum_items
     interpolation = kinds[bpy.context.preferences.edit.keyframe_new_interpolation_type].value
     tracks = []
     for place, name in properties:
         values = np.array(getattr(place.owner, name), float)[:, None]
-        if name.startswith("rotation") and (name == "rotation_quaternion" or is_combined(rig)):
+        if name.startswith("rotation") and (name == "rotation_quaternion" or is_combined(place.ob)):
             name, values = "rotation", to_quaternion(to_rotation(place.owner.rotation_mode, values))
         tracks.append(Track(place, name, np.array([frame]), values, interpolation))
-    with KeyWriter(rig, recorded=False) as writer:
+    with KeyWriters(objects, recorded=False) as writers:
         for track in tracks:
-            writer.check(track.place, track.property_name)
-        run(write_through_layers(scene, writer, tracks))
-        name = writer.action.name
+            writers.of[track.place.ob].check(track.place, track.property_name)
+        run(writers.write(scene, tracks))
+        name = writers.of[rig if rig in objects else objects[0]].action.name
     # Playing the new keys would undo whatever else the animator has posed and not yet keyed.
     layer_of(scene).update()
-    writer.pose.restore()
-    return name, tuple(writer.notes)
+    for writer in writers.of.values():
+        writer.pose.restore()
+    return name, writers.notes
 
 
 def _auto_keys(scene: Scene, place: Place, name: str, frame: float) -> bool:

@@ -1,4 +1,4 @@
-"""Sets bones' poses on the current frame, all or nothing."""
+"""Sets the poses of bones and objects on the current frame, all or nothing."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mathutils import Matrix
 from ...maths import rotations
 from ...skeleton.bone import Basis
 from ..scene.channels import Place, rotation_property, rotation_values
-from ..settings.access import settings_of
+from ..settings.access import joint_settings
 
 
 class PoseEdit:
@@ -43,7 +43,14 @@ class PoseEdit:
         setattr(owner, name, value)
 
     def set(
-        self, place: Place, basis: Basis, *, rotation: bool = True, scale: bool = False, source: Basis | None = None
+        self,
+        place: Place,
+        basis: Basis,
+        *,
+        rotation: bool = True,
+        scale: bool = False,
+        location: bool = False,
+        source: Basis | None = None,
     ) -> None:
         """Take parts of a one-frame basis. `source` is the pose that it is a blend or stretch of."""
         owner = place.owner
@@ -57,7 +64,11 @@ class PoseEdit:
             self.assign(place, rotation_property(mode), values)
         if scale:
             self.assign(place, "scale", basis.scale[:, 0].tolist())
-        settings = settings_of(place.pose_bone)
+        if location:
+            self.assign(place, "location", basis.location[:, 0].tolist())
+        settings = joint_settings(owner)
+        if source is not None and (location or settings.slid_from != settings.slid_to):
+            settings.slid_from, settings.slid_to = (own.location[:, 0].tolist() for own in (source, basis))
         if source is not None:
             settings.posed_from, settings.posed_to = _packed(source), _packed(basis)
         if settings.is_blended != (source is not None):
@@ -70,12 +81,13 @@ def _packed(basis: Basis) -> list[float]:
 
 def unblended(place: Place, basis: Basis) -> Basis:
     """The pose that the bone's blend or stretch started from, so that solving twice does not pile up."""
-    settings = settings_of(place.pose_bone)
+    settings = joint_settings(place.owner)
     if not settings.is_blended:
         return basis
     source, result = (np.array(packed, float)[:, None] for packed in (settings.posed_from, settings.posed_to))
     same_turn = rotations.distance(basis.rotation, rotations.from_quaternion(result[:4]))[0] < 1e-5
     rotation = rotations.from_quaternion(source[:4]) if same_turn else basis.rotation
-    return Basis(
-        basis.location, rotation, source[4:] if np.allclose(basis.scale, result[4:]) else basis.scale, basis.values
-    )
+    location = basis.location
+    if settings.slid_from != settings.slid_to and np.allclose(location[:, 0], settings.slid_to):
+        location = np.array(settings.slid_from, float)[:, None]
+    return Basis(location, rotation, source[4:] if np.allclose(basis.scale, result[4:]) else basis.scale, basis.values)

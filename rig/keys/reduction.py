@@ -11,13 +11,14 @@ from ...maths.reduction import needed_frames
 from ...maths.vectors import Array
 from ...skeleton.clip import Clip
 from ...skeleton.ik.limb_clip import LimbClip
+from ..joints.linkage import Linkage
 from ..scene.channels import rotation_property, rotation_values, to_rotation
 from .tracks import Track
 
 _FRAMES_AT_ONCE = 2_000
 
 
-def reduced_frames(limb: LimbClip, frame: int, tracks: Sequence[Track], distance: float) -> Array:
+def reduced_frames(limb: LimbClip, frame: int, tracks: Sequence[Track], distance: float, linkage: Linkage) -> Array:
     """Indices of the tracks' frames that keep every joint and the tip within `distance` in the world.
 
     The limb lends its shape on `frame`; its parent's motion moves the full and the reduced keys alike.
@@ -47,8 +48,9 @@ def reduced_frames(limb: LimbClip, frame: int, tracks: Sequence[Track], distance
     def points(values: Array) -> Array:
         bases = dict(one_frame.bases)
         for track, mode, part in zip(tracks, modes, np.split(values, edges), strict=True):
-            change = {"rotation": to_rotation(mode, part)} if track.name == "rotation" else {"scale": part}
-            bases[track.place.bone] = replace(bases[track.place.bone], **change)
+            change = {"rotation": to_rotation(mode, part)} if track.name == "rotation" else {track.name: part}
+            own = linkage.as_own(track.place, bases[track.place.name])
+            bases[track.place.name] = linkage.as_bone(track.place, replace(own, **change))
         posed = one_frame.with_bases(bases)
         poses = [posed.pose(bone) for bone in clip.skeleton.names]
         spots = [pose.origin for pose in poses[1:]] + [poses[-1].carry(mark) for mark in marks]

@@ -22,13 +22,13 @@ from ...solvers.chain import Hints
 from ...solvers.limits import Limit
 from ..controls.stand_in import StandIn
 from ..ik.hints import limb_hints
+from ..joints.limits import read_limit
 from ..scene.channels import Place
 from ..scene.curves import CurveReader
 from ..scene.dependencies import Dependencies
 from ..scene.motion import Wanted
 from ..scene.sampling import read_now
 from ..scene.versions import played_channels
-from ..settings.bones import read_limit
 from . import keytable
 from .tracks import Track
 from .writer import KeyWriter

@@ -14,13 +14,13 @@ from ...skeleton.ik.limb_ik import LimbIK, Target
 from ...solvers.chain import Options
 from ...solvers.limits import Limit
 from ..ik.hints import bend_hints
+from ..joints.limits import read_limit
 from ..keys.pose_edit import PoseEdit
 from ..scene.channels import Place, PoseSnapshot
 from ..scene.evaluation import current_frame, layer_of
 from ..scene.motion import Motion, Wanted
 from ..scene.sampling import read_evaluated
 from ..scene.scratch_rig import stance_of
-from ..settings.bones import read_limit
 
 
 def _matrix(affine: Affine) -> Matrix:

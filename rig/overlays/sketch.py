@@ -12,12 +12,14 @@ from ...errors import SurefootError
 from ...maths.affine import IDENTITY, Affine
 from ...maths.outlines import arc_points, capsule, grid
 from ...maths.rotations import about
-from ...maths.vectors import Array, X, Z, across, apply, dot, norm, unit
+from ...maths.vectors import Array, X, Z, across, apply, dot, norm, perpendicular, unit
 from ...skeleton.anatomy.roles import Role
 from ...solvers.chain import DEFAULT_TOLERANCE
 from ..controls.movable import movable_joints
 from ..ik.chain_plan import ChainPlan, plan_chain
 from ..ik.pins import pinned_bones
+from ..joints.lookup import find_joint, selected_joints
+from ..joints.parts import chained_parts
 from ..scene import versions
 from ..scene.channels import Place, holder_of
 from ..scene.selection import is_shown
@@ -108,11 +110,26 @@ def sketch_rig(rig: Object, posing: bool, grabbing: bool = False, frame: int = 0
         _sketch_contacts(sketch, rig, frame)
     for mark, place in zip(settings.walk.marks, mark_places(rig).T, strict=False):
         sketch.notes.append((place[:, None], mark_text(mark) or mark.name))
-    for index, chain in enumerate(settings.chains):
+    _sketch_chains(sketch, rig)
+    return sketch
+
+
+def sketch_machine(machine: Object) -> Sketch:
+    """The same for chains of objects."""
+    sketch, shown = Sketch(), settings_of(machine).show_limits
+    selected = [find_joint(machine, name) for name in selected_joints(machine)]
+    for part in {"ALL": dict.fromkeys(chained_parts(machine) + selected), "NONE": ()}.get(shown, selected):
+        with suppress(SurefootError):
+            _sketch_limit(sketch, LimitShape(part))
+    _sketch_chains(sketch, machine)
+    return sketch
+
+
+def _sketch_chains(sketch: Sketch, rig: Object) -> None:
+    for index, chain in enumerate(settings_of(rig).chains):
         if chain.enabled:
             with suppress(SurefootError):
-                _sketch_chain(sketch, plan_chain(rig, index), index == settings.active_chain)
-    return sketch
+                _sketch_chain(sketch, plan_chain(rig, index), index == settings_of(rig).active_chain)
 
 
 def _sketch_balance(sketch: Sketch, centre: Array, soles: Array) -> None:
@@ -155,6 +172,14 @@ def _sketch_contacts(sketch: Sketch, rig: Object, frame: int) -> None:
 
 
 def _sketch_limit(sketch: Sketch, shape: LimitShape) -> None:
+    if shape.is_drawn and shape.limit.slide:
+        ends, pressed = shape.rail()
+        role, way = "pressed" if pressed else "swing", np.diff(ends)
+        sketch.line(role, ends)
+        for stop in ends.T[..., None]:
+            sketch.sector(role, stop, stop + arc_points(unit(way, Z), perpendicular(unit(way, Z)) * 0.05 * norm(way)))
+        sketch.dot("joint", shape.head)
+        return
     if shape.is_drawn and (cone := shape.cone()):
         rim, pressed = cone
         role = "pressed" if pressed else "swing"
@@ -195,8 +220,8 @@ def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
             _sketch_sight(sketch, plan, active)
         return
     shown = settings_of(plan.rig)
-    tip = joint_point(plan.bones[-1].pose_bone, bool(plan.reach))
-    points = np.concatenate([*(joint_point(bone.pose_bone, False) for bone in plan.bones), tip], 1)
+    tip = _frame(plan.bones[-1]).carry(plan.point)
+    points = np.concatenate([*(_frame(bone).origin for bone in plan.bones), tip], 1)
     links, root = norm(np.diff(points)), points[:, :1]
     target = tip if plan.target is None or plan.settings.trace else _frame(plan.target).origin
     length, gap = float(links.sum()), float(norm(target - tip)[0])
@@ -205,7 +230,11 @@ def _sketch_chain(sketch: Sketch, plan: ChainPlan, active: bool) -> None:
         sketch.gaps.append(((tip + target) / 2, gap))
     if not active:
         return
-    for radius in (length * (1 + plan.settings.stretch), 2 * links.max() - length) if shown.show_reach else ():
+    if plan.linkage.mounts:  # objects have no bones to show the chain by
+        sketch.line("joint", points)
+        sketch.dot("joint", points)
+    has_shell = shown.show_reach and not plan.slid
+    for radius in (length * (1 + plan.settings.stretch), 2 * links.max() - length) if has_shell else ():
         for line in capsule(root, 0 * root, radius) if radius > 0.01 * length else ():
             sketch.line("reach", line)
     if shown.show_pole and plan.pole:

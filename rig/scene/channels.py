@@ -28,6 +28,15 @@ class Place(NamedTuple):
         """For a place that is a bone."""
         return self.ob.pose.bones[self.bone]
 
+    @property
+    def name(self) -> str:
+        return self.bone or self.ob.name
+
+    @property
+    def label(self) -> str:
+        """For a message that has named the armature."""
+        return f"bone '{self.bone}'" if self.bone else f"'{self.ob.name}'"
+
     def path(self, name: str) -> str:
         """The data path of a property; a custom one is named as `["name"]`."""
         joint = "" if name.startswith("[") else "."
@@ -35,6 +44,13 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"bone '{self.bone}' of '{self.ob.name}'" if self.bone else f"'{self.ob.name}'"
+
+
+Joint = PoseBone | Object  # what a chain is made of
+
+
+def place_at(joint: Joint) -> Place:
+    return Place(holder_of(joint), joint.name) if isinstance(joint, PoseBone) else Place(joint)
 
 
 def armature_of(rig: Object) -> Armature:

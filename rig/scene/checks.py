@@ -45,19 +45,22 @@ def guide(subject: str, role: str, ob: Object | None, bone: str = "") -> Place |
     return Place(ob, bone)
 
 
-def check_free_to_turn(subject: str, bones: Iterable[Place], dependencies: Dependencies) -> None:
-    """Refuse bones whose keys would be overruled."""
+def check_free_to_turn(
+    subject: str, bones: Iterable[Place], dependencies: Dependencies, name: str = "rotation"
+) -> None:
+    """Refuse bones or objects whose keys on that property would be overruled."""
     for bone in bones:
-        if dependencies.is_driven(bone, ("rotation_",)):
+        if dependencies.is_driven(bone, (name,)):
             raise SurefootError(
-                f"{subject}: a driver sets the rotation of bone '{bone.bone}'. Mute or remove the driver.",
+                f"{subject}: a driver sets the {name} of {bone.label}. Mute or remove the driver.",
                 Code.OVERRULED,
             )
         for holder, constraint in dependencies.constraints(bone):
             if constraint.type not in ONLY_CLAMP:
                 raise SurefootError(
-                    f"{subject}: bone '{bone.bone}' is posed by the constraint '{constraint.name}' on '{holder}', "
-                    "which would overrule its keys. Disable the constraint, or use the bones that control it.",
+                    f"{subject}: {bone.label} is posed by the constraint '{constraint.name}' on "
+                    f"'{holder or bone.name}', which would overrule its keys. Disable the constraint, or use what "
+                    "controls it.",
                     Code.OVERRULED,
                 )
 

@@ -5,6 +5,7 @@ from math import pi, radians
 from bpy.types import Context, Object, PropertyGroup
 
 from ...solvers.chain import Options
+from ..joints.parts import remember_parts
 from ..scene.channels import holder_of
 from .bones import weight
 from .format import stamp_format
@@ -53,10 +54,17 @@ def _remember_bones(chain: "ChainSettings", context: Context) -> None:
     )
     for armature, bone in named:
         remember_bone(armature, bone)
+    if rig.type != "ARMATURE":
+        remember_parts(rig, (chain.root, chain.tip))
     if chain.tip:
         keep_name_unique(chain, context)
     follow_chain_order(rig)
     stamp_format(rig)
+
+
+def _show_change(chain: "ChainSettings", _context: Context) -> None:
+    """Set from a script, a property with no update would not reach the evaluated object, where it is read."""
+    holder_of(chain).update_tag(refresh={"OBJECT"})
 
 
 @stored
@@ -64,11 +72,18 @@ class ChainSettings(PropertyGroup):
     name: str = text("Name", "The chain's name in lists and reports", update=keep_name_unique)
     enabled: bool = switch("Enabled", "Include this chain when solving and baking", True)
     influence: float = share(
-        "Influence", "Blend from the bones' own pose at 0 to the solved one at 1", 1, options={"ANIMATABLE"}
+        "Influence",
+        "Blend from the bones' own pose at 0 to the solved one at 1",
+        1,
+        options={"ANIMATABLE"},
+        update=_show_change,
     )
-    root: str = text("Root", "The first bone that turns", update=_remember_bones)
-    tip: str = text("Tip", "The last bone of the chain", update=_remember_bones)
+    root: str = text("Root", "The first bone or object that moves", update=_remember_bones)
+    tip: str = text("Tip", "The last bone or object of the chain", update=_remember_bones)
     use_tail: bool = switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
+    tip_offset: Floats = vector(
+        "Tip Point", "In a chain of objects: the point that reaches, in the tip's own space", subtype="TRANSLATION"
+    )
     goal: str = choice("Goal", "What the chain does with its target", GOALS)
     aim_axis: Floats = vector(
         "Aim Axis", "What points at the target, in the tip's rest frame. Zero: a head's face, else Y", subtype="XYZ"

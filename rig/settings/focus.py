@@ -1,11 +1,12 @@
-"""Which armature the user is working on."""
+"""Which armature or machine the user is working on."""
 
 from __future__ import annotations
 
 import bpy
 from bpy.types import Context, Object
 
-from .access import settings_of
+from ..joints.mounts import parts_above
+from .access import is_machine, settings_of
 from .locomotion import Footprint
 
 
@@ -18,6 +19,18 @@ def focused_rig(context: Context) -> Object | None:
         if rig.type == "ARMATURE" and _serves(ob, rig):
             return rig
     return ob.find_armature()
+
+
+def focused_holder(context: Context) -> Object | None:
+    """What has the chains to work on: the machine that the active object is a part of or serves, else the armature in
+    focus, else the top of the active object's parents.
+    """
+    ob = context.active_object
+    if ob is None or ob.type == "ARMATURE":
+        return ob
+    line = [ob, *parts_above(ob)]
+    served = (other for other in context.scene.objects if is_machine(other) and _serves(ob, other))
+    return next(filter(is_machine, line), None) or next(served, None) or focused_rig(context) or line[-1]
 
 
 def focused_footprint(rig: Object) -> Footprint | None:

@@ -7,8 +7,9 @@ import bpy
 from bpy.types import Context, PropertyGroup
 
 from . import creature, locomotion, posing
+from .access import has_settings
 from .actions import ActionSettings, StoredRecord
-from .bones import BoneSettings
+from .bones import BoneSettings, PartSettings
 from .chains import ChainSettings
 from .creature import BodySettings, Finding, LegSettings
 from .format import format_version_property
@@ -35,8 +36,11 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     api: ClassVar[ModuleType]  # set on registration
 
     format_version: int = format_version_property()
-    chains: Items[ChainSettings] = collection("Chains", "The armature's IK chains", ChainSettings)
+    chains: Items[ChainSettings] = collection(
+        "Chains", "The IK chains of its bones, or of the objects below it", ChainSettings
+    )
     active_chain: int = whole("Active Chain", "The chain shown in the panel", min=0)
+    joint: PartSettings = pointer("Joint", "How the object moves as a part of a chain", PartSettings)
     legs: Items[LegSettings] = collection("Legs", "The creature's legs", LegSettings)
     active_leg: int = whole("Active Leg", "The leg shown in the panel", min=0)
     body: BodySettings = pointer("Body", "The creature's other parts", BodySettings)
@@ -53,7 +57,7 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     active_finding: int = whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
-_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings, Result)
+_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings, PartSettings, Result)
 CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 
@@ -61,7 +65,7 @@ _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", Ac
 @bpy.app.handlers.persistent
 def _touch_references(*_: object) -> None:
     for ob in bpy.data.objects:
-        if ob.type == "ARMATURE":
+        if ob.type == "ARMATURE" or (ob.override_library and has_settings(ob)):
             touch_reference(ob)
 
 

@@ -13,7 +13,7 @@ from bpy.types import FCurve, Object, PoseBone
 from ..scene import versions
 from ..scene.channels import Place
 from ..scene.dependencies import split_path
-from .access import settings_of
+from .access import is_machine, settings_of
 from .format import stamp_format
 
 _CHAIN_PATH = re.compile(r"surefoot\.chains\[(\d+)\](.*)")
@@ -70,7 +70,9 @@ def follow_renames(armature: Object) -> None:
     if not renamed:
         return
     for ob in bpy.data.objects:
-        for group, name, owner in list(_references(ob)) if ob.type == "ARMATURE" and not ob.library else ():
+        for group, name, owner in (
+            list(_references(ob)) if (ob.type == "ARMATURE" or is_machine(ob)) and not ob.library else ()
+        ):
             if owner == armature and getattr(group, name) in renamed:
                 setattr(group, name, renamed[getattr(group, name)])
     settings = settings_of(armature)

@@ -15,7 +15,7 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.batches import widen
 from ...maths.rotations import nearest_rotation
-from ...maths.vectors import Array, Y, apply, inverse, multiply, norm, transpose, unapply
+from ...maths.vectors import Array, apply, inverse, multiply, norm, transpose, unapply
 from ...solvers.chain import DEFAULT_TOLERANCE, Hints, Options
 from ...solvers.continuity import RunEnds
 from ...solvers.limits import FIXED, Limit
@@ -41,7 +41,7 @@ _DRIFT = 0.02  # of the size: the most that a rigid model is expected to be off
 
 @dataclass(frozen=True, eq=False)
 class Effector:
-    """A limb, root first, and what reaches: the point `reach` along its last bone, and its rotation if `oriented`.
+    """A limb, root first, and what reaches: the point `reach` `along` its last bone, and its turn if `oriented`.
 
     One that `yields` gives way to all the others. Its bones were `chosen`, or else are its limb's own. One that
     `swivels` is an elbow or a knee that only goes round its limb.
@@ -55,6 +55,12 @@ class Effector:
     options: Options = field(default_factory=Options)
     chosen: bool = False
     swivels: bool = False
+    along: tuple[float, ...] = (0, 1, 0)
+
+    @property
+    def point(self) -> Array:
+        """(3, 1), in the last bone's space."""
+        return np.multiply(self.along, self.reach).reshape(3, 1)
 
     @property
     def joints(self) -> list[str]:
@@ -152,14 +158,14 @@ class FullBodyIK:
         """An effector's last bone in the world, moved to the reaching point."""
         effector = self.effectors[index]
         bone = clip.world(effector.bones[-1])
-        return Affine(bone.linear, bone.carry(Y * effector.reach))
+        return Affine(bone.linear, bone.carry(effector.point))
 
     def _size(self, clip: Clip) -> float:
         """The longest limb's length in the world; with no limb, the top bone's."""
         linear, lengths = clip.armature.linear[..., :1], [0.0]
         for effector in self.effectors:
             points = [clip.pose(bone).origin[:, :1] for bone in effector.bones]
-            points.append(clip.pose(effector.bones[-1]).carry(Y * effector.reach)[:, :1])
+            points.append(clip.pose(effector.bones[-1]).carry(effector.point)[:, :1])
             lengths.append(norm(apply(linear, np.diff(np.concatenate(points, 1)))).sum())
         return float(max(lengths) or norm(linear[:, 1])[0] * self.skeleton[self.trunk.top].length)
 
@@ -204,7 +210,7 @@ class FullBodyIK:
                 continue
             joints = [self.skeleton.names[joint] for joint in own]
             bones = joints if own[-1] == self._tips[index] else [*joints, effector.bones[-1]]
-            limb = LimbClip(clip.part(bones), tuple(self.limits[joint] for joint in own), Y * effector.reach)
+            limb = LimbClip(clip.part(bones), tuple(self.limits[joint] for joint in own), effector.point)
             solved = ik.solve(limb, target, ends)
             if target.obstacles:
                 solved = keep_clear(ik, solved, target)[0]

@@ -29,12 +29,14 @@ class Sight:
     """The line from `eye` along the unit vector `axis`, and its own up, `crown`: each (3, 1) in the last bone's space.
 
     What points straight up or down at rest has no crown. For a face, `neck` counts the bones between trunk and head.
+    A lamp or camera `is_plumb`: its up is the world's, even if it starts by pointing down.
     """
 
     eye: Array
     axis: Array
     crown: Array | None
     neck: int | None = None
+    is_plumb: bool = False
 
     def line(self, bone: Affine) -> tuple[Array, Array]:
         """The eye and the unit direction (3, F), with the bone at `bone`."""
@@ -61,7 +63,7 @@ def aim_limb(
         if sight.crown is not None and (upright or is_face):
             crown = unit(across(in_model(sight.eye + sight.crown) - eye, axis))
         seen, up = (widen(part, count) for part in (limb.space.carry(target), unit(apply(limb.space.linear, Z))))
-        return Aim(limb.model[0], eye, axis, seen, up, crown, upright, is_face, ranges)
+        return Aim(limb.model[0], eye, axis, seen, up, crown, upright, is_face, ranges, sight.is_plumb)
 
     return refitted(limb, lambda limb: solve_aim(stated(limb), options, ends))
 

@@ -57,6 +57,16 @@ class LimbClip:
         joints = enumerate(self.bases[: len(self.limits)])
         return self.with_bases(Basis(old.location, rotations[:, :, j], old.scale, old.values) for j, old in joints)
 
+    def located(self, locations: Array) -> LimbClip:
+        """With its sliding joints at their `locations` (3, J, F)."""
+        joints = enumerate(zip(self.bases, self.limits, strict=False))
+        return self.with_bases(replace(old, location=locations[:, j]) if own.slide else old for j, (old, own) in joints)
+
+    @property
+    def locations(self) -> Array:
+        """(3, J, F)."""
+        return np.stack([widen(basis.location, self.count) for basis in self.bases[: len(self.limits)]], 1)
+
     def stretched(self, factor: Array, keep_tip: bool) -> LimbClip:
         """Scaled about its root by `factor` (F,), as Blender's IK stretches. With `keep_tip` the last bone is not."""
         powers = self.stretch_powers(keep_tip)
@@ -86,7 +96,10 @@ class LimbClip:
     @cached_property
     def is_rigid(self) -> bool:
         """Whether the rigid model is exact in every pose."""
-        if not all(bone.is_plain for bone in self.bones[1:]) or self.bones[0].inherit_scale == "ALIGNED":
+        if (
+            not all(bone.is_plain and not bone.is_skewed for bone in self.bones[1:])
+            or self.bones[0].inherit_scale == "ALIGNED"
+        ):
             return False
         scales = np.concatenate([basis.scale for basis in self.bases[: len(self.limits)]], 1)
         return bool((np.abs(scales - scales[0]) <= 2e-6 * scales[0]).all())

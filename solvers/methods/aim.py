@@ -61,7 +61,8 @@ class Aim:
 
     `crown`, at right angles to `axis`, is the joint's own up, and `up` the world's in solve space. Without a crown it
     turns the shortest way, and with `level` it keeps from tilting. A face (`is_face`) does not strain after what it
-    cannot see. `ranges` are limits for free joints, which an input pose may exceed.
+    cannot see. `ranges` are limits for free joints, which an input pose may exceed. What `is_plumb` goes by the
+    world's up however it starts.
     """
 
     tree: Tree
@@ -73,6 +74,7 @@ class Aim:
     level: bool = True
     is_face: bool = False
     ranges: Mapping[int, Limit] = field(default_factory=dict)
+    is_plumb: bool = False
 
 
 def solve_aim(aim: Aim, options: Options, ends: RunEnds | None = None) -> Solution:
@@ -135,7 +137,7 @@ def _at_home(aim: Aim) -> tuple[Tree, Array]:
         # The first free joint is a swivel. It takes what would wind the others up as the target goes round.
         pose = tree.pose(tree.rotations)
         frame = pose.frames[:, :, -1]
-        up = _up(apply(frame, aim.crown), aim.up)
+        up = _up(apply(frame, aim.crown), aim)
         heading = cross(up, apply(frame, cross(aim.axis, aim.crown)))
         yaw = angle_about(up, heading, aim.target - pose.heads[:, -1] - apply(frame, aim.eye))
         shared = clip(yaw, -_BEHIND, _BEHIND) * _letting_go(yaw, _BEHIND)
@@ -144,9 +146,9 @@ def _at_home(aim: Aim) -> tuple[Tree, Array]:
     return Tree(tree.parents, tree.offsets, multiply(tree.rests, homes), start, limits), homes
 
 
-def _up(crown: Array, up: Array) -> Array:
+def _up(crown: Array, aim: Aim) -> Array:
     """The world's up while the joint's own is near it. On a body that lies or hangs, it is the joint's own."""
-    return unit(crown + (up - crown) * smoothstep(dot(crown, up), 0.2, 0.7))
+    return aim.up if aim.is_plumb else unit(crown + (aim.up - crown) * smoothstep(dot(crown, aim.up), 0.2, 0.7))
 
 
 def _letting_go(yaw: Array, start: Array | float) -> Array:
@@ -170,7 +172,7 @@ def _way(aim: Aim, problem: Problem, pose: Pose) -> tuple[list[Array], Array]:
         return [eye + far * apply(about(axis, angle * share), ahead) for share in shares], aim.up
     rest = problem.pose(None)
     _, rest_ahead, rest_side = _sight(problem, rest)
-    up = _up(cross(rest_side, rest_ahead), aim.up)
+    up = _up(cross(rest_side, rest_ahead), aim)
     front, heading = unit(cross(up, rest_side)), unit(cross(up, side))
     start = np.array([angle_about(up, front, heading), np.arctan2(dot(ahead, up), dot(ahead, heading))])
     yaw, pitch = angle_about(up, front, sight), np.arctan2(dot(sight, up), norm(across(sight, up)))

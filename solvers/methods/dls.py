@@ -11,7 +11,7 @@ from ...maths.rotations import from_swing_twist
 from ...maths.vectors import Array, apply, clip, dot, inverse, multiply
 from ..limits import Bounds
 from ..problem import Problem
-from ..tasks import ObstacleTask, OrientationTask, PoleTask, PositionTask, Task, moved_by, stacked_jacobian
+from ..tasks import ObstacleTask, OrientationTask, PoleTask, PositionTask, Task, moved_by, stacked_jacobian, with_slides
 from ..tree import Pose
 
 _LONGEST_STEP = 0.6  # radians; further than this the linear model means little
@@ -98,7 +98,10 @@ def solve(
                 problem, state = take(problem, left), take(state, left)
                 items, damping, slow, going = items[left], damping[left], slow[left], going[left]
                 tasks = tasks_of(problem, weights)
-        linear = Linear(state.x, state.residual, stacked_jacobian(tasks, state.x, state.pose))
+        rates = stacked_jacobian(tasks, state.x, state.pose)
+        if problem.slides is not None:
+            rates = with_slides(rates, tasks, state.pose, problem.slides)
+        linear = Linear(state.x, state.residual, rates)
         x, _, promised = step(bounds, linear, damping * (state.cost + 1e-9))
         trial = _evaluate(problem, tasks, x)
         gain = state.cost - trial.cost

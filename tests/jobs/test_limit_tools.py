@@ -25,9 +25,9 @@ from mathutils import Quaternion
 from surefoot import api
 from surefoot.maths.rotations import distance
 from surefoot.panels import overlay
+from surefoot.rig.joints.limits import read_limit
 from surefoot.rig.overlays.limit_shapes import HANDLES, LimitShape
 from surefoot.rig.overlays.sketch import sketch_rig
-from surefoot.rig.settings.bones import read_limit
 from surefoot.solvers.blend import made_legal
 
 
@@ -83,6 +83,7 @@ def test_a_handle_goes_where_it_is_dragged(kind, handle):
     rig = mixamo("")
     bone = rig.pose.bones["LeftArm"]
     cone(bone, 30, 30) if kind == "CONE" else hinge(bone, (0, 0, 1), -30, 30)
+    bone.surefoot.limit = kind
     bpy.context.view_layer.update()
     wanted = 1.2 if handle.endswith("max") else -1.2
     place = LimitShape(bone).handle(handle, np.array([wanted]))[:, 0]
