@@ -24,8 +24,8 @@ from .jobs.holds import add_hold, add_pick_up, remove_hold, remove_pick_up
 from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits, set_rest
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
-from .jobs.pick_up import PickUpReport, pick_up
 from .jobs.pins import clear_pins, pin, toggle_pin
+from .jobs.props.pick_up import PickUpReport, pick_up
 from .jobs.report import ChainReport, Report
 from .jobs.revert_bake import revert_bake
 from .jobs.roles import set_role

@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from .. import api
 from ..jobs.bake_holds import baking_holds
-from ..jobs.pick_up import picking_up
+from ..jobs.props.pick_up import picking_up
 from ..progress import Work
 from ..rig.settings.access import settings_of
 from .base import Job, LongJob

@@ -33,6 +33,23 @@ class Solid:
         self.points, self._origin = world.carry(local), world.origin
         self._tree = search_tree((self.points - self._origin).T, triangles) if len(triangles) else None
 
+    @property
+    def corners(self) -> Array:
+        """(3, K): its outermost points, along each axis and each diagonal."""
+        ways = np.r_[np.eye(3), [(1, y, z) for y in (-1, 1) for z in (-1, 1)]]
+        along = ways @ self.points
+        return self.points[:, np.unique([along.argmin(1), along.argmax(1)])]
+
+    def crossings(self, track: Array) -> Array:
+        """(F - 1,): whether each step of a point's `track` (3, F) goes through the surface."""
+        steps = np.diff(track)
+        crosses = np.zeros(steps.shape[1], bool)
+        for at in np.flatnonzero(norm(steps) > 0):
+            length = norm(steps[:, [at]])[0]
+            hit = self.hit(track[:, [at]], steps[:, [at]] / length)
+            crosses[at] = hit is not None and hit[0] < length
+        return crosses
+
     def hit(self, origin: Array, way: Array) -> tuple[float, Array] | None:
         """How far a ray goes, and the normal (3, 1) there."""
         found = self._tree.ray_cast(*np.c_[origin - self._origin, way].T.tolist()) if self._tree else [None]

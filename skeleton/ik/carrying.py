@@ -11,7 +11,19 @@ from ...maths.affine import Affine
 from ...maths.batches import take
 from ...maths.rotations import about, from_vector, quaternion_to_vector, same_sign, to_quaternion
 from ...maths.signals import sample
-from ...maths.vectors import Array, Z, angle_about, apply, cross, dot, flat, multiply, norm, smoothstep, transpose, unit
+from ...maths.vectors import (
+    Array,
+    Z,
+    angle_about,
+    apply,
+    dot,
+    flat,
+    multiply,
+    norm,
+    smoothstep,
+    transpose,
+    unit,
+)
 from .grasp import Shape, centre_of, facing
 from .hand import Hand
 
@@ -22,24 +34,26 @@ _LEADS = 0.7  # of a move: by then it has its height if it rises, or is over its
 _CLEARS = 0.07  # legs: how wide a hand swings round a prop, and how high a prop over what it stood on
 _CLEAR_OF_THE_BODY = 0.22  # legs from the shoulders forwards to a carried prop
 _FOREARM_PITCH = np.radians([-50, 10])
-# For each leg's length that the hands go too low: radians that the pelvis tips, and legs that it goes down and back.
-_TIPS, _CROUCHES, _SITS_BACK = 0.9, 0.25, 0.2
-_MOST_TIP = np.radians(60)
-_STOOPS = 0.15  # legs over which that sets in
 _LOOSE_ELBOW = 0.97  # of the upper arm: how far the elbow hangs below the shoulder
 
 
 @dataclass(frozen=True)
 class Bearer:
-    """The body as it was animated, on F frames: `hands` are rigid frames, `shoulder` (3, F) is between theirs, and
+    """The body as it was animated, on F frames: `hands` are rigid frames, `shoulders` (3, F) their arms' roots, and
     `forward` (3, F) is level. `size` is a leg's length.
     """
 
     hands: list[Affine]
-    shoulder: Array
+    shoulders: list[Array]
     forward: Array
     size: float
     fps: float
+
+    @property
+    def shoulder(self) -> Array:
+        """(3, F): between the shoulders."""
+        middle: Array = np.mean(self.shoulders, 0)
+        return middle
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,11 @@ class Way:
     hands: list[Affine]
     first: int
     last: int
+
+    def share(self, timing: Timing) -> Array:
+        """(F,): 1 while the prop is held, and 0 where the hands are on their own tracks."""
+        at = np.arange(self.hands[0].origin.shape[1])
+        return smoothstep(at, self.first, timing.start) * smoothstep(at, self.last, timing.end)
 
 
 def level_carry(body: Bearer, hands: Sequence[Hand], grasps: Sequence[Affine], shape: Shape) -> Affine:
@@ -132,20 +151,6 @@ def plan_way(
         after = eased(left @ grip, own, end, release, apply((left @ grip).linear, back))
         hands.append(_where(at < start, before, _where(at > end, after, prop @ grip)))
     return Way(hands, start - reach, end + release)
-
-
-def stoop(body: Bearer, hands: Sequence[Hand], way: Way) -> Affine | None:
-    """The pelvis's turn forwards and its step down and back, if the hands go lower than they hang.
-
-    A body that is pulled down by its hands alone tips sideways or drops to its knees.
-    """
-    wrists, owns = (np.mean([hand.origin[2] for hand in each], 0) for each in (way.hands, body.hands))
-    lack = np.maximum(np.minimum(body.shoulder[2] - sum(hands[0].arm), owns) - wrists, 0) / body.size
-    if lack.max() < _STOOPS / 3:
-        return None
-    lack = lack * smoothstep(lack, 0, _STOOPS)
-    turn = about(cross(Z, body.forward), np.minimum(_TIPS * lack, _MOST_TIP))
-    return Affine(turn, -(Z * _CROUCHES + body.forward * _SITS_BACK) * lack * body.size)
 
 
 def _yaw(a: Array, b: Array) -> Array:

@@ -31,6 +31,7 @@ _SIDE_PITCH, _TOP_PITCH = np.radians([-50, 25]), np.radians([-35, 0])  # of the 
 _WRIST_GIVES = np.radians(
     np.arange(10, 41, 5)
 )  # how much more level a hand is than its forearm: by choice, and at most
+_EASY_BEND = np.radians(45)
 _ELBOW_HANGS = 0.45  # legs below the shoulder: the height that a tall prop is taken at
 _HIGHEST = 0.7  # of a prop's height: a palm above that would only pinch its rim
 _INSET = 0.5  # hand lengths from a large prop's edge to the palm
@@ -61,15 +62,19 @@ def facing(forward: Array, offset: Array, size: float) -> Array:
     return apply(about(Z, np.clip(aside, -_MOST_ASIDE, _MOST_ASIDE)), forward)
 
 
-def grasp(hand: Hand, shape: Shape, shoulder: Array, ahead: Array, is_alone: bool) -> Affine:
+def grasp(hand: Hand, shape: Shape, shoulder: Array, ahead: Array, is_alone: bool, left: Array | None = None) -> Affine:
     """The hand's rigid frame with its palm on the prop and its fingers pointing `ahead`, more or less.
 
     It comes from its own side with the thumb up. One that `is_alone` takes a prop too low for that from above.
-    Either way it stays above the prop's lowest point, which stands on something.
+    Either way it stays above the prop's lowest point, which stands on something. If it will be `left` (3, 1) from
+    the shoulder, the wrist shares its bend between the two places.
     """
     inward, (bottom, top) = cross(ahead, Z) * hand.limb.side, _extent(shape, Z)
     aim, fingers = _aim(hand, shape, shoulder, ahead), (1 - PALM) * hand.length
     wanted = _forearm_pitch(hand, aim - shoulder)
+    if left is not None:
+        then = _forearm_pitch(hand, left)
+        wanted += np.sign(then - wanted) * np.clip(abs(then - wanted) - _EASY_BEND, 0, abs(then - wanted) / 2)
     pitches = np.clip(wanted, *_SIDE_PITCH) * np.maximum(1 - _WRIST_GIVES / max(abs(wanted), 1e-6), 0)
     rooms = fingers * np.abs(np.sin(pitches)) + HALF_WIDTH * hand.length * np.cos(pitches)
     fits = rooms < _HIGHEST * (top - bottom)

@@ -1,0 +1,1 @@
+"""Picking up a prop, carrying it and putting it down."""
