@@ -95,7 +95,8 @@ def splice(scene: Scene, writer: KeyWriter, tracks: list[Track]) -> None:
         old, new = before.bases[place], after.bases[place]
         if max(np.abs(old.rotation - new.rotation).max(), np.abs(old.location - new.location).max()) > 1e-4:
             raise SurefootError(
-                f"New keys on {place} would hide its NLA strips on other frames too. Push the action down first.",
+                f"New keys on {place} would hide its NLA strips on other frames too. "
+                "Push the action down first, with a key on that bone if it is posed.",
                 Code.NLA_BLOCKS,
             )
 

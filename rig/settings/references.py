@@ -39,6 +39,9 @@ def _references(ob: Object) -> Iterator[tuple[Any, str, Object | None]]:
     for hold in settings_of(ob).holds:
         yield hold, "bone", ob
         yield hold, "subtarget", hold.target
+    for pick_up in settings_of(ob).pick_ups:
+        yield pick_up, "bone", ob
+        yield pick_up, "other_bone", ob
 
 
 def creature_references(ob: Object) -> Iterator[tuple[Any, str, Object]]:
