@@ -9,7 +9,7 @@ from bpy.types import Object
 from ..errors import Code, Notice, SurefootError
 from ..rig.ik.chain_plan import chain_index, plan_chain
 from ..rig.joints.parts import parts_of
-from ..rig.keys.carried import PICK_UP, check_uncovered, forget_carrier, newest_job, props_of
+from ..rig.keys.carried import PICK_UP, check_last_carrier, check_uncovered, forget_carrier, newest_job, props_of
 from ..rig.keys.patching import recorded_properties
 from ..rig.keys.writer import KeyWriter, check_writable
 from ..rig.keys.writers import KeyWriters
@@ -40,6 +40,8 @@ def revert_bake(rig: Object, *, chains: Sequence[str] | None = None) -> Report:
     props = props_of(rig) if picked else {}
     for prop in props:
         check_writable(prop)
+    if picked:
+        check_last_carrier(rig)
     # Each job took the keys of the one before it for the animator's, so the newest goes first.
     on_top = [(place, name) for place, name in baked if newest_job(rig, place.path(name)) == "BAKE"]
     layers = [(rig, "BAKE", on_top), (rig, PICK_UP, picked), (rig, "BAKE", [own for own in baked if own not in on_top])]

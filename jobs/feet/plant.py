@@ -30,6 +30,7 @@ from ...rig.creature.root_bone import added_root
 from ...rig.editing.baseline import note_baseline
 from ...rig.editing.polish import Polish, restore_stills
 from ...rig.keys.active_clip import Repeat, digest
+from ...rig.keys.carried import left_behind
 from ...rig.keys.planted_action import eased_range, writing_planted
 from ...rig.keys.results import made_by, mark, playing
 from ...rig.keys.rig_poser import RigPoser
@@ -164,7 +165,7 @@ def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> W
             remember_bone(rig, bone.name)
     scene = subject.scene
     list_findings(scene, rig, after)
-    warnings += after.warnings(scene) + _slide_warning(after, fitted)
+    warnings += after.warnings(scene) + _slide_warning(after, fitted) + left_behind(rig)
     settings.last_result = f"Before: {fitted.before.text(scene)}\nAfter: {after.text(scene)}"
     summary = f"Planted {count_text(after.contacts, 'contact')} into '{action.name}'. {settings.last_result}"
     report = PlantReport(

@@ -15,6 +15,7 @@ from ...locomotion.build import standing
 from ...locomotion.gait.gaits import Pace
 from ...progress import Work, part, run
 from ...rig.ground.reading import Grounds
+from ...rig.keys.carried import left_behind
 from ...rig.keys.results import beneath_layers
 from ...rig.overlays.footprints import Trail, carry_along, show_footprints
 from ...rig.scene.evaluation import layer_of
@@ -172,7 +173,7 @@ def _finished(
     first, last = int(baked.frames[0]), int(baked.frames[-1])
     scene.frame_end = max(scene.frame_end, last)
 
-    warnings += baked.warnings
+    warnings += [*baked.warnings, *left_behind(rig)]
     if settings.leader and not baked.steps:
         until = end if journey.trip.period else last
         stays = f"The leader '{settings.leader.name}' stays put on frames {first}-{until}"

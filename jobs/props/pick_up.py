@@ -16,6 +16,7 @@ from ...rig.ik.feet import feet_of
 from ...rig.keys.carried import (
     PICK_UP,
     CarryWriter,
+    check_last_carrier,
     check_uncovered,
     forget_carrier,
     note_carrier,
@@ -122,6 +123,7 @@ def _baking(rig: Object, entries: list[PickUpSettings]) -> Work[PickUpReport]:
     if not entries and not baked:
         raise SurefootError(f"'{rig.name}' has no enabled pick-up. Select a hand and add one.", Code.NOTHING_TO_DO)
     check_uncovered(rig, PICK_UP, baked)
+    check_last_carrier(rig)
     physique, requests, warnings = physique_of(scene, rig), list[Request](), list[Notice]()
     for entry in sorted(entries, key=lambda entry: entry.frame_start):
         requests.append(read_request(scene, rig, physique, entry, requests))

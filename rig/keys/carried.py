@@ -69,6 +69,29 @@ def forget_carrier(rig: Object) -> None:
             settings_of(prop).carriers[int(job.split()[-1])].rig = None
 
 
+def check_last_carrier(rig: Object) -> None:
+    """Refuse to change the rig's keys on a prop under those of a rig that was keyed later, and took them as given."""
+    for prop, job in props_of(rig).items():
+        action = versions.active_action(prop)
+        jobs = [stored.job for stored in settings_of(action).records] if action else []
+        later = jobs[jobs.index(job) :] if job in jobs else []
+        for index, carrier in enumerate(settings_of(prop).carriers):
+            if carrier.rig not in (None, rig) and f"{PICK_UP} {index}" in later:
+                raise SurefootError(
+                    f"'{carrier.rig.name}' has keyed '{prop.name}' since '{rig.name}' did. Use Revert Bake on "
+                    f"'{carrier.rig.name}' first.",
+                    Code.CURVE_BLOCKS,
+                )
+
+
+def left_behind(rig: Object) -> list[Notice]:
+    """For a job that gives the rig new motion: the props that were keyed to the old."""
+    return [
+        Notice(f"'{prop.name}' is keyed to the hand's old motion. Use Pick Up again", Code.EDITS_LOST)
+        for prop in props_of(rig)
+    ]
+
+
 def newest_job(ob: Object, path: str) -> str:
     """Whose keys lie on top on that property, of a bake's and a pick-up's."""
     action, slot = versions.active_action(ob), versions.slot_handle(ob)

@@ -109,6 +109,8 @@ def _difference(originals: list[Array], tables: list[Array], found: Record) -> R
     if not changed:
         return None
     frames = np.array(sorted(changed), np.float32)
-    values = np.array([np.interp(frames, own[:, 0], own[:, 1]) if len(own) else 0 * frames for own in tables])
+    # Imported keys lie a hair off their frames, and a new key there counts as the same one.
+    frames = frames[np.diff(frames, prepend=-np.inf) >= keytable.SAME_FRAME]
+    values = np.array([own[keytable.matches(frames, own[:, 0]), 1] if len(own) else 0 * frames for own in tables])
     replaced = [old[keytable.matches(old[:, 0], frames) >= 0] for old in originals]
     return Record(frames, values, replaced, found.still, found.created)

@@ -150,3 +150,13 @@ def test_a_shortened_hold_leaves_nothing_behind_and_a_removed_one_stays():
     assert_still(track(rig, "LeftHand", range(20, 25)))
     api.revert_bake(rig)
     assert keys(rig) == keyed
+
+
+def test_keys_a_hair_off_their_frames_come_back():
+    rig, frames = swaying(), np.arange(1, 25)
+    arm = rig.pose.bones["LeftArm"]
+    animate(arm, "rotation_quaternion", frames - 0.002, [arm.rotation_quaternion[:]] * len(frames))
+    keyed = keys(rig)
+    api.add_hold(rig, bones=["LeftHand"], frame_start=8, frame_end=16)
+    api.bake_holds(rig), api.revert_bake(rig)
+    assert keys(rig) == keyed

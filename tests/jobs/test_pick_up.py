@@ -132,6 +132,7 @@ def test_a_walker_takes_a_mug_in_passing():
     assert not pick(rig, prop).warnings
     _, moved = assert_rides(rig, prop, before=before)
     assert moved[0, 1, 3] - moved[-1, 1, 3] > 1.5
+    assert "'Mug' is keyed to the hand's old motion" in " ".join(api.walk(rig).warnings)
 
 
 def test_a_control_rigs_pole_goes_along():
@@ -161,6 +162,20 @@ def test_a_parented_prop_is_taken_twice_and_reverted_after_saving(tmp_path):
     reopen(tmp_path)
     api.revert_bake(bpy.data.objects["Person"])
     assert dist(track(bpy.data.objects["Mug"], [1, 52, 120])[:, :3, 3], wanted[0]).max() < 1e-5
+
+
+def test_a_prop_is_handed_over_and_the_taker_is_reverted_first():
+    giver, taker, prop = standing(), standing(), mug()
+    taker.location, taker.rotation_euler.z = (0.1, -0.85, 0), np.pi
+    pick(giver, prop, frame_end=50), pick(taker, prop, frame_start=50, frame_end=90)
+    moved = track(prop)[:, :3, 3]
+    assert dist(moved[1:], moved[:-1]).max() < 0.06 and dist(moved[49], moved[-1]) > 0.1
+    for job in (api.pick_up, api.revert_bake):
+        refused(giver, f"Revert Bake on '{taker.name}' first", job)
+    api.pick_up(taker)
+    assert dist(track(prop)[:, :3, 3], moved).max() < 1e-4
+    api.revert_bake(taker), api.revert_bake(giver)
+    assert not keys(prop) and dist(where(prop), moved[0]) < 1e-5
 
 
 def test_a_prop_that_goes_through_its_shelf_and_a_hurried_move_are_reported():
