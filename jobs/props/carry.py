@@ -10,7 +10,11 @@ import numpy as np
 from bpy.types import KinematicConstraint
 
 from ...errors import Code, SurefootError
+from ...maths.batches import widen
+from ...maths.rotations import distance
 from ...maths.vectors import (
+    Array,
+    identity,
     multiply,
     norm,
 )
@@ -34,6 +38,7 @@ from .fingers import finger_tracks
 from .plan import RIDES, TOUCHES, Plan
 
 _MOST_BONE_FRAMES = 400_000
+_STILL = 1e-5  # legs, or radians
 
 
 class Carry:
@@ -49,7 +54,8 @@ class Carry:
         if stands and (stoop := bearing.stoop(plan.body, plan.timing, plan.hands, plan.way)):
             pelvis = plan.rigid(plan.own.world(Place(plan.rig, physique.pelvis)))
             target = Target(pelvis.origin + stoop.origin, multiply(stoop.linear, pelvis.linear))
-            yield from part(self._key(writer, {Grip(physique.pelvis, oriented=True): target}), 0, 0.3)
+            moves = norm(stoop.origin) / plan.size + distance(stoop.linear, identity(1)) > _STILL
+            yield from part(self._key(writer, {Grip(physique.pelvis, oriented=True): target}, moves=moves), 0, 0.3)
         targets = [Target(hand.origin, hand.linear if plan.hands else None) for hand in plan.way.hands]
         goals = dict(zip(plan.grips, targets, strict=True))
         taken = {*plan.request.bones, *(pin.bone for pin in (*self.pins, *pins_of(plan.rig)))}
@@ -61,7 +67,10 @@ class Carry:
             yield from part(self._bring_along(writer, steered), 0.7, 1)
         splice(plan.scene, writer, self._cropped(finger_tracks(plan, roster)))
 
-    def _key(self, writer: PatchWriter, goals: dict[Grip, Target], pins: Sequence[Grip] = ()) -> Work[None]:
+    def _key(
+        self, writer: PatchWriter, goals: dict[Grip, Target], pins: Sequence[Grip] = (), moves: Array | bool = True
+    ) -> Work[None]:
+        """Only the frames on which anything `moves` (F,) are solved, as each is slow on a control rig."""
         plan = self.plan
         grips, pins = list(goals), [*self.pins, *pins]
         dependencies, at = Dependencies(), np.arange(len(plan.frames))
@@ -71,7 +80,7 @@ class Carry:
             targets = list(puppet.targets)
             for index, goal in enumerate(goals.values()):
                 targets[index] = replace(targets[index], position=goal.position, rotation=goal.rotation)
-            shares = ((at > plan.way.first) & (at < plan.way.last)).astype(float)
+            shares = ((at > plan.way.first) & (at < plan.way.last) & moves).astype(float)
             changes = yield from part(puppet.solve(targets, shares), 0.2, 1)
         for tip, target in list(zip(puppet.tips, targets, strict=True))[len(grips) :]:
             if tip not in plan.tips:
@@ -113,12 +122,13 @@ class Carry:
         roots = [Place(plan.rig, arm.bones[0]) for arm in arms]
         bent = plan.read(set(roots))
         steps = [bent.world(root).origin - plan.own.world(root).origin for root in roots]
-        if max(norm(step).max() for step in steps) < RIDES * plan.size:
+        far = np.max([widen(norm(step), len(plan.frames)) for step in steps], 0) / plan.size
+        if far.max() < RIDES:
             return
         hands = [plan.rigid(plan.own.world(Place(plan.rig, arm.end))) for arm in arms]
         targets = [Target(hand.origin + step, hand.linear) for hand, step in zip(hands, steps, strict=True)]
         goals = {Grip(arm.end, oriented=True): target for arm, target in zip(arms, targets, strict=True)}
-        yield from self._key(writer, goals, plan.grips)
+        yield from self._key(writer, goals, plan.grips, far > _STILL)
 
     def _poles(self, roster: Roster, taken: set[str]) -> dict[Grip, Target]:
         """A pole that stayed behind would hold the elbow out, and flip the arm as that came in line with it."""
