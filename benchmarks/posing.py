@@ -3,6 +3,8 @@
 Usage: python benchmarks/posing.py
 """
 
+import os
+import sys
 import time
 from collections.abc import Callable
 
@@ -104,7 +106,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     surefoot.register()
-    try:
-        main()
-    finally:
-        surefoot.unregister()
+    main()
+    sys.stdout.flush()
+    os._exit(0)  # the bpy wheel can hang at a normal exit
