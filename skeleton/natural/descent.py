@@ -15,7 +15,8 @@ _SETTLED = 4e-3
 # Each step is more timid than the last, and none is taken back, so the answer moves smoothly with the aims.
 _DAMPINGS = (0.3, 0.5, 1, 2, 6, 40, 1e3, 1e3)
 _CLOSING = 40
-_FREE_ROUNDS, _MOST_ROUNDS = 5, 12
+_BOLD_ROUNDS, _MOST_ROUNDS = 3, 20
+_SHARES = 0.5 ** np.arange(14)  # of a round's change, that are tried
 _WALL, _LEAST_WEIGHT = 500.0, 1.0
 
 
@@ -63,12 +64,17 @@ def _slopes(terms: Array) -> Array:
 def _bounded_step(
     curvature: Array, gradient: Array, edges: Array, margins: Array, active: Array
 ) -> tuple[Array, Array]:
-    """The best step (V, F), and which one-sided terms bite there. After some rounds none lets go, so none can cycle."""
+    """The best step (V, F), and which one-sided terms bite there."""
+    step = 0 * gradient
     for round_ in range(_MOST_ROUNDS):
-        biting = (edges * active).swapaxes(1, 2)
+        biting, before = (edges * active).swapaxes(1, 2), step
         step = -np.linalg.solve(curvature + biting @ edges, gradient + biting @ margins)
-        beyond = (margins + edges @ step > 0) | (active & (round_ >= _FREE_ROUNDS))
-        if (beyond == active).all():
+        if ((margins + edges @ step > 0) == active).all():
             break
-        active = beyond
+        if round_ >= _BOLD_ROUNDS:  # whole changes can go round in a circle, and the pose would jump where that ends
+            tries = before + (step - before) * _SHARES
+            costs = (tries * (curvature @ tries + 2 * gradient)).sum(1)
+            costs += (np.maximum(margins + edges @ tries, 0) ** 2).sum(1)
+            step = np.take_along_axis(tries, costs.argmin(1)[:, None, None], 2)
+        active = margins + edges @ step > 0
     return step[..., 0].T, active

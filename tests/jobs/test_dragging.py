@@ -139,7 +139,7 @@ def test_a_pull_far_out_of_reach_is_smooth(natural):
     rig = standing(natural)
     drag = Drag(rig, "LeftHand")
     poses = [(drag.move(np.add(drag.origin, (0, -far, 0))), pose(rig))[1] for far in np.linspace(1.5, 3, 60)]
-    assert turns(np.array(poses)).max() < 6
+    assert turns(np.array(poses)).max() < (1 if natural else 6)
 
 
 @both_ways

@@ -6,6 +6,7 @@ import pytest
 from kit import dist, go, head, mixamo, real, refused, state, straight, where
 
 from surefoot import api
+from surefoot.examples import grounds
 from surefoot.examples.building import mesh
 from surefoot.jobs.feet.drive import Drive
 
@@ -65,6 +66,17 @@ def test_the_creature_stops_at_the_edge_of_its_ground(scene):
     api.drive(rig, moves=[(6, 1, 0)])
     go(scene.frame_end)
     assert where(rig.surefoot.walk.leader) == pytest.approx((0, -3, 0.6), abs=0.06)
+
+
+def test_a_minute_of_driving_goes_on_over_a_long_ground():
+    rig = mixamo("")
+    rig.surefoot.walk.ground = grounds.strip([(3, 0), (-400, 8)], 3)
+    drive = Drive(rig)
+    drive.advance(1, 0, 60 * 24)
+    drive.show()
+    hips = head(rig, "Hips")
+    drive.cancel()
+    assert hips[1] < -75 and hips[2] == pytest.approx(0.95 - hips[1] / 50, abs=0.2)
 
 
 def test_refusals_leave_no_route():

@@ -143,6 +143,14 @@ def test_a_platform_is_jumped_onto_and_down_from():
     assert skin_depth(rig, height, played.frames[::2]) < 0.015
 
 
+def test_a_slope_of_forty_degrees_is_climbed_with_the_skin_above_it():
+    ground = grounds.strip([(3, 0), (-2, 0), (-5, 3 * np.tan(np.radians(40))), (-12, 3 * np.tan(np.radians(40)))], 6)
+    rig = walker(biped, 7, ground=ground)
+    report, played = api.walk(rig), Played(rig)
+    assert played.track("hips")[-1, 2] > 3.3
+    assert skin_depth(rig, height_above(ground), played.frames[::2]) < report.worst_penetration + 0.01 < 0.04
+
+
 @pytest.mark.parametrize("height", [0.7, 2.5])
 def test_a_clip_that_goes_through_a_platform_or_a_wall_is_reported(height):
     rig = walker(biped, 6)
