@@ -20,7 +20,7 @@ from ..rig.ik.chain_plan import ChainPlan, chain_index, plan_chain, trunk_of
 from ..rig.ik.hints import limb_hints
 from ..rig.ik.lookers import pick_lookers
 from ..rig.ik.obstacle_twins import mirror_obstacles, twin_object
-from ..rig.joints.links import far_end, rest_frame
+from ..rig.joints.links import rest_frame
 from ..rig.joints.lookup import find_joint, joint_path, selected_joints
 from ..rig.joints.mirroring import carried_over, mirror_limit, twin_joints
 from ..rig.joints.parts import ready_parts
@@ -49,6 +49,7 @@ _MIRRORED = (
     "enabled",
     "influence",
     "use_tail",
+    "use_far_end",
     "goal",
     "use_upright",
     "lag",
@@ -119,7 +120,7 @@ def add_chain(
             chain.root, chain.tip, chain.goal = pick.root, pick.tip, goal
             chain.use_tail = pick.use_tail if use_tail is None else use_tail
             if rig.type != "ARMATURE":
-                chain.tip_offset = far_end(bpy.data.objects[pick.tip]) * chain.use_tail
+                chain.use_far_end = chain.use_tail
                 ready_parts(rig)
             if goal == "AIM":
                 check_free_to_turn("Look At", plan_chain(rig, len(settings.chains) - 1).turned, Dependencies())

@@ -7,7 +7,7 @@ from mathutils import Matrix, Vector
 
 from ..errors import Code, SurefootError
 from ..rig.ik.chain_plan import chain_index
-from ..rig.joints.links import world_frame
+from ..rig.joints.links import tip_point, world_frame
 from ..rig.joints.lookup import joint_path, joints_above
 from ..rig.overlays.guides import new_empty
 from ..rig.scene.evaluation import layer_of, scene_of
@@ -56,9 +56,12 @@ def add_keep_out(
                 f"{subject} cannot keep out of bone '{bone}'. Name a bone that it does not move.", Code.BAD_OBSTACLE
             )
     layer_of(scene).update()
-    tip = settings.tip_offset
-    if isinstance(bones[-1], PoseBone):
-        tip = Vector((0, bones[-1].bone.length * settings.use_tail, 0))
+    last = bones[-1]
+    tip = (
+        Vector((0, last.bone.length * settings.use_tail, 0))
+        if isinstance(last, PoseBone)
+        else tip_point(settings, last)
+    )
     points = [*(world_frame(joint).translation for joint in bones), world_frame(bones[-1]) @ tip]
     size = _RADIUS * sum((b - a).length for a, b in zip(points, points[1:], strict=False))
     entry = settings.keep_out.add()

@@ -67,6 +67,8 @@ def last_result(layout: UILayout, context: Context, rig: Object, panel: str, sum
     if summary is None:
         summary = kept.summary if kept else ""
     for line in summary.splitlines():
+        if kept and ": " in line and line.partition(": ")[2] in kept.warnings:
+            continue  # the warning says it all
         paragraph(layout, context, line, "INFO")
     for warning in kept.warnings.splitlines() if kept else ():
         paragraph(layout, context, warning, "ERROR")

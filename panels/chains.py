@@ -115,7 +115,9 @@ class SUREFOOT_PT_chain_bones(ChainPanel):
         self.layout.prop_search(chain, "root", *joints)
         self.layout.prop_search(chain, "tip", *joints)
         if chain.goal != "AIM":
-            self.layout.prop(chain, "use_tail" if rig.pose else "tip_offset")
+            self.layout.prop(chain, "use_tail" if rig.pose else "use_far_end")
+            if not (rig.pose or chain.use_far_end):
+                self.layout.prop(chain, "tip_offset")
 
 
 class SUREFOOT_PT_chain_tuning(ReachPanel):

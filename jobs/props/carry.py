@@ -11,12 +11,15 @@ from bpy.types import KinematicConstraint
 
 from ...errors import Code, SurefootError
 from ...maths.batches import widen
-from ...maths.rotations import distance
+from ...maths.rotations import distance, from_vector, slerp, to_quaternion, to_vector
+from ...maths.signals import smooth
 from ...maths.vectors import (
     Array,
     identity,
     multiply,
     norm,
+    smoothstep,
+    transpose,
 )
 from ...progress import Work, part
 from ...rig.controls.roster import Roster
@@ -28,8 +31,11 @@ from ...rig.keys.patching import PatchWriter
 from ...rig.keys.tracks import Track
 from ...rig.scene.channels import Place
 from ...rig.scene.dependencies import Dependencies
+from ...rig.scene.motion import Wanted
 from ...rig.scene.sampling import read_now
 from ...rig.settings.access import settings_of
+from ...skeleton.anatomy.roles import Role
+from ...skeleton.bone import Basis
 from ...skeleton.ik import bearing
 from ...skeleton.ik.limb_ik import Target
 from ...skeleton.natural.physique import BodyLimb
@@ -38,6 +44,8 @@ from .fingers import finger_tracks
 from .plan import RIDES, TOUCHES, Plan
 
 _MOST_BONE_FRAMES = 400_000
+_CALM = 0.25  # seconds
+_TRUNK = (Role.ROOT, Role.PELVIS, Role.SPINE, Role.NECK, Role.HEAD)
 _STILL = 1e-5  # legs, or radians
 
 
@@ -47,6 +55,8 @@ class Carry:
     def __init__(self, plan: Plan, pins: list[Grip]) -> None:
         self.plan, self.pins = plan, pins
         self.kept: dict[Tip, Target] = {}
+        self._own: dict[Place, Basis] = {}  # before any of this was keyed
+        self._changes: dict[tuple[Place, str], Basis] = {}
 
     def key_body(self, writer: PatchWriter) -> Work[None]:
         plan, physique, roster = self.plan, self.plan.physique, Roster(self.plan.rig, Dependencies())
@@ -59,7 +69,10 @@ class Carry:
         targets = [Target(hand.origin, hand.linear if plan.hands else None) for hand in plan.way.hands]
         goals = dict(zip(plan.grips, targets, strict=True))
         taken = {*plan.request.bones, *(pin.bone for pin in (*self.pins, *pins_of(plan.rig)))}
-        yield from part(self._key(writer, goals | self._poles(roster, taken)), 0.3, 0.7)
+        yield from part(self._key(writer, goals | self._poles(roster, taken)), 0.3, 0.5)
+        if calmed := self._calmed():
+            splice(plan.scene, writer, self._cropped(calmed))
+            yield from part(self._key(writer, self._where_held(goals)), 0.5, 0.7)
         self._check_reach()
         free = [arm for arm in plan.arms if taken.isdisjoint({*arm.path, *roster.upstream([arm.end])})]
         steered = [arm for arm in free if roster.needs_controls(arm.end)]
@@ -77,7 +90,9 @@ class Carry:
         with closing(puppet_for(plan.scene, plan.rig, grips, dependencies, plan.frames, pins)) as puppet:
             self._check(puppet, dependencies)
             yield from part(puppet.load(read_now(plan.scene, puppet.wanted(), plan.frames, dependencies)), 0, 0.2)
-            targets = list(puppet.targets)
+            targets = [self.kept.get(tip, own) for tip, own in zip(puppet.tips, puppet.targets, strict=True)]
+            new = {place for place, _ in puppet.channels} - self._own.keys()
+            self._own |= read_now(plan.scene, Wanted(bases=new), plan.frames, dependencies).bases
             for index, goal in enumerate(goals.values()):
                 targets[index] = replace(targets[index], position=goal.position, rotation=goal.rotation)
             shares = ((at > plan.way.first) & (at < plan.way.last) & moves).astype(float)
@@ -85,7 +100,41 @@ class Carry:
         for tip, target in list(zip(puppet.tips, targets, strict=True))[len(grips) :]:
             if tip not in plan.tips:
                 self.kept.setdefault(tip, target)
+        self._changes |= {(change.place, change.name): change.basis for change in changes}
         splice(plan.scene, writer, self._cropped([change.track(plan.frames) for change in changes]))
+
+    def _calmed(self) -> list[Track]:
+        """The trunk's change, smoothed. Each frame was solved by itself, so it starts and stops with a jolt."""
+        plan, at, tracks = self.plan, np.arange(len(self.plan.frames)), []
+        radius = min(_CALM * plan.body.fps, (plan.way.last - plan.way.first) / 4)
+        ease = smoothstep(at - plan.way.first, 0, 1.5 * radius) * smoothstep(plan.way.last - at, 0, 1.5 * radius)
+        for (place, name), basis in self._changes.items():
+            own = self._own[place]
+            if not plan.physique or plan.physique.role(place.bone) not in _TRUNK:
+                continue
+            if name == "location":
+                change = smooth(widen(basis.location - own.location, len(at)), radius) * ease
+                tracks.append(Track(place, name, plan.frames, own.location + change))
+            else:
+                change = (
+                    smooth(widen(to_vector(multiply(transpose(own.rotation), basis.rotation)), len(at)), radius) * ease
+                )
+                tracks.append(
+                    Track(place, name, plan.frames, to_quaternion(multiply(own.rotation, from_vector(change))))
+                )
+        return tracks
+
+    def _where_held(self, goals: dict[Grip, Target]) -> dict[Grip, Target]:
+        """The hands' goals while they hold the prop. Well before and after, they stay as they are."""
+        plan, at = self.plan, np.arange(len(self.plan.frames))
+        away = np.maximum(plan.timing.start - at, at - plan.timing.end)
+        room = min(plan.timing.start - plan.way.first, plan.way.last - plan.timing.end)
+        share, shown, eased = smoothstep(away, max(room / 2, 1), 0), plan.read({tip.place for tip in plan.tips}), {}
+        for tip, (grip, goal) in zip(plan.tips, goals.items(), strict=True):
+            now = plan.rigid(tip.at(shown))
+            rotation = None if goal.rotation is None else slerp(now.linear, goal.rotation, share)
+            eased[grip] = Target(now.origin + (goal.position - now.origin) * share, rotation)
+        return eased
 
     def _cropped(self, tracks: list[Track]) -> list[Track]:
         window = slice(self.plan.way.first, self.plan.way.last + 1)

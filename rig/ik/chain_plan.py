@@ -18,6 +18,7 @@ from ...solvers.chain import Options, Solver
 from ...solvers.limits import FIXED, Limit
 from ..joints.limits import read_limit
 from ..joints.linkage import Linkage
+from ..joints.links import tip_point
 from ..joints.lookup import joint_path, joints_above
 from ..scene.channels import Joint, Place, holder_of, place_at
 from ..scene.checks import check_free_to_turn, guide
@@ -144,7 +145,7 @@ def plan_chain(rig: Object, index: int, root: str = "") -> ChainPlan:
     if isinstance(tip, PoseBone):
         point = Y * tip.bone.length * (settings.use_tail or goal == "AIM")
     else:
-        point = np.array(settings.tip_offset, float)[:, None]
+        point = np.array(tip_point(settings, tip), float)[:, None]
     if not (point.any() or oriented or goal == "AIM" or (reaches and limits[-1].slide)):
         limits = limits[:-1]
     if not limits:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from math import pi, radians
+from typing import TYPE_CHECKING
 
 import bpy
+import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Matrix, Vector
 
@@ -12,7 +14,11 @@ from ..scene.channels import Joint, holder_of
 from ..settings.access import is_machine, settings_of
 from .mounts import parts_above, rest_in_world
 
+if TYPE_CHECKING:
+    from ..settings.chains import ChainSettings
+
 _ASKEW = radians(10)
+_OFF_CENTRE = 0.2  # of half its size
 
 
 def rest_frame(joint: Joint) -> Matrix:
@@ -54,12 +60,18 @@ def link_of(joint: Joint) -> Vector:
 
 
 def far_end(part: Object) -> Vector:
-    """In its own space: the middle of the side of its bounds that is furthest from its origin. An empty has none."""
-    corners = [Vector(corner) for corner in part.bound_box]
-    middle = sum(corners, Vector()) / len(corners)
-    sides = [(axis, corner[axis]) for corner in corners for axis in range(3)]
-    axis, middle[axis] = max(sides, key=lambda side: abs(side[1] * part.scale[side[0]]))
-    return middle
+    """In its own space: the middle of the far side of its bounds. Zero if its origin is in their middle."""
+    corners = np.array([corner[:] for corner in part.bound_box])
+    middle, half = corners.mean(0), np.ptp(corners, axis=0) / 2
+    off_centre = np.abs(middle * part.scale[:]) * (np.abs(middle) > _OFF_CENTRE * half)
+    axis = int(off_centre.argmax())
+    middle[axis] += np.sign(middle[axis]) * half[axis]
+    return Vector((middle * off_centre.any()).tolist())
+
+
+def tip_point(chain: ChainSettings, tip: Object) -> Vector:
+    """What reaches in a chain of objects, in the tip's own space."""
+    return far_end(tip) if chain.use_far_end else chain.tip_offset
 
 
 def _part_link(part: Object) -> Vector:
@@ -71,7 +83,7 @@ def _part_link(part: Object) -> Vector:
             line = [tip, *parts_above(tip)]
             below = line[: line.index(part)][::-1] if part in line else []
             links += [to_local @ ob.matrix_world.translation for ob in below]
-            links += [to_local @ tip.matrix_world @ chain.tip_offset] * (part in line)
+            links += [to_local @ tip.matrix_world @ tip_point(chain, tip)] * (part in line)
     longest = max((link.length for link in links), default=0.0)
     own = far_end(part) if far_end(part).length else Vector((0, part.empty_display_size, 0))
     return next((link for link in links if link.length > 1e-3 * longest), own)

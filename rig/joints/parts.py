@@ -73,7 +73,8 @@ def ready_parts(machine: Object) -> None:
     for chain in settings_of(machine).chains:
         for role in ("root", "tip"):
             name = getattr(chain, role)
-            if name and find_part(machine, name) is None:
+            named = find_part(machine, name)
+            if name and (named is None or name not in _names_had(named)):
                 heirs = [part for part in parts_of(machine) if name in _names_had(part)]
                 if len(heirs) == 1:
                     setattr(chain, role, heirs[0].name)

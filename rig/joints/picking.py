@@ -7,6 +7,7 @@ from bpy.types import Object
 from ...errors import Code, SurefootError
 from ...skeleton.anatomy.picking import Pick
 from .limits import read_limit
+from .links import far_end
 from .mounts import parts_above
 from .parts import find_part
 
@@ -28,5 +29,5 @@ def pick_parts(machine: Object, chosen: list[str], aims: bool) -> list[Pick]:
                 "of some parented objects.",
                 Code.NOT_AN_ARMATURE,
             )
-        picks.append(Pick(root.name, tip.name, not (aims or read_limit(tip).is_free or read_limit(tip).fixed)))
+        picks.append(Pick(root.name, tip.name, not aims and far_end(tip).length > 0))
     return picks

@@ -81,6 +81,7 @@ class ChainSettings(PropertyGroup):
     root: str = text("Root", "The first bone or object that moves", update=_remember_bones)
     tip: str = text("Tip", "The last bone or object of the chain", update=_remember_bones)
     use_tail: bool = switch("Use Tail", "Reach with the tip's tail. Off: with its head, as for a hand or foot", True)
+    use_far_end: bool = switch("Far End", "In a chain of objects: reach with the far end of the tip's bounds")
     tip_offset: Floats = vector(
         "Tip Point", "In a chain of objects: the point that reaches, in the tip's own space", subtype="TRANSLATION"
     )

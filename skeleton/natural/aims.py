@@ -51,6 +51,11 @@ def aim_at(grab: Grab, effector: Effector, resting: Aim, target: Target, stops_a
         turn = multiply(target.rotation, transpose(grab.frames[:, :, grab.index[bone]]))
     if stops_at_floor and effector.yields:
         position[2] = np.maximum(position[2], np.minimum(grab.floor + _lying_height(grab, effector), resting.start[2]))
+        limb = grab.physique.limb_of(bone)
+        if turn is not None and limb and bone == limb.end:  # a foot that is turned into the floor rises on its toes
+            for tip in (grab.point(bone, own[:, None]) for own in limb.tips.T):
+                lowest = np.minimum(grab.floor, tip[2])
+                position[2] = np.maximum(position[2], lowest - apply(turn, tip - resting.start)[2])
     return Aim(resting.start, position, turn, effector.yields, effector.weight)
 
 

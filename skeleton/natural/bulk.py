@@ -62,7 +62,8 @@ def measure_bulks(
             continue
         start = skeleton.heads[:, [bone]]
         end = skeleton.heads[:, [onward]] if onward >= 0 else skeleton.ends[:, [bone]]
-        if kinds[-1] == Role.HEAD:
+        is_muzzle = onward < 0 and skeleton.true_ends[bone] and unit(end - start)[2, 0] < 0.5
+        if kinds[-1] == Role.HEAD and not is_muzzle:
             end = start + unit(start - skeleton.heads[:, [skeleton.parents[bone]]], Z) * _HEAD * size
         elif onward < 0 and not skeleton.true_ends[bone]:
             end = start

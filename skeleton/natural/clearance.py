@@ -41,9 +41,20 @@ class TrunkSolids:
             inset = (end - start) * np.minimum(self.depths[order] / length, 0.5)
             is_head = physique.role(name) == Role.HEAD
             starts[:, order], ends[:, order] = start + inset * is_head, end - inset
+        heads = [order for order, joint in enumerate(joints) if physique.role(grab.names[joint]) == Role.HEAD]
+        self._muzzles, self._head_depths = (
+            trunk.attach([joints[at] for at in heads], ends[:, heads]),
+            self.depths[heads],
+        )
         self.centres = trunk.attach(joints, (starts + ends) / 2)
         self._halves = np.stack([(ends - starts) / 2, grab.axes[:, 0, joints] * flats[:, None]], 1)[:, :, :, None]
         self._squares = dot(self._halves, self._halves)[:, :, None] + 1e-12
+
+    def undersides(self, pose: Pose) -> Array:
+        """(N, K, F): the height of the skin under the middle of each, and under a head's far end."""
+        heights = np.concatenate([self.centres.at(pose)[2], self._muzzles.at(pose)[2]])
+        lowest: Array = heights - np.concatenate([self.depths, self._head_depths])[:, None, None]
+        return lowest
 
     def overlap(self, pose: Pose, lie: Lie, arms: list[int]) -> Array:
         """(5, A, K, F): how deep points along those arms lie in the body. The wrist is last."""

@@ -35,6 +35,7 @@ _LET_GO, _LET_GO_POSED = (0.0, 0.3), (0.4, 1.4)  # arm lengths of travel over wh
 _LEAN_BY_DROP, _LEAN_BY_OVERHANG = 0.75, 1.7  # radians a leg
 _STOOP, _MOST_STOOP = 2.2, np.radians(80)
 _SEATED = (0.22, 0.38)  # legs from the middle of the support, over which hips come to sit on something
+_STRAIGHTENS, _BENT_OVER = (-0.1, 0.35), (0.3, 0.7)  # legs behind the shoulder, and radians
 _HANGS = (0.55, 0.85)  # how far down an upper arm points, as it comes to hang
 _HANGING = unit(np.array([[0.2], [-0.05], [-1.0]]))
 _OFF_THE_RIBS = 0.12
@@ -104,6 +105,15 @@ def stoop(limbs: HingedLimbs, order: int, end: Array) -> Array:
     room = np.maximum(_MOST_STOOP - np.arccos(clip(limbs.axes[2, 2, order], -1, 1)), 0)
     lean: Array = room * np.tanh(_STOOP * short / _MOST_STOOP) * smoothstep(dot(flat(apart), forward), -0.3, 0.1)
     return lean
+
+
+def rising(limbs: HingedLimbs, order: int, end: Array) -> Array:
+    """(F,): how far a trunk that is bent over straightens, as that arm's wrist goes up behind it to `end` (3, F)."""
+    back, up = limbs.axes[:, 1, order], limbs.axes[2, 2, order]
+    now, then = (dot(own - limbs.roots[:, order], back) for own in (end, limbs.ends[:, order]))
+    share = np.maximum(smoothstep(now, *_STRAIGHTENS) - smoothstep(then, *_STRAIGHTENS), 0)
+    bent: Array = np.arctan2(np.maximum(back[2], 0), up) * (back[2] > 0)
+    return np.asarray(bent * share * smoothstep(bent, *_BENT_OVER))
 
 
 def hanging(limbs: HingedLimbs, pose: Pose, lowered: Array | float) -> tuple[Array, Array]:

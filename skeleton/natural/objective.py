@@ -17,7 +17,7 @@ from ..anatomy.roles import BodyPlan, Role
 from .aims import Aim
 from .balance import Support
 from .descent import Misses, descend
-from .habits import collarbone_lift, kept_swivels, squat, stoop
+from .habits import collarbone_lift, kept_swivels, rising, squat, stoop
 from .limbs import HingedLimbs, Lie
 from .posture import RULE, Posture
 
@@ -104,12 +104,15 @@ class Objective:
             home[-3:] = step
             if self._support and stands and hips.yields and hips.turn is None:
                 lean, self._balance = squat(grab, self._support, grab.heads[:, posture.pelvis], step)
+        rise = np.zeros(grab.count)
         for order in posture.arms:
             if posture.limbs:
                 lift = collarbone_lift(posture.limbs, order, self.ends[:, order] - step)
                 home += trunk.angles(posture.cast.reaches[order].limb.girdle, lift)
                 if stands and posture.hips is None and not self._is_strung:
                     lean = np.maximum(lean, stoop(posture.limbs, order, self.ends[:, order]))
+                    rise = np.maximum(rise, rising(posture.limbs, order, self.ends[:, order]))
+        lean = lean - rise
         if self._support and lean.any():
             spine = {bone for bone, _ in trunk.slots if grab.physique.role(bone) == Role.SPINE}
             home += trunk.angles(grab.names[1], self._support.left * lean * _AT_THE_HIPS)

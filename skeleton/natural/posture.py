@@ -92,7 +92,7 @@ class Posture:
     def _breaches(self, pose: Pose, lie: Lie | None) -> Array:
         floor, rules = self.grab.floor, [np.zeros((0, *pose.heads.shape[2:]))]
         if self.bends:
-            rules.append(RULE * (floor + self.solids.depths[:, None, None] - self.solids.centres.at(pose)[2]))
+            rules.append(RULE * (floor - self.solids.undersides(pose)))
         if lie and self.limbs:
             rules.append(RULE * (floor + _KNEE - lie.middles[2]))
             if self.arms and self.solids.count:

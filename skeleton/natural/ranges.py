@@ -10,6 +10,7 @@ import numpy as np
 from ...maths.rotations import about, arc, distance, from_vector, to_vector
 from ...maths.vectors import (
     Array,
+    X,
     Y,
     Z,
     across,
@@ -17,6 +18,7 @@ from ...maths.vectors import (
     apply,
     cross,
     dot,
+    from_columns,
     multiply,
     norm,
     transpose,
@@ -68,10 +70,10 @@ _NECK = {True: Range((-55, -40, -75), (55, 40, 75)), False: Range((-60, -45, -80
 # Those of the left side.
 _COLLARBONE = Range((0, -35, -22), (0, 8, 12), (2.0, 2.0, 1.6))
 _SHOULDER_BLADE = Range((-15, -8, -15), (15, 8, 15), (2.5, 2.5, 2.5))
-_ANKLE = Range((-35, -25, -25), (50, 25, 25))
+_ANKLE = Range((-70, -35, -35), (50, 35, 35))  # more than a person's, whose heel would rise in a crouch
 _WRIST = Range((-70, -70, -70), (70, 70, 70))
 _FORELEG = Range((-100, -35, -25), (70, 20, 25))
-_HIP = Range((-125, -55, -45), (30, 25, 45))
+_HIP = Range((-150, -55, -45), (30, 25, 45))
 _ANY_HIP = Range((-75, -45, -45), (75, 45, 45))
 _ARM_REACHES = np.array(
     [(0, 0, 1), (-0.8, -1, 0), (0.6, 1, -0.5), (-0.2, 0, -1), (0, -1, 0), (0, 1, -0.7), (1, 0, 0)]
@@ -143,7 +145,10 @@ def _cone(physique: Physique, bone: str, turns: Array) -> Limit:
     """The cone that holds `turns` (3, 3, K), which are in the body's axes and count from the stance."""
     into = physique.turns[bone]
     rotations = multiply(physique.stance_basis(bone).rotation, multiply(multiply(into, turns), transpose(into)))
-    return fit_cone(rotations, arc(Y, apply(into, _link(physique, bone)))[..., 0], 0.0)
+    # Its axes are the body's, whatever the bone's roll.
+    link = _link(physique, bone)
+    side = unit(across(X if abs(link[0, 0]) < 0.7 else Y, link))
+    return fit_cone(rotations, multiply(into, from_columns(side, link, cross(side, link)))[..., 0], 0.0)
 
 
 def _hinge(physique: Physique, bone: str, normal: Array, low: float, high: float) -> Limit | None:

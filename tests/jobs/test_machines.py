@@ -177,6 +177,7 @@ def test_the_buttons_work_from_any_part_or_the_target():
     holder = base.parent
     (chain,) = holder.surefoot.chains
     bpy.ops.surefoot.solve()
+    chain.use_far_end = False
     assert (chain.root, chain.tip, chain.pole_target) == ("Base", "Tool", None)
     assert dist(tracks([tool], [1]), before).max() < 1e-4
     select(chain.target)
@@ -187,12 +188,26 @@ def test_the_buttons_work_from_any_part_or_the_target():
     assert bpy.ops.surefoot.revert_bake() == {"FINISHED"} and not keys(ram)
 
 
-def test_a_hinged_mesh_at_the_tip_reaches_with_its_far_end():
-    upper, lower = box("Upper", (-0.1, 0, -0.1), (0.1, 1, 0.1)), box("Lower", (-0.1, -0.1, -0.1), (0.1, 0.8, 0.1))
-    lower.location.y = 1
-    keep_transform(lower, upper), hinged(lower, (1, 0, 0))
+def test_a_mesh_at_the_tip_reaches_with_its_far_end_after_its_scale_is_applied_too():
+    upper, lower = box("Upper", (-0.1, 0, -0.1), (0.1, 1, 0.1)), box("Lower", (-1, 0, -1), (1, 1, 1))
+    lower.location.y, lower.scale = 1, (0.1, 0.8, 0.1)
+    keep_transform(lower, upper)
     api.add_chain(upper, bones="Lower")
-    assert dist(where(upper.surefoot.chains[0].target), (0, 1.8, 0)) < 1e-5
+    target = upper.surefoot.chains[0].target
+    assert dist(where(target), (0, 1.8, 0)) < 1e-5
+    select(lower)
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    target.location = (0.5, 1, 0.3)
+    api.solve(upper)
+    assert dist(lower.matrix_world @ Vector((0, 0.8, 0)), target.location) < 3e-4
+
+
+def test_a_chain_stays_with_its_tip_when_another_part_takes_its_name():
+    base, _, ram, tool = crane()
+    chain = machine_chain(base, tool, (1, 1.5, 1))
+    tool.name, ram.name = "Claw", "Tool"
+    api.solve(base)
+    assert chain.tip == "Claw" and gap(tool, chain.target, [1]) < 3e-4
 
 
 def test_a_turret_and_a_lamp_aim():

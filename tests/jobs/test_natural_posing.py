@@ -252,3 +252,28 @@ def test_the_tool_refits_the_elbows_that_are_shipped():
     printed = subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
     figures = next(line for line in printed.splitlines() if line.startswith("SWIVEL")).partition("(")[2][:-1]
     assert [float(figure) for figure in figures.split(",")] == pytest.approx(SWIVEL, abs=0.011)
+
+
+def test_a_body_that_is_bent_over_straightens_as_its_hand_goes_back_up():
+    rig = person()
+    start = head(rig, "hand.L")
+    assert reached(rig, "hand.L", FLOOR_AHEAD) and lean(rig) > 60
+    assert reached(rig, "hand.L", start) and lean(rig) < 35
+
+
+def test_a_foot_that_is_turned_into_the_floor_rises_on_its_ball():
+    rig = person()
+    ball = head(rig, "toe.L")[2]
+    api.turn(rig, bone="foot.L", axis=LEFT, angle=0.8)
+    assert head(rig, "toe.L")[2] > ball - 0.02
+
+
+def test_limits_from_the_anatomy_leave_a_deep_crouch_as_it_is():
+    knees = []
+    for is_limited in (False, True):
+        rig = person()
+        if is_limited:
+            api.find_limits(rig)
+        assert reached(rig, "hips", (0, 0.1, 0.5))
+        knees.append([head(rig, "shin" + side) for side in (".L", ".R")])
+    assert dist(*knees).max() < 0.02

@@ -252,3 +252,11 @@ def test_a_real_character_lifts_a_box_and_sets_it_aside(name):
     assert not pick(rig, box, bone=hands[0], other_bone=hands[1], put_down=spot).warnings
     poses, moved = assert_rides(rig, box, hands, [leg[2] for leg in info["legs"]], before)
     assert dist(moved[-1, :3, 3], where(spot)) < 1e-3 and turns(poses).max() < 35
+
+
+@pytest.mark.parametrize("foot", [(0.3, -0.3, 0), (0.3, -0.4, 0.9)])
+def test_the_trunk_eases_into_its_bend_and_out_of_it_from_a_t_pose(foot):
+    rig = person(pinned=False)
+    api.pick_up(rig, bone="hand.L", target=mug(foot), frame_start=40, frame_end=85)
+    track = np.array([(go(frame), head(rig, "head"))[1] for frame in range(1, 125)])
+    assert dist(np.diff(track, 2, axis=0)).max() < 0.03
