@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import bpy
 import pytest
 from command import SHARED_WORKER, hill_file, reset, save, surefoot, walking_biped
 from interface import flags
@@ -47,7 +48,10 @@ def test_every_flag_and_function_is_in_the_manual():
 def test_python_samples_run(sample):
     rig, _, _ = creatures.biped(), grounds.winding(4), grounds.rough(30)
     exec(sample, {} if "import bpy" in sample else {"rig": rig, "api": api})
-    assert rig.animation_data or rig.pose.bones["hips"].location.length > 0.1
+    assert (
+        any(ob.animation_data for ob in bpy.data.objects if ob == rig or ob.surefoot.chains)
+        or rig.pose.bones["hips"].location.length > 0.1
+    )
 
 
 @pytest.fixture
