@@ -96,6 +96,7 @@ def test_a_keyed_rotation_mode_plays_as_blender_has_it(bone):
     settings, before = chain(rig, wanderer(), "b1"), keys(rig)
     (report,) = api.bake(rig).chains
     # As it switches, Blender converts either this frame's rotation or the last one's, by the order of the curves.
+    go(1)  # the jump back to the start is such a switch
     missed = tuple(frame for frame in range(1, 21) if worst_gap(rig, settings, [frame]) > 3e-4)
     assert report.unreached == missed and missed in ((), (8,))
     api.revert_bake(rig)
