@@ -21,6 +21,8 @@ from .jobs.feet.plant import PlantReport, plant
 from .jobs.feet.walk import CrowdReport, WalkReport, use_preset, walk, walk_crowd
 from .jobs.feet.walk_set import GameCycle, WalkSetReport, walk_set
 from .jobs.holds import add_hold, add_pick_up, remove_hold, remove_pick_up
+from .jobs.likeness.presets import add_style, load_style, remove_style, save_style
+from .jobs.likeness.retarget import RetargetReport, pair_bones, retarget
 from .jobs.limits import copy_limits, drag_limit, find_limits, fit_limits, mirror_limits, set_rest
 from .jobs.obstacles import add_keep_out, remove_keep_out
 from .jobs.parts.footing import Footfall, Footing
@@ -49,6 +51,7 @@ __all__ = [
     "PickUpReport",
     "PlantReport",
     "Report",
+    "RetargetReport",
     "SurefootError",
     "WalkReport",
     "WalkSetReport",
@@ -62,6 +65,7 @@ __all__ = [
     "add_leg",
     "add_mark",
     "add_pick_up",
+    "add_style",
     "bake",
     "bake_holds",
     "check_feet",
@@ -75,9 +79,11 @@ __all__ = [
     "drive",
     "find_limits",
     "fit_limits",
+    "load_style",
     "mirror_chain",
     "mirror_limits",
     "move_chain",
+    "pair_bones",
     "pick_up",
     "pin",
     "plant",
@@ -92,8 +98,11 @@ __all__ = [
     "remove_mark",
     "remove_pick_up",
     "remove_shot",
+    "remove_style",
     "reset_footprints",
+    "retarget",
     "revert_bake",
+    "save_style",
     "set_rest",
     "set_role",
     "set_stance",

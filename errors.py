@@ -60,6 +60,8 @@ class Code(StrEnum):
     FACING_GUESSED = auto()
     ANATOMY_GUESSED = auto()
     STANCE_GUESSED = auto()
+    UNLIKE_BODIES = auto()
+    NO_GAIT = auto()
     BAD_CONTACT = auto()
     NO_CONTACTS = auto()
     BAD_ROUTE = auto()

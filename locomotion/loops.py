@@ -15,6 +15,7 @@ from .contacts.contact import Contact, contacts_within
 
 CLOSED = 0.02  # of a leg: how far a loop's last pose may be from its first
 _LEAST_TURN = 0.03
+_NEARLY_CLOSED, _MOST_MISSING = 0.2, 0.16  # of a leg, and of a cycle
 
 
 def lap_between(first: Array, last: Array) -> tuple[Affine, float]:
@@ -56,20 +57,39 @@ class Laps:
             return Laps(frames, count - 1, span, lap, int(np.ceil(margin / span)))
         return Laps(frames, count)
 
+    @staticmethod
+    def completed(joints: Array, frames: Array, size: float, margin: float) -> Laps:
+        """As `of`, but a single cycle that stops a little short of its first pose is a loop too."""
+        laps, span = Laps.of(joints, frames, size, margin), float(frames[-1] - frames[0])
+        poses = (joints - joints.mean(1, keepdims=True)).reshape(-1, len(frames))
+        if laps.extra or len(frames) < 6 or (np.abs(np.fft.rfft(poses)[:, 1:]) ** 2).sum(0).argmax():
+            return laps
+        steps = [(joints[..., a] - joints[..., b]) / (frames[a] - frames[b]) for a, b in ((-1, -3), (2, 0))]
+        ends = {late: joints[..., -1] + sum(steps) / 2 * late for late in np.linspace(0, _MOST_MISSING * span, 17)}
+        late = min(ends, key=lambda late: lap_between(joints[..., 0], ends[late])[1])
+        lap, gap = lap_between(joints[..., 0], ends[late])
+        if late < 0.5 or gap > _NEARLY_CLOSED * size:
+            return laps
+        return Laps(frames, len(frames), span + late, lap, int(np.ceil(margin / span)))
+
     @property
     def own(self) -> slice:
         """The clip itself, among all the laps' samples."""
         return slice(self.extra * self.samples, self.extra * self.samples + len(self.frames))
 
+    @property
+    def samples_of(self) -> Array:
+        """For each sample of all the laps, the one of the clip that it repeats."""
+        index = np.arange(2 * self.extra * self.samples + len(self.frames)) % self.samples
+        index[self.own] = np.arange(len(self.frames))
+        return index
+
     def unrolled(self, clip: Clip) -> Clip:
         if not self.extra:
             return clip
-        count = 2 * self.extra * self.samples + len(self.frames)
-        lap, index = np.divmod(np.arange(count), self.samples)
-        lap[self.own], index[self.own] = (
-            self.extra,
-            np.arange(len(self.frames)),
-        )  # its last frame is not quite its first
+        index = self.samples_of
+        lap = np.arange(len(index)) // self.samples
+        lap[self.own] = self.extra  # its last frame is not quite its first
         moves = [IDENTITY]
         for _ in range(self.extra + 1):
             moves = [self.lap.inverted() @ moves[0], *moves, self.lap @ moves[-1]]

@@ -85,6 +85,12 @@ class Poser(ABC):
         for bone, (location, rotation) in changes.items():
             self.set(bone, location=location, rotation=rotation if rotate else None)
 
+    def orient(self, goals: Mapping[str, Affine]) -> None:
+        """As `put`, but each bone only turns."""
+        self.prefetch_parents(goals)
+        for bone, rotation in {bone: self._basis_for(bone, goal)[1] for bone, goal in goals.items()}.items():
+            self.set(bone, rotation=rotation)
+
     def _basis_for(self, name: str, goal: Affine) -> tuple[Array | None, Array]:
         """The location, which a connected bone has none of, and the rotation."""
         basis = self.basis(name)

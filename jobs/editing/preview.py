@@ -26,6 +26,7 @@ from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ..creature import creature_of
 from ..feet.walk import read_walk
+from ..likeness.styles import with_styles
 from ..live import paused
 from ..parts.journey import Journey
 from ..parts.subject import Subject
@@ -60,7 +61,7 @@ def draft_walk(rig: Object, known: Known, ahead: int, is_rough: bool) -> Report:
     """
     preflight(rig, uses_frames=True, writes_keys=True)
     with _subject(rig, known) as (subject, warnings):
-        scene = subject.scene
+        scene, subject = subject.scene, with_styles(subject)
         known.grounds = known.grounds or Grounds(scene, [rig])
         settings, now = settings_of(rig).walk, scene.frame_current
         pace, journey = read_walk(subject, known.grounds, settings.stagger)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from math import pi
 
@@ -31,9 +31,12 @@ from ...rig.scene.evaluation import current_frame, layer_of
 from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ..creature import creature_of
+from ..likeness.styles import with_styles
 from ..live import paused
 from ..parts.frames import check_size
 from ..parts.itinerary import read_pace
+from ..parts.marks import styles_in
+from ..parts.subject import Subject
 from ..preflight import preflight
 from ..report import note_result
 from .walk import WalkReport, walk
@@ -56,7 +59,8 @@ class Drive:
             self.scene, creature, self._warnings = self._stack.enter_context(creature_of(rig))
             self._stack.enter_context(paused())
             settings, build, home = settings_of(rig).walk, standing(creature.build), creature.to_creature.inverted()
-            pace = read_pace(self.scene, rig, build)
+            with Subject.of(self.scene, rig, creature) if styles_in(settings) else nullcontext() as subject:
+                pace = read_pace(self.scene, rig, build, styles=with_styles(subject).styles if subject else None)
             anchor, now = parents_anchor(self.scene, Place(rig)), current_frame(self.scene)
             ground: Surface = level_floor(float(home.origin[2, 0]), build.size)
             if has_ground(settings):

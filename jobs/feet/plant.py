@@ -51,7 +51,7 @@ from ..parts.inspecting import in_own_lap, inspecting, own_lap
 from ..parts.placing import Layout, balance_of, laying_out
 from ..parts.plant_keys import posing
 from ..parts.plant_request import Played, is_partly, source_of, timing_settings
-from ..parts.subject import Subject
+from ..parts.subject import Steps, Subject
 from ..parts.survey import clip_frames
 from ..parts.viewing import viewed
 from ..preflight import preflight
@@ -100,12 +100,15 @@ def plant(
     return run(planting(rig, find_again, replace), progress)
 
 
-def planting(rig: Object, find_again: bool = False, replaces: bool = False) -> Work[PlantReport]:
+def planting(
+    rig: Object, find_again: bool = False, replaces: bool = False, steps: Steps | None = None
+) -> Work[PlantReport]:
+    """A clip that was taken from another body comes with its `steps`."""
     preflight(rig, uses_frames=True, writes_keys=True)
     current, settings = (needs_action(rig), versions.slot_handle(rig)), settings_of(rig).plant
     source, again = source_of(rig, current), made_by(current[0]) == "PLANT"
     with _subject(rig) as (subject, warnings):
-        partly = is_partly(rig, again)
+        subject, partly = replace(subject, steps=steps), is_partly(rig, again)
         stored = [stored_contacts(bearer, current[0]) for bearer in bearers(rig)]
         check_contacts(subject.creature, stored)
         base = current if again and (partly or settings.use_range) else source

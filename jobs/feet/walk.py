@@ -25,10 +25,12 @@ from ..creature import creature_of
 from ..editing.acting import Acting
 from ..editing.results import make_way
 from ..editing.walk_result import WalkResult, walk_result
+from ..likeness.styles import with_styles
 from ..parts.footing import Footing
 from ..parts.frames import check_legged_size
 from ..parts.itinerary import read_cycle, read_pace
 from ..parts.journey import Journey, on_a_level_floor, read_journey
+from ..parts.marks import styles_in
 from ..parts.subject import Subject
 from ..parts.walk_bake import Baked, baking_walk
 from ..preflight import preflight
@@ -36,6 +38,7 @@ from ..report import Report, count_text, names_text, note_result
 
 _KEPT = 0.1  # of a value; a cycle is rounded to whole frames
 _GOLDEN = 0.618034  # its multiples keep as far apart in a cycle as any can
+_HURRIED = 1.8  # times a style's own speed
 _UNLIKE = 0.05  # of their steps: how much the walkers of a crowd differ
 
 
@@ -116,7 +119,7 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
         for order, rig in enumerate(rigs):
             scene, creature, warnings = stack.enter_context(creature_of(rig, settings_of(rig).walk.cycle == "NONE"))
             stack.enter_context(beneath_layers(rig, "WALK"))
-            subject = stack.enter_context(Subject.of(scene, rig, creature))
+            subject = with_styles(stack.enter_context(Subject.of(scene, rig, creature)))
             result, stagger = (
                 stack.enter_context(walk_result(subject)),
                 staggers[rig] * (settings_of(rig).walk.cycle == "NONE"),
@@ -135,7 +138,7 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
 
 def read_walk(subject: Subject, grounds: Grounds, stagger: float, acting: Acting | None = None) -> tuple[Pace, Journey]:
     scene, rig, creature = subject.scene, subject.rig, subject.creature
-    pace = read_pace(scene, rig, standing(creature.build))
+    pace = read_pace(scene, rig, standing(creature.build), styles=subject.styles)
     # Every plan has about eight cycles to spare, besides the frames that are kept.
     check_legged_size(rig, creature, int(8 * pace.period), "Raise the Cadence, or set it to 0")
     if settings_of(rig).walk.cycle != "NONE":
@@ -183,6 +186,7 @@ def _finished(
     settings.last_result = f"{steps} on frames {first}-{last}; {baked.footing.text(scene)}"
     note_used(rig, pace, baked)
     warnings += _overruled(rig) if baked.steps and len(way.changes.paces) == 1 else []
+    warnings += _out_of_style(rig, baked) if baked.steps else []
     report = WalkReport(
         summary=f"Walked into '{baked.action.name}': {settings.last_result}",
         warnings=tuple(warnings),
@@ -218,6 +222,18 @@ def _overruled(rig: Object) -> list[Notice]:
         if (given := getattr(settings, name)) and abs(used / given - 1) > _KEPT:
             why = "Speed, stride and cadence must agree, and the legs must keep up"
             notices.append(Notice(f"The {name} came to {used:.3g}, not {given:.3g}. {why}", Code.OVERRULED))
+    return notices
+
+
+def _out_of_style(rig: Object, baked: Baked) -> list[Notice]:
+    settings, rhythm, notices = settings_of(rig).walk, baked.plan.rhythm, []
+    if styles_in(settings) and settings.gait != "AUTO":
+        what = f"'{rig.name}' walks in its Style, not in the Gait {settings.gait.title()}"
+        notices.append(Notice(f"{what}. Clear the Style, or set the Gait to Auto", Code.OVERRULED))
+    for gait, share in rhythm.styles:
+        if (times := float((rhythm.tempo * (share > 0.9)).max() / gait.curves.tempos[0])) > _HURRIED:
+            what = f"It goes {times:.1f} times as fast as '{gait.name}'"
+            notices.append(Notice(f"{what}. Add a faster clip under More Styles, or slow down", Code.OVERRULED))
     return notices
 
 

@@ -20,6 +20,7 @@ from ...rig.settings.access import settings_of
 from ..creature import creature_of
 from ..editing.results import make_way
 from ..editing.walk_result import walk_result
+from ..likeness.styles import with_styles
 from ..parts.footing import Footing
 from ..parts.itinerary import cycle_of, read_pace
 from ..parts.journey import on_a_level_floor
@@ -60,8 +61,8 @@ def walk_set(rig: Object, *, replace: bool = False, progress: Callable[[float], 
 def baking_set(rig: Object, replaces: bool = False) -> Work[WalkSetReport]:
     preflight(rig, uses_frames=True, writes_keys=True)
     with creature_of(rig) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
-        settings = settings_of(rig).walk
-        pace, baked = read_pace(scene, rig, standing(creature.build)), dict[str, Baked]()
+        settings, subject = settings_of(rig).walk, with_styles(subject)
+        pace, baked = read_pace(scene, rig, standing(creature.build), styles=subject.styles), dict[str, Baked]()
         moves = game_moves(pace, settings.speed / pace.fps)
         trips = {
             name: cycle_of(scene, rig, creature, move, settings.cycle != "ROOT_MOTION") for name, move in moves.items()

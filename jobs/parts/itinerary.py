@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...errors import Code, SurefootError
 from ...locomotion.build import Build
 from ...locomotion.creature import Creature
 from ...locomotion.fit.solve import REACH
-from ...locomotion.gait.gaits import Pace, custom_gait, gaits_for
+from ...locomotion.gait.gaits import Gait, Pace, custom_gait, gaits_for
 from ...locomotion.gait.moves import Move
 from ...locomotion.ground.carriage import Carriage
 from ...locomotion.route.course import Course, after_leader
@@ -34,6 +35,7 @@ from ...rig.scene.versions import active_action
 from ...rig.settings.access import settings_of
 from ...rig.settings.locomotion import WalkSettings
 from .frames import check_legged_size
+from .marks import StyleKey, styles_in
 
 _PLAUSIBLE = (0.04, 2.5)  # metres, for a leg
 _STILL = 0.01  # of the natural speed
@@ -62,11 +64,19 @@ def life_size(scene: Scene, rig: Object, size: float) -> float:
     return settings_of(rig).walk.life_size or (metres if _PLAUSIBLE[0] <= metres <= _PLAUSIBLE[1] else 0.9)
 
 
-def read_pace(scene: Scene, rig: Object, build: Build, settings: WalkSettings | None = None) -> Pace:
-    """By the rig's own settings, unless others are given."""
+def read_pace(
+    scene: Scene,
+    rig: Object,
+    build: Build,
+    settings: WalkSettings | None = None,
+    styles: Mapping[StyleKey, Gait] | None = None,
+) -> Pace:
+    """By the rig's own settings, unless others are given. Their `styles` must have been learned."""
     settings, known = settings or settings_of(rig).walk, gaits_for(build)
-    gait = known.get(settings.gait)
-    if settings.gait == "CUSTOM":
+    gait, others = known.get(settings.gait), list[Gait]()
+    if styles and (keys := styles_in(settings)):
+        gait, *others = (styles[key] for key in keys)
+    elif settings.gait == "CUSTOM":
         gait = custom_gait(build, [leg.phase for leg in settings_of(rig).legs], settings.duty)
     elif gait is None and settings.gait != "AUTO":
         raise SurefootError(
@@ -75,7 +85,7 @@ def read_pace(scene: Scene, rig: Object, build: Build, settings: WalkSettings | 
             Code.BAD_OPTION,
         )
     steps = settings.stride, settings.cadence, settings.hurry, settings.step_length
-    return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, *steps)
+    return Pace(build, life_size(scene, rig, build.size), scene_fps(scene), gait, *steps, tuple(others))
 
 
 def path_points(scene: Scene, path: Object, view: Carriage | None = None) -> Array:

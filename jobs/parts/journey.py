@@ -178,7 +178,7 @@ def _errand(
 ) -> Errand:
     """With the stretches and stops of the cues, and with as many frames as those leave a timed shot for walking."""
     scene, rig, route = subject.scene, subject.rig, errand.route
-    paces = [pace, *(read_pace(scene, rig, pace.build, cue.settings) for cue in cues[1:])]
+    paces = [pace, *(read_pace(scene, rig, pace.build, cue.settings, subject.styles) for cue in cues[1:])]
     stretches = [
         Stretch(cue.at, own, cue.settings.speed / own.fps or own.natural_speed)
         for cue, own in zip(cues, paces, strict=True)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene
 
 from ...errors import Code, SurefootError
 from ...locomotion.gait.manner import Amounts
@@ -23,6 +23,7 @@ from ...rig.settings.locomotion import WalkSettings
 from ...rig.settings.presets import MANNER, PRESETS
 
 _ALL_THE_WAY = ("relax_hands",)
+StyleKey = tuple[Action, Object | None]  # a clip, and the armature that it belongs to if that is another
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ def read_cues(rig: Object) -> list[Cue]:
             values |= {name: properties[name].default for name in MANNER if name not in _ALL_THE_WAY}  # type: ignore[attr-defined]
             values |= {name: value for name, value in PRESETS[mark.preset].values.items() if name not in _ALL_THE_WAY}
         if mark.gait != "KEEP":
-            values |= {"gait": mark.gait, "speed": 0.0, "stride": 0.0, "cadence": 0.0}
+            values |= {"gait": mark.gait, "style": None, "more_styles": ()}
+        if mark.style:
+            values |= {"gait": "AUTO", "style": mark.style, "style_rig": mark.style_rig, "more_styles": ()}
+        if mark.style or mark.gait != "KEEP":
+            values |= {"speed": 0.0, "stride": 0.0, "cadence": 0.0}
         if mark.speed:
             values |= {"speed": mark.speed, "stride": 0.0, "cadence": 0.0}
         if mark.face and not mark.face.users_collection:
@@ -58,6 +63,11 @@ def read_cues(rig: Object) -> list[Cue]:
             )
         cues.append(Cue(mark.at, cast(WalkSettings, SimpleNamespace(**values)), mark.wait, mark.face))
     return cues
+
+
+def styles_in(settings: WalkSettings) -> list[StyleKey]:
+    """The one that sets the natural speed comes first."""
+    return list(dict.fromkeys((own.style, own.style_rig) for own in (settings, *settings.more_styles) if own.style))
 
 
 def amounts_along(cues: list[Cue], which: Array, period: float) -> Amounts:

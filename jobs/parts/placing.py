@@ -18,7 +18,6 @@ from ...maths.batches import take
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, Z, flat, identity, norm
 from ...progress import Work, part
-from ...rig.ground.reading import has_ground
 from ...rig.keys.active_clip import smoothed
 from ...rig.keys.results import made_by
 from ...rig.keys.tracks import Track
@@ -98,7 +97,7 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
 
     found = replace(found, hips=carry.carry(found.hips))
     survey, ground = Survey(laps, replace(clip, armature=carry @ clip.armature), found), None
-    if has_ground(settings) or cycle:
+    if viewed.ground or cycle:
         stays = not cycle and not found.belt.any() and belt is None
         work = on_ground(viewed, settings, survey, flat(found.hips) + Z * hint, may_follow=stays)
         ground, found = yield from part(work, 0.7, 1)

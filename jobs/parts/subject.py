@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bpy.types import Object, Scene
 
 from ...locomotion.contacts.finding import Timing
 from ...locomotion.creature import Creature
+from ...locomotion.gait.gaits import Gait
 from ...locomotion.ground.carriage import Carriage
 from ...locomotion.parts import Parts
 from ...maths.vectors import Array
@@ -19,13 +20,26 @@ from ...rig.creature.reading import read_parts, reading_bones, stand_in_for
 from ...rig.scene.evaluation import scene_fps
 from ...skeleton.clip import Clip
 from .itinerary import life_size
+from .marks import StyleKey
 
 BONE_FRAMES_AT_ONCE = 600_000
 
 
 @dataclass(frozen=True)
+class Steps:
+    """When each heel and ball is `down` (L, 2, F) on those `frames`, and the `level` of their floor if it is flat."""
+
+    frames: Array
+    down: Array
+    level: float | None
+
+
+@dataclass(frozen=True)
 class Subject:
-    """Its clip is read in the space that `view` carries, such as a deck's, or else in the world."""
+    """Its clip is read in the space that `view` carries, such as a deck's, or else in the world.
+
+    If the clip comes from another body, it has the `steps` of that. For a walk, it has learned its `styles`.
+    """
 
     scene: Scene
     rig: Object
@@ -33,6 +47,8 @@ class Subject:
     parts: Parts
     view: Carriage | None = None
     stand_in: StandIn | None = None
+    steps: Steps | None = None
+    styles: Mapping[StyleKey, Gait] = field(default_factory=dict)
 
     @staticmethod
     @contextmanager

@@ -19,6 +19,7 @@ from ...maths.vectors import Array, Z, flat
 from ...progress import Work, part, run
 from ...rig.ground.reading import ground_name, level_floor
 from ...rig.keys.active_clip import played_frames
+from ...rig.settings.access import settings_of
 from ...rig.settings.locomotion import OnGround
 from ...skeleton.clip import Clip
 from .frames import check_legged_size
@@ -46,9 +47,14 @@ def clip_frames(subject: Subject) -> Array:
 
 
 def surveying(
-    subject: Subject, frames: Array, others: list[str], may_loop: bool = True, remember: bool = False
+    subject: Subject,
+    frames: Array,
+    others: list[str],
+    may_loop: bool = True,
+    remember: bool = False,
+    completes: bool = False,
 ) -> Work[Survey]:
-    """`others` are more bones to read. `remember` is as for `Subject.reading`."""
+    """`others` are more bones to read. `remember` is as for `Subject.reading`. It `completes` a cut cycle."""
     creature, timing = subject.creature, subject.timing
     check_legged_size(subject.rig, creature, len(frames), "Cut the clip shorter")
     bones = subject.with_outline([creature.body.bone, *subject.parts.bones, *others], len(frames))
@@ -56,10 +62,23 @@ def surveying(
     yield 0.6
     laps = Laps(frames, len(frames))
     if may_loop:
-        laps = Laps.of(joints_of(creature, clip), frames, subject.size, REACH * timing.fps)
+        laps = (Laps.completed if completes else Laps.of)(
+            joints_of(creature, clip), frames, subject.size, REACH * timing.fps
+        )
     clip = laps.unrolled(clip)
-    work = find_contacts(creature, subject.parts, clip, replace(timing, loops=bool(laps.extra)))
+    work = find_contacts(
+        creature, subject.parts, clip, replace(timing, loops=bool(laps.extra)), None, _known(subject, laps)
+    )
     return Survey(laps, clip, (yield from part(work, 0.6, 1)))
+
+
+def _known(subject: Subject, laps: Laps) -> Array | None:
+    """(L, 2, F), on all the laps: the steps that came with the clip, unless it has been laid along a path."""
+    steps = subject.steps
+    if steps is None or settings_of(subject.rig).plant.path:
+        return None
+    at = np.rint(np.interp(laps.frames, steps.frames, np.arange(len(steps.frames)))).astype(int)
+    return np.asarray(steps.down[..., at[laps.samples_of]])
 
 
 def on_ground(
@@ -89,7 +108,9 @@ def on_ground(
         return np.where(np.isnan(heights), floor, heights)
 
     timing = replace(subject.timing, loops=bool(survey.laps.extra))
-    found = yield from find_contacts(subject.creature, subject.parts, survey.clip, timing, ground)
+    found = yield from find_contacts(
+        subject.creature, subject.parts, survey.clip, timing, ground, _known(subject, survey.laps)
+    )
     return replace(setting, own_floor=found.floor, follows=True, seeks=False), found
 
 

@@ -12,7 +12,7 @@ from ...locomotion.ground.surface import Surface, seen_from
 from ...locomotion.ground.terrain import Terrain
 from ...maths.vectors import Array, Z, flat, norm
 from ...progress import run
-from ...rig.ground.reading import Grounds, has_ground
+from ...rig.ground.reading import Grounds, has_ground, level_floor
 from ...rig.scene.anchors import anchor_of, parents_anchor
 from ...rig.scene.channels import Place
 from ...rig.scene.evaluation import scene_fps
@@ -46,6 +46,8 @@ def viewed(subject: Subject, settings: OnGround, frames: Array, may_carry: bool)
     """Of the clip that plays on those frames."""
     scene, rig = subject.scene, subject.rig
     ground = Grounds(scene, [rig]).surface(settings, subject.size) if has_ground(settings) else None
+    if ground is None and subject.steps and subject.steps.level is not None:
+        ground = level_floor(subject.steps.level, subject.size)
     anchor, stored = parents_anchor(scene, Place(rig)), stored_view(active_action(rig))
 
     def seen(reads: Carriage | None, writes: Carriage | None) -> Viewed:

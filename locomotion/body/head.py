@@ -24,7 +24,8 @@ def pose_head(walker: Walker, trunk: Trunk, motion: Motion, terrain: Terrain) ->
     raised = unit(creature.head(neck[-1]) - creature.head(neck[0]))[2]
     nod = about(Y, manner.neck * clip(0.3 + raised, 0.3, 1) * (len(neck) > 1))
     level = multiply(motion.travel.linear, from_vector(0.5 * to_vector(motion.slope)))
-    chest = to_vector(multiply(transpose(level), multiply(trunk.body.linear, trunk.chest)))
+    body = multiply(trunk.body.linear, from_vector(-manner.carriage))  # a style's neck answers that by itself
+    chest = to_vector(multiply(transpose(level), multiply(body, trunk.chest)))
     steady = walker.amounts.steady_head
     turn = multiply(transpose(nod), multiply(from_vector(-chest * steady), from_vector(manner.head)))
     turn = to_vector(turn) + Y * manner.neck * (1 - steady) * (len(neck) > 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import widen
-from ...maths.rotations import about, arc, yawed
+from ...maths.rotations import about, arc, from_vector, yawed
 from ...maths.vectors import (
     Array,
     Y,
@@ -30,6 +30,7 @@ from ...skeleton.anatomy.names import is_twist_bone
 from ..fit.problem import END, TOE, Limb
 from ..fit.reference import STRAIGHTEST, read_limb
 from ..gait.foot_motion import FootMotion
+from ..gait.plan import Motion
 from .walker import Walker
 
 _CLEAR_BEND = (0.15, 0.45)  # radians: only a joint that is bent this far shows its own axis
@@ -49,6 +50,20 @@ class Reference:
 
     limb: Limb
     moves: dict[int, Affine]
+
+
+@dataclass(frozen=True)
+class _Styled:
+    """What the styles do by their `share` (F,): its joints' `turns` (3, 3, F), and so its `bends` (H, F) and `ranges`.
+
+    `axis` (3, F) is that of the styles' knee, in the world.
+    """
+
+    share: Array
+    turns: dict[int, Array]
+    bends: Array
+    ranges: Array
+    axis: Array
 
 
 class StandingLeg:
@@ -113,20 +128,25 @@ class StandingLeg:
         span = standing + (moving - standing) * np.minimum(going, 1) - foot.slack * going * shape.length - crouch
         return np.asarray(self.length * (1 - _at_least(1 - span / self.length, _LEAST_SLACK)))
 
-    def bent(self, foot: FootMotion, root: Array, body: Array, spans: Array) -> Reference:
+    def bent(self, motion: Motion, root: Array, body: Array, spans: Array) -> Reference:
         """Hanging from `root` (3, F) of a trunk that has turned by `body` (3, 3, F), and pointing at its foot."""
-        sole, count = self.shape.sole, len(spans)
+        foot, sole, count = motion.feet[self.index], self.shape.sole, len(spans)
+        styled = self._styled(motion)
         ankle = foot.pose.carry(sole.ankle[:, None])
-        bends = self._bends(foot, self._slack(foot, 1 - spans / self.length, 1 - norm(ankle - root) / self.length))
-        parts = self._hinged(bends)
+        slack = self._slack(foot, 1 - spans / self.length, 1 - norm(ankle - root) / self.length)
+        bends = self._bends(foot, slack, styled)
+        parts = self._hinged(bends, styled)
         line = parts[-1].carry(self.joints[:, -1]) - self.joints[:, 0]
         facing = self._facing(foot, body, line, ankle - root)
         turn = multiply(arc(apply(facing, line), ankle - root), facing)
-        parts = [Affine(turn, root - apply(turn, self.joints[:, 0])) @ part for part in parts]
-        moves = {link: parts[sum(at <= link for at in self.hinges)] for link in range(self.joints.shape[1] - 1)}
+        if styled.share.any():
+            way = unit(ankle - root)
+            swivel = angle_about(way, apply(turn, self.axes[:, 0]), styled.axis)
+            turn = multiply(about(way, swivel * styled.share), turn)
+        moves = dict(enumerate(Affine(turn, root - apply(turn, self.joints[:, 0])) @ part for part in parts))
         joints = np.stack([root, *(move.carry(self.joints[:, link + 1]) for link, move in moves.items())], 1)
-        axes = np.stack([apply(moves[at].linear, self.axes[:, order]) for order, at in enumerate(self.hinges)], 1)
-        ranges = widen(self.ranges, count).copy()
+        axes = np.stack([apply(moves[at - 1].linear, self.axes[:, order]) for order, at in enumerate(self.hinges)], 1)
+        ranges = widen(styled.ranges, count).copy()
         ranges[0] = np.maximum(ranges[0], np.minimum(STRAIGHTEST, bends - _PLAY))
         if self.hock >= 0 and self.is_fore:
             ranges[1, self.hock] = np.minimum(
@@ -140,6 +160,23 @@ class StandingLeg:
         toe = np.stack([printed.carry(sole.ball[:, None]), -printed.linear[:, 1]], 1) if sole.has_toe else None
         return Reference(Limb(joints, self.hinges, axes, bends, ranges, not self.leg.pointed, toe), moves)
 
+    def _styled(self, motion: Motion) -> _Styled:
+        stage = motion.feet[self.index].stage
+        turns, axis, share = np.zeros((self.joints.shape[1] - 2, 3, len(stage))), np.zeros((3, 1)), 0 * stage
+        for own in motion.manner.styles:
+            duty, steps = own.demeanour.duties[self.index], own.steps * (1 - motion.manner.leaping)
+            phase = np.minimum(stage, 1) * duty + np.maximum(stage - 1, 0) * (1 - duty)
+            root, joints = own.demeanour.legs[self.index].at(phase)
+            turns, share = turns + joints.reshape(turns.shape) * steps, share + steps
+            axis = axis + apply(multiply(motion.travel.linear, root), self.axes[:, 0]) * steps
+        bends = self.bends + dot(turns[np.array(self.hinges) - 1].swapaxes(0, 1), self.axes)
+        if not share.any():
+            return _Styled(share, {}, bends, self.ranges, axis)
+        # The clip shows that the joints go that far, but a knee must keep its side.
+        low = np.concatenate([widen(self.ranges[0, :1], len(stage)), np.minimum(self.ranges[0], bends)[1:]])
+        ranges = np.array([low, np.maximum(self.ranges[1], bends)])
+        return _Styled(share, dict(enumerate(map(from_vector, turns), 1)), bends, ranges, axis)
+
     def _slack(self, foot: FootMotion, wanted: Array, needed: Array) -> Array:
         """A leg that is bent, or high in its swing, goes by where its foot is.
 
@@ -150,27 +187,28 @@ class StandingLeg:
         trust = np.maximum(trust, np.minimum(np.abs(1 - self.walker.amounts.bob), 1))
         return _at_least(wanted + (needed - wanted) * trust, np.maximum(0.2 * wanted, _LEAST_SLACK))
 
-    def _bends(self, foot: FootMotion, slack: Array) -> Array:
-        """(H, F): as near as may be to the stance's, with the gait's hock, for a leg with that much `slack` (F,)."""
-        bends, ease = widen(self.bends, len(slack)).copy(), np.ones((len(self.hinges), len(slack)))
+    def _bends(self, foot: FootMotion, slack: Array, styled: _Styled) -> Array:
+        """(H, F): near the `styled` ones, with the gait's hock, for a leg with that much `slack` (F,)."""
+        bends, ease = styled.bends.copy(), np.ones((len(self.hinges), len(slack)))
         if not self.walker.build.is_splayed:  # a joint that bends sideways would fold an upright leg under its belly
             ease *= self.axes[1] ** 2 + _SIDEWAYS
         if self.hock >= 0:
             free = self._unlocked(foot)
-            bends[self.hock] += (_WRIST_FOLD * _at_least(foot.hock, 0.1) if self.is_fore else -foot.hock) * free
+            fold = _WRIST_FOLD * _at_least(foot.hock, 0.1) if self.is_fore else -foot.hock
+            bends[self.hock] += fold * free * (1 - styled.share)
             ease[self.hock] *= _STIFF_HOCK * free
-        low, high = self.ranges
+        low, high = styled.ranges
         low = np.concatenate([np.minimum(np.maximum(low[:1], STRAIGHTEST), high[:1]), low[1:]])
         if self.bends.max() < _CLEAR_BEND[1]:  # a straight leg has no lever to start from
             bends[0] = np.maximum(bends[0], np.arccos(1 - np.minimum(slack, 1)))
         for _ in range(_STEPS):
             bends = clip(bends, low, high)
-            parts = self._hinged(bends)
+            parts = self._hinged(bends, styled)
             tip = parts[-1].carry(self.joints[:, -1])
             line, excess = unit(tip - self.joints[:, 0]), norm(tip - self.joints[:, 0]) / self.length - 1 + slack
             levers = [
                 dot(line, cross(apply(part.linear, self.axes[:, order]), tip - part.carry(self.joints[:, at])))
-                for order, (at, part) in enumerate(zip(self.hinges, parts, strict=False))
+                for order, (at, part) in enumerate((at, parts[at - 1]) for at in self.hinges)
             ]
             pull = np.array(levers) / self.length
             pull *= ~((bends <= low) & (pull * excess > 0))
@@ -182,12 +220,16 @@ class StandingLeg:
         swinging = smoothstep(foot.swing, 0, 0.25) * smoothstep(foot.swing, 1, 0.8)
         return np.asarray(np.maximum(swinging, not self.is_fore))
 
-    def _hinged(self, bends: Array) -> list[Affine]:
-        """What carries the links above the first hinge, and those below each."""
+    def _hinged(self, bends: Array, styled: _Styled) -> list[Affine]:
+        """What carries each link."""
         parts = [Affine.about(np.eye(3)[..., None], self.joints[:, 0])]
-        for order, joint in enumerate(self.hinges):
-            turn = Affine.about(about(self.axes[:, order], bends[order] - self.bends[order]), self.joints[:, joint])
-            parts.append(parts[-1] @ turn if order else turn)
+        for joint in range(1, self.joints.shape[1] - 1):
+            turn = styled.turns.get(joint)
+            if joint in self.hinges:
+                order = self.hinges.index(joint)
+                more = about(self.axes[:, order], bends[order] - styled.bends[order])
+                turn = more if turn is None else multiply(more, turn)
+            parts.append(parts[-1] if turn is None else parts[-1] @ Affine.about(turn, self.joints[:, joint]))
         return parts
 
     def _facing(self, foot: FootMotion, body: Array, line: Array, wanted: Array) -> Array:

@@ -23,6 +23,7 @@ from .grounding import problem_of, weights_for
 from .hands import relax_hand
 from .head import pose_head
 from .limbs import Reference, StandingLeg
+from .styling import riders, wear_styles
 from .tails import swing_tail
 from .trunk import Trunk, on_its_legs, pose_trunk
 from .walker import Walker
@@ -41,6 +42,7 @@ def pose_walk(
     creature, poser, manner = walker.creature, walker.poser, motion.manner
     for group in ([bone for bone in carriers if not bone], [bone for bone in carriers if bone]):
         poser.put({bone: _level_with_floor(walker, bone, carriers[bone]) for bone in group})
+    yielding = wear_styles(walker, motion)
     legs = [StandingLeg(walker, index) for index in range(len(creature.legs))]
     ankles = np.stack(
         [foot.pose.carry(leg.shape.sole.ankle[:, None]) for leg, foot in zip(legs, motion.feet, strict=True)], 1
@@ -50,8 +52,7 @@ def pose_walk(
     )
     trunk = on_its_legs(walker, pose_trunk(walker, motion), motion, ankles, reaches)
     references = [
-        leg.bent(motion.feet[index], trunk.roots[:, index], trunk.body.linear, reaches[index])
-        for index, leg in enumerate(legs)
+        leg.bent(motion, trunk.roots[:, index], trunk.body.linear, reaches[index]) for index, leg in enumerate(legs)
     ]
     yield 0.2
     problem = problem_of(walker, motion, trunk, references)
@@ -65,13 +66,13 @@ def pose_walk(
     pose_head(walker, trunk, motion, terrain)
     followers = dict[str, Affine]()
     for arm in creature.body.arms:
-        followers |= swing_arm(walker, arm, trunk, motion, terrain)
-        relax_hand(walker, arm)
+        followers |= swing_arm(yielding, arm, trunk, motion, terrain)
+        relax_hand(yielding, arm)
     for leg, posed in zip(legs, fitted.limbs, strict=True):
         followers |= _poles(walker, leg, posed, trunk)
-    poser.put_roughly(followers, creature.body.bone)
-    fold_wings(walker, motion, terrain)
-    swing_tail(walker, motion, terrain)
+    poser.put_roughly(riders(walker, motion, trunk, followers), creature.body.bone)
+    fold_wings(yielding, motion, terrain)
+    swing_tail(yielding, motion, terrain)
     contacts = walk_contacts(creature, motion)
     limbs = [_fitted(walker, *own) for own in zip(legs, references, fitted.limbs, contacts, strict=True)]
     start = {bone: creature.stance.world(bone) for leg in creature.legs for bone in (*leg.all_bones, leg.carried)}

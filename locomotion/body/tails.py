@@ -27,6 +27,8 @@ def swing_tail(walker: Walker, motion: Motion, terrain: Terrain) -> None:
     tail, amount = Strand.below(walker, walker.creature.body.tail), walker.amounts.tail
     if tail.bones and amount:
         tail.trail(_carried(tail, motion.manner, amount), amount, (motion, terrain))
+    if walker.overruled.keys() & set(tail.bones):
+        tail.keep_off_ground((motion, terrain))
 
 
 def _carried(tail: Strand, manner: Manner, amount: float) -> Array:

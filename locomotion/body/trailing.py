@@ -93,6 +93,20 @@ class Strand:
             walker.turn(bone, multiply(transpose(above), turn))
             place, above, raised = place + way * length, turn, raised + (way - free) * length
 
+    def keep_off_ground(self, ground: tuple[Motion, Terrain]) -> None:
+        """As it is posed by now. Each link points at where its end was, so that a tail lies along the ground."""
+        walker, joints = self.walker, self.joints
+        ends = [walker.moved(bone).carry(joints[:, [at + 1]]) for at, bone in enumerate(self.bones)]
+        for at, (bone, end) in enumerate(zip(self.bones, ends, strict=True)):
+            move = walker.moved(bone)
+            place, link = move.carry(joints[:, [at]]), apply(move.linear, np.diff(joints)[:, [at]])
+            skin = walker.standing(bone).carry(self._skin(bone)).T @ move.linear[2] + move.origin[2]
+            gap = max(float(np.median(place[2] + np.minimum(link[2], 0) - skin.min(0))), 0)
+            free = place, unit(end - place, unit(link)), float(norm(link).mean())
+            turn = arc(link, over_ground(walker, free, gap, ground, -ground[0].travel.linear[:, 0]))
+            if not np.allclose(turn, np.eye(3)[..., None], atol=1e-5):
+                walker.poser.turn(bone, multiply(move.linear, walker.standing(bone).linear), turn)
+
 
 def over_ground(
     walker: Walker, link: tuple[Array, Array, float], gap: float, ground: tuple[Motion, Terrain], gives: Array

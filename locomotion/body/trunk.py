@@ -48,7 +48,7 @@ def pose_trunk(walker: Walker, motion: Motion) -> Trunk:
         motion.travel.carry(over + apply(motion.slope, home - middle) + manner.shifts[:, index] - Z * manner.crouch)
         for index, home in enumerate(homes)
     ]
-    turn = multiply(motion.travel.linear, multiply(motion.slope, pelvis))
+    turn = multiply(motion.travel.linear, multiply(motion.slope, multiply(pelvis, from_vector(manner.carriage))))
     body = Affine(turn, places[0] - apply(turn, homes[0]))
     poser.put({creature.body.bone: body @ walker.standing(creature.body.bone)})
 
@@ -101,4 +101,5 @@ def _glide(walker: Walker, motion: Motion, index: int) -> None:
     foot = unapply(motion.travel.linear, motion.feet[index].base - motion.travel.origin)
     swing = smooth(foot[0] - shape.home[0], 0.15 * walker.period) / shape.hip[2]
     turn = bend_vectors(lever, lever + motion.manner.glides[:, index] + X * swing * _BLADE * np.maximum(-lever[2], 0))
+    turn *= 1 - sum(own.holds for own in motion.manner.styles if blade in own.demeanour.bones)
     walker.turn(blade, from_vector(turn * _MOST_GLIDE / np.hypot(norm(turn), _MOST_GLIDE)))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...maths.affine import Affine
+from ...maths.rotations import slerp
 from ...maths.vectors import Array, norm, smoothstep, unit
 from ...skeleton.anatomy.roles import Role
 from ...skeleton.poser import Poser
@@ -18,9 +21,20 @@ from ..gait.manner import Amounts
 from ..parts import Parts
 
 
+class Overruled(NamedTuple):
+    """A bone's rotation as it `stands`, and the one that its styles have `wanted`, with their `share` (F,)."""
+
+    stands: Array
+    wanted: Array
+    share: Array
+
+
 @dataclass(frozen=True)
 class Walker:
-    """`poser` starts with it in its stance. A cycle of its walk takes about `period` frames, or just `loop`."""
+    """`poser` starts with it in its stance. A cycle of its walk takes about `period` frames, or just `loop`.
+
+    On bones that are `overruled`, a turn gives way to the styles.
+    """
 
     creature: Creature
     parts: Parts
@@ -29,6 +43,7 @@ class Walker:
     period: float
     poser: Poser
     loop: int = 0
+    overruled: Mapping[str, Overruled] = field(default_factory=dict)
 
     @property
     def build(self) -> Build:
@@ -40,7 +55,11 @@ class Walker:
 
     def turn(self, bone: str, rotation: Array) -> None:
         """Add a rotation (3, 3, 1 or F) that is given in creature space, as the bone's parent carries that."""
+        if own := self.overruled.get(bone):
+            self.poser.set(bone, rotation=own.stands)
         self.poser.turn(bone, self.standing(bone).linear, rotation)
+        if own:
+            self.poser.set(bone, rotation=slerp(self.poser.basis(bone).rotation, own.wanted, own.share))
 
     def moved(self, bone: str) -> Affine:
         """From creature space to the world, as the bone carries it by now."""

@@ -59,9 +59,16 @@ def joints_of(creature: Creature, clip: Clip) -> Array:
 
 
 def find_contacts(
-    creature: Creature, parts: Parts, clip: Clip, timing: Timing, ground: HeightAt | None = None
+    creature: Creature,
+    parts: Parts,
+    clip: Clip,
+    timing: Timing,
+    ground: HeightAt | None = None,
+    known: Array | None = None,
 ) -> Work[Found]:
-    """With a `ground`, the clip is taken to go up and down with that."""
+    """With a `ground`, the clip is taken to go up and down with that. When heels and balls are down may be `known`
+    (L, 2, F).
+    """
     size, fps = creature.build.size, timing.fps
     soles = [sole_points(creature, index)[:2] for index in range(len(creature.legs))]
     hips = np.mean([clip.track(leg.chain[0]).origin for leg in creature.legs], 0)
@@ -90,13 +97,14 @@ def find_contacts(
     if seconds and np.median(support.pace) * seconds > 0.3 and not _CYCLE[0] < seconds < _CYCLE[1]:
         fps *= seconds / 1.15
         support = support_at(fps)
+    support = support if known is None else replace(support, down=known)
     flesh = np.array([_flesh(clip, parts, rest.bone) for rest in parts.rests])
     lowest = np.minimum(feet[2].min((0, 1)), (rests[2] - flesh).min(0)) / size
     stands = (hips[2] - under.mean((0, 1))) / size - support.floor > _LOW * creature.build.hips[2].mean() / size
     support = replace(support, floor=under_a_low_body(support.floor, stands, lowest))
     resting = _resting(creature, parts, Tracks(rests / size, clip.frames / fps), support)
     origin = 0.0 if ground else float(np.median(clip.armature.origin[2]))
-    if not _is_borne(creature, clip, support, origin, bool(resting)):
+    if not (_is_borne(creature, clip, support, origin, bool(resting)) if known is None else known.any() or resting):
         nothing: list[list[Contact]] = [[] for _ in range(len(soles) + 1)]
         return Found(nothing, support.floor * size, 0 * hips, hips, fps, soles, feet[2])
 

@@ -36,10 +36,14 @@ class Channel(StrEnum):
     HEAD = auto()  # (3,)
     TAIL = auto()  # the rise of the tail
     ARM = auto()  # (4,) of the same side, from hanging: forwards, outwards, the elbow's bend, and its turn inwards
+    # Only a gait that is a creature's own has these, for each leg as it is and not mirrored.
+    ASIDE = auto()  # the ankle, to the left
+    YAW = auto()  # of the foot
+    SPOT = auto()  # (3,) the x, y and yaw of the footprint, halfway through its support
 
     @property
     def width(self) -> int:
-        return {"glide": 3, "shift": 3, "turn": 3, "chest": 3, "head": 3, "arm": 4}.get(self, 1)
+        return {"glide": 3, "shift": 3, "turn": 3, "chest": 3, "head": 3, "arm": 4, "spot": 3}.get(self, 1)
 
     @property
     def mirror(self) -> Array:
@@ -97,11 +101,15 @@ class LegCurves:
 
 @dataclass(frozen=True)
 class GaitCurves:
-    """`stride` (2,) is a cycle's travel at the two `tempos` (2,). `legs` go from hind to front, left before right."""
+    """`stride` (2,) is a cycle's travel at the two `tempos` (2,). `legs` go from hind to front, left before right.
+
+    Curves that are the creature's own were seen on its very legs, so nothing in them is adapted to its build.
+    """
 
     tempos: Array
     stride: Array
     legs: tuple[LegCurves, ...]
+    is_own: bool = False
 
     def fast(self, tempo: Array) -> Array:
         return clip((tempo - self.tempos[0]) / max(float(np.ptp(self.tempos)), 1e-9), 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.batches import take
-from ...maths.rotations import nearest_rotation, slerp
+from ...maths.rotations import nearest_rotation, slerp, yawed
 from ...maths.signals import cover, sample
 from ...maths.vectors import Array, X, Z, across, apply, dot, flat, multiply, norm, smoothstep, unapply, unit
 from ..build import Build
@@ -50,7 +50,7 @@ class FootMotion:
     base: the point on the ground that the foot is on or passing over. strayed: how far that is from the plan.
     held: whether the heel, the ball and the tip stand still. borne: whether each has ground under it.
     slack, hock: those channels of the gait. up: away from the ground at its base.
-    rise: the sole's height over level ground.
+    rise: the sole's height over level ground. stage: as a `Roll`'s.
     """
 
     pose: Affine
@@ -64,6 +64,7 @@ class FootMotion:
     hock: Array
     up: Array
     rise: Array
+    stage: Array
 
     @property
     def planted(self) -> Array:
@@ -87,7 +88,7 @@ class _Swings:
         self.fullness = [np.minimum(own, sample(going, frames)) for frames in (steps.lifts, lands)]
         self.fullness[0][list(self.leaps)] = _LEAP_PUSH
         # The frames that each support phase would take, at the pace of its landing and of its lifting.
-        usual = rhythm.duty / rhythm.cycles
+        usual = rhythm.duty_of(leg) / rhythm.cycles
         self.early, self.late = (
             np.minimum(steps.lifts - steps.lands, sample(usual, at)) for at in (steps.lands, steps.lifts)
         )
@@ -158,12 +159,18 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
     stage = np.where(swinging, 1 + share, np.minimum(down, 1))
     footprint, way, (leaving, landing) = take(swings.starts, here), smoothstep(share), swings.fullness
     fullness = np.where(stage < FLAT, landing[here - 1], leaving[here] + (landing - leaving)[here] * way)
+    # A clip's foot may never lie flat, so one step's fullness goes over into the next's.
+    between = landing[here - 1] + (leaving[here] - landing[here - 1]) * smoothstep(stage)
+    fullness = fullness + (between - fullness) * rhythm.own * ~swinging
     now = Roll(leg, rhythm, stage, fullness, tread.roll, swings.climb[here - (stage < FLAT)])
 
     turn, stands = footprint.linear.copy(), footprint @ now.pose
     turn[..., swinging] = slerp(turn[..., swinging], swings.ends.linear[..., here[swinging]], way[swinging])
     linear = multiply(turn, now.pose.linear)
     ankle = swings.ankle(now, here) + _round_turn(now, steps.lifts[here], swings, here, course)
+    if rhythm.own.any():
+        linear = multiply(turn, multiply(yawed(now.sweep(Channel.YAW)), now.pose.linear))
+        ankle = ankle + course.frame.linear[:, 1] * now.sweep(Channel.ASIDE) * rhythm.build.stature
     base, bend = footprint.origin + swings.travel[:, here] * way, _toes(now, swings, here)
     floor = np.maximum(base[2], np.maximum(footprint.origin[2], swings.ends.origin[2, here]) - _FELT * terrain.size)
     for step, leap in swings.leaps.items():
@@ -216,6 +223,7 @@ def move_foot(leg: int, steps: Footsteps, rhythm: Rhythm, course: Course, terrai
         hock=now.curve(Channel.HOCK) * rhythm.going(course) * now.flick,
         up=turn[:, 2],
         rise=np.maximum(rise + more, clear),
+        stage=stage,
     )
 
 

@@ -56,7 +56,7 @@ class Edits:
 def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain: Terrain, edits: Edits) -> Footsteps:
     """Of that leg, for a creature that stands until frame `start`. The course's heights are its floor."""
     leg = rhythm.build.legs[index]
-    lands, lifts = _times(rhythm.phases[index], rhythm.duty, start)
+    lands, lifts = _times(rhythm.phases[index], rhythm.duty_of(index), start)
     # Each footprint lies where the foot would stand, at the moment when the gait has it there.
     middle = lands + (np.minimum(lifts, len(course.yaw)) - lands) * sample(under_share(index, rhythm), lands)
     given = np.array(rhythm.middles[index])
@@ -84,7 +84,7 @@ def plan_steps(index: int, rhythm: Rhythm, course: Course, start: float, terrain
 
 def under_share(index: int, rhythm: Rhythm) -> Array:
     """(F,): how far through a support phase that foot would be where it stands at rest."""
-    return np.clip(FLAT + rhythm.of_foot(Channel.ALONG, index, FLAT) / rhythm.duty, *_UNDER)
+    return np.clip(FLAT + rhythm.of_foot(Channel.ALONG, index, FLAT) / rhythm.duty_of(index), *_UNDER)
 
 
 def spots_at(index: int, rhythm: Rhythm, course: Course, times: Array) -> Spots:
@@ -92,10 +92,12 @@ def spots_at(index: int, rhythm: Rhythm, course: Course, times: Array) -> Spots:
     leg, there = rhythm.build.legs[index], course.at(times)
     going = np.minimum(rhythm.fullness(np.abs(course.velocity[0]) / rhythm.cycles), 1)
     ahead = leg.home[0] + (rhythm.build.strides_from[0, index] - leg.home[0]) * going
-    home = sample(np.array([ahead, _width(index, rhythm, course, going), 0 * going]), times)
+    own = rhythm.mixed(index, lambda curves, fast: curves.mean(Channel.SPOT, fast)) * going
+    ahead = ahead * (1 - rhythm.own * going) + own[0] * rhythm.build.stature
+    home = sample(np.array([ahead, _width(index, rhythm, course, going, own[1]), 0 * going]), times)
     gone, reach = distances(flat(course.position)), max(float(np.abs(rhythm.build.homes[0]).max()), 1e-30)
     # A body that is pitched on a slope covers less of the way.
-    rises = np.subtract(*(np.interp(sample(gone, times) + own, gone, course.position[2]) for own in (reach, -reach)))
+    rises = np.subtract(*(np.interp(sample(gone, times) + way, gone, course.position[2]) for way in (reach, -reach)))
     is_walked = ~np.isin(times, [leap.middles for leap in rhythm.leaps]) & (not rhythm.build.is_biped)
     home[0] /= np.hypot(1, np.minimum(np.abs(rises) / (2 * reach), 1) * is_walked)
     places = there.frame.carry(home)
@@ -106,7 +108,7 @@ def spots_at(index: int, rhythm: Rhythm, course: Course, times: Array) -> Spots:
     for leap in rhythm.leaps:
         for time, level in zip(leap.middles[:, index], leap.levels, strict=True):
             places[2, times == time] = level
-    return Spots(places, there.yaw, np.rint(times))
+    return Spots(places, there.yaw + sample(own[2], times), np.rint(times))
 
 
 def _delay(lands: Array, lifts: Array, step: int, delay: float, start: float) -> None:
@@ -129,14 +131,15 @@ def _times(phase: Array, duty: Array, start: float) -> tuple[Array, Array]:
     return np.concatenate([[-1e9], lands]), np.concatenate([lifts, [1e9]])
 
 
-def _width(index: int, rhythm: Rhythm, course: Course, going: Array) -> Array:
-    """(F,): how far to the left of the course the foot would land."""
+def _width(index: int, rhythm: Rhythm, course: Course, going: Array, own: Array) -> Array:
+    """(F,): how far to the left of the course the foot would land. `own` (F,) is what the styles add to that."""
     build, leg, turning = rhythm.build, rhythm.build.legs[index], rate(course.yaw)
     standing = abs(leg.home[1])
     # On the move the feet come in under the body, as far as their soles leave room.
     drawn_in = rhythm.of_foot(Channel.OUT, index, FLAT) * (1 if build.is_plantigrade else _ANIMAL_TRACK)
     least = np.minimum(np.interp(rhythm.spring, (0, 1), _LEAST_TRACK) * leg.sole.width, standing)
     width = np.maximum(standing * (1 + drawn_in * going), least)
+    width = width * (1 - rhythm.own * going) + leg.side * own * build.stature
     # Going sideways they keep further apart, so that the trailing one never passes the leading one.
     aside = np.abs(course.velocity[1] + turning * leg.home[0]) + 0.3 * np.abs(
         turning * course.velocity[0] / rhythm.cycles

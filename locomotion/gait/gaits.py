@@ -7,15 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ...maths.vectors import Array, clip
+from ...maths.vectors import Array, clip, smoothstep
 from ..build import Build
 from .curves import GRAVITY, GaitCurves, between
+from .demeanour import Demeanour
 from .tables import captured, on_toes, stepping
 
 _FEWEST_FRAMES = 8  # to a cycle; with fewer, steps cannot be told apart
+_BLENDS, _HANDS_OVER = (0.15, 0.85), (0.45, 0.55)  # of the way from one style's speed to the next's
+_ALIKE = 0.15  # of a cycle
+_LONGER = 1.15  # than its own stride, which a clip's legs can always go
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,8 @@ class Gait:
     """At its natural speed, `froude`: when in the cycle each leg lands (`phases`), and the share that it stays down.
 
     `spring` is 0 where the body vaults over stiff legs, and 1 where it bounces on bent ones. A gait that `is_captured`
-    takes the timing of its `curves` at the speeds that those were seen at.
+    takes the timing of its `curves` at the speeds that those were seen at. One that was learned from a clip has its
+    `demeanour`.
     """
 
     curves: GaitCurves
@@ -33,6 +39,16 @@ class Gait:
     spring: float = 0.0
     is_captured: bool = False
     name: str = "CUSTOM"
+    demeanour: Demeanour | None = None
+
+    def longest_support(self, build: Build) -> float:
+        """How far a foot may travel under the body while it is down."""
+        own = _LONGER * self.curves.stride[0] * build.stature * self.duty
+        return float(max(build.longest_support, own * self.curves.is_own))
+
+
+def spring_of(duty: float) -> float:
+    return float(np.clip((0.55 - duty) / 0.2, 0, 1))
 
 
 def gaits_for(build: Build) -> dict[str, Gait]:
@@ -77,8 +93,7 @@ def custom_gait(build: Build, phases: Sequence[float], duty: float) -> Gait:
     duties, froudes = np.array(sorted((gait.duty, gait.froude) for gait in known.values())).T
     even = [gait for name, gait in known.items() if len(build.legs) != 4 or name not in ("GALLOP", "RUN")]
     curves = min(even, key=lambda gait: abs(gait.duty - duty)).curves
-    spring = float(np.clip((0.55 - duty) / 0.2, 0, 1))
-    return Gait(curves, phases, duty, float(np.interp(duty, duties, froudes)), spring)
+    return Gait(curves, phases, duty, float(np.interp(duty, duties, froudes)), spring_of(duty))
 
 
 def by_speed(build: Build) -> list[tuple[str, float]]:
@@ -106,6 +121,7 @@ class Pace:
 
     `gait` None chooses by speed. `stride` (a length) and `cadence` (cycles a second) are 0 to follow the speed.
     `hurry` scales the natural speed, and `step_length` the stride that follows from a speed.
+    A `gait` that was learned from a clip gives way to the `other_styles` at their speeds.
     """
 
     build: Build
@@ -116,6 +132,7 @@ class Pace:
     cadence: float = 0.0
     hurry: float = 1.0
     step_length: float = 1.0
+    other_styles: tuple[Gait, ...] = ()
 
     @property
     def unit_speed(self) -> float:
@@ -171,24 +188,41 @@ class Pace:
     def _stride(self, gait: Gait, speed: Array, duty: Array) -> Array:
         wanted = gait.curves.stride_at(self.tempo(speed)) * self.build.stature * self.step_length
         flies = duty < 0.499  # a tripod's is a half, give or take rounding
-        return np.minimum(wanted, self.build.longest_support * np.where(flies & self.build.is_splayed, 0.88, 1) / duty)
+        longest = gait.longest_support(self.build) * np.where(flies & self.build.is_splayed, 0.88, 1)
+        return np.minimum(wanted, longest / duty)
 
     def cycles(self, speed: Array, duty: Array, gait: Gait | None = None) -> Array:
         """Cycles a frame. At a crawl the legs keep some of their pace, and take short steps."""
         speed = np.maximum(speed, 0.5 * min(self.natural_speed, float(speed.max()) or np.inf))
         if self.cadence:
-            return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / (1.25 * self.build.longest_support)))
+            longest = 1.25 * (gait or self.usual).longest_support(self.build)
+            return np.asarray(np.maximum(self.cadence / self.fps, speed * duty / longest))
         return np.minimum(speed / (self.stride or self._stride(gait or self.usual, speed, duty)), 2 / _FEWEST_FRAMES)
 
     def strides(self, speeds: Array) -> Array:
         """Those that it takes on the level, at steady `speeds`."""
         known, strides = gaits_for(self.build), np.zeros(len(speeds))
         speeds = np.maximum(speeds, 0.5 * self.natural_speed)
+        if self.other_styles:
+            shares = self.style_shares(speeds)
+            return np.asarray(
+                sum(own * speeds / self.cycles(speeds, gait.duty + 0 * own, gait) for gait, own in shares)
+            )
         for name, froude in by_speed(self.build):
             gait = self.gait or known[name]
             own = speeds / self.cycles(speeds, self.timing(gait, speeds)[1], gait)
             strides = np.where((speeds / self.unit_speed) ** 2 >= froude, own, strides)
         return strides
+
+    def style_shares(self, speeds: Array) -> list[tuple[Gait, Array]]:
+        """Its styles from the slowest, each with its share (F,). Those with unlike footfalls share fewer speeds."""
+        gaits = sorted([self.usual, *self.other_styles], key=lambda gait: gait.froude)
+        froude, past = np.log((speeds / self.unit_speed) ** 2 + 1e-12), [np.ones(len(speeds))]
+        for slow, fast in pairwise(gaits):
+            apart = np.abs((np.subtract(slow.phases, fast.phases) + 0.5) % 1 - 0.5).max()
+            way = (froude - np.log(slow.froude)) / (np.log(fast.froude / slow.froude) + 1e-6)
+            past.append(smoothstep(way, *(_BLENDS if apart < _ALIKE else _HANDS_OVER)))
+        return list(zip(gaits, -np.diff(past, axis=0, append=0), strict=True))
 
     def at_speed(self, speed: float) -> Gait:
         """The one that AUTO chooses."""
@@ -196,4 +230,4 @@ class Pace:
         return gaits_for(self.build)[reached[-1]]
 
     def in_gait(self, name: str) -> Pace:
-        return replace(self, gait=gaits_for(self.build)[name])
+        return replace(self, gait=gaits_for(self.build)[name], other_styles=())

@@ -40,6 +40,7 @@ def leaping(manner: Manner, pace: Pace, leap: Leap, floors: Array) -> Manner:
         chest=manner.chest * kept,
         head=manner.head * kept,
         neck=manner.neck * kept,
+        carriage=manner.carriage * (1 - share),
         leaping=np.maximum(manner.leaping, share),
     )
     return _on_two_legs(own, pace, leap, arcs[0], share) if build.is_biped else own

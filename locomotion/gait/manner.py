@@ -11,6 +11,7 @@ from ...maths.signals import convolved, rate, sample, smooth
 from ...maths.vectors import Array, X, Y, Z, clip, smoothstep, unapply
 from ..route.course import Course
 from .curves import Channel
+from .demeanour import Styled
 from .foot_motion import FootMotion
 from .gaits import Pace
 from .rhythm import FIRST_LIFT, Rhythm
@@ -77,6 +78,7 @@ class Manner:
     shrug (F,): of the shoulders. crouch (F,): how far the body is lowered.
     going (F,): from 0 when standing to about 1 on the move.
     tempo, phase (F,): the walk's, and its first leg's. leaping (F,): from 0 to 1, as a jump takes over.
+    carriage: the turn that the `styles` give the body, under all the others.
     """
 
     shifts: Array
@@ -93,6 +95,8 @@ class Manner:
     tempo: Array
     phase: Array
     leaping: Array
+    carriage: Array
+    styles: list[Styled]
 
 
 def carry_on(
@@ -106,11 +110,11 @@ def carry_on(
 
     def turn(channel: Channel, legs: Array) -> Array:
         mean, swing = rhythm.of_body(channel, legs)
-        return np.asarray((mean * amounts.lean + swing * _rows(amounts.sway, amounts.bob, amounts.twist)) * going)
+        return np.asarray((mean * amounts.lean + swing * rows_of(amounts.sway, amounts.bob, amounts.twist)) * going)
 
     def shift(legs: Array) -> Array:
         swing = rhythm.of_body(Channel.SHIFT, legs)[1]
-        return np.asarray(swing * _rows(amounts.bob, amounts.sway, amounts.bob) * going * build.stature)
+        return np.asarray(swing * rows_of(amounts.bob, amounts.sway, amounts.bob) * going * build.stature)
 
     shifts = np.stack([shift(legs) for legs in build.pairs], 1)
     shifts[1] += _weight_shift(pace, course, rhythm, feet, going, start) * amounts.sway
@@ -143,10 +147,12 @@ def carry_on(
         tempo=rhythm.tempo,
         phase=rhythm.phases[0],
         leaping=0 * going,
+        carriage=0 * pelvis,
+        styles=[],
     )
 
 
-def _rows(*amounts: Amount) -> Array:
+def rows_of(*amounts: Amount) -> Array:
     return np.reshape(np.broadcast_arrays(*amounts), (len(amounts), -1))
 
 
@@ -182,7 +188,7 @@ def _weight_shift(
     reach = int(min(6 * pace.beat, len(going))) + 1
     kernel = np.exp(-np.abs(np.arange(-reach, reach + 1)) / pace.beat)
     narrow = min(_TRACK * build.size / max(np.abs(build.homes[1]).mean(), 1e-30), 1) if build.is_biped else 1
-    left_over = 1 - np.minimum(going, 1) * (_ANY_TRACK + (1 - _ANY_TRACK) * narrow)
+    left_over = 1 - np.minimum(going, 1) * (_ANY_TRACK + (1 - _ANY_TRACK) * np.maximum(narrow, rhythm.own))
     return np.asarray(convolved(support, kernel / kernel.sum(), reach) * left_over * _set_off(rhythm, start))
 
 

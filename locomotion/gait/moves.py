@@ -9,7 +9,7 @@ import numpy as np
 from ...maths.rotations import yawed
 from ...maths.vectors import Array, apply
 from ..route.course import Course
-from .gaits import Pace
+from .gaits import Gait, Pace
 from .idling import idle_period
 from .rhythm import keep_time
 
@@ -49,14 +49,18 @@ class Move:
 def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
     """The gait and steps of `pace`, and any `speed` a frame, are the walk's, or a run's if they suit that."""
     build, own = pace.build, Move(pace, speed or pace.natural_speed)
-    plain = replace(pace, gait=None, stride=0.0, cadence=0.0)
+    plain = replace(pace, gait=None, stride=0.0, cadence=0.0, other_styles=())
     runs = {"Run": "TROT", "Gallop": "GALLOP"} if len(build.legs) == 4 else {"Run": "RUN"}
     walking = replace(plain, gait=plain.usual, hurry=min(pace.hurry, _MOST_HURRY))
     paces = {"Walk": walking} | {name: plain.in_gait(gait) for name, gait in runs.items()}
+    for style in pace.other_styles:
+        paces[_suits(style, paces)] = replace(plain, gait=style)
     moves = {name: Move(each, each.natural_speed) for name, each in paces.items()}
     gait = pace.gait or pace.at_speed(own.ahead)
-    own = replace(own, pace=replace(pace, gait=gait))
-    if gait.spring >= 0.5 or own.ahead > moves["Run"].ahead:
+    own = replace(own, pace=replace(pace, gait=gait, other_styles=()))
+    if gait.demeanour:
+        moves[_suits(gait, paces)] = own
+    elif gait.spring >= 0.5 or own.ahead > moves["Run"].ahead:
         moves[min(runs, key=lambda name: abs(paces[name].usual.duty - gait.duty))] = own
     else:
         moves["Walk"] = own
@@ -65,10 +69,15 @@ def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
     aside = moves["Walk"].ahead * (_ASIDE_SPLAYED if build.is_splayed else _ASIDE)
     turn = (_TURN if build.is_biped else _TURN_ON_FOUR) / walk.frames
     return moves | {
-        "Idle": Move(plain),
+        "Idle": Move(moves["Walk"].pace if moves["Walk"].pace.usual.demeanour else plain),
         "Back": replace(walk, ahead=-_BACK * moves["Walk"].ahead),
         "Strafe Left": replace(walk, left=aside),
         "Strafe Right": replace(walk, left=-aside),
         "Turn Left": replace(walk, turn=turn),
         "Turn Right": replace(walk, turn=-turn),
     }
+
+
+def _suits(style: Gait, paces: dict[str, Pace]) -> str:
+    """The cycle that a style stands in for."""
+    return min(paces, key=lambda name: abs(paces[name].usual.duty - style.duty))

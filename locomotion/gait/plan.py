@@ -26,11 +26,13 @@ from .leaning import balancing, gazing, on_a_grade
 from .leaping import leaping
 from .manner import Amounts, Manner, carry_on
 from .rhythm import Changes, Rhythm, efforts, keep_time
+from .styles import in_style
 from .treading import tread
 
 _BUSY = 0.01  # of the natural speed
 _BELLY = 0.45  # of the height of a trunk's joints: the room below it
 _HUGS = 0.05  # of a leg
+_UNEVEN = 0.15  # of a cycle
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def plan_walk(
     own = Tread(amounts.foot_roll, amounts.step_lift, style.step_height)
     feet = keep_apart(build, [move_foot(leg, steps[leg], rhythm, course, terrain, own) for leg in legs], course, period)
 
-    manner = carry_on(pace, course, rhythm, feet, amounts, first)
+    manner = in_style(carry_on(pace, course, rhythm, feet, amounts, first), rhythm, amounts, bool(style.period))
     busy = (norm(efforts(build, course)) > _BUSY * pace.natural_speed) | np.any([foot.swing > 0 for foot in feet], 0)
     idling = (np.arange(len(busy)) - start) / (style.period or idle_period(pace)) + style.stagger
     manner = standing_alive(manner, pace, busy, idling, amounts.idle)
@@ -138,7 +140,7 @@ def _fitted(rhythm: Rhythm, course: Course, terrain: Terrain, style: Style, plac
         rhythm = replace(
             rhythm, phases=np.maximum.accumulate(rhythm.phases + count / 2 * shares.cumsum() / shares.sum(), 1)
         )
-    if rhythm.build.is_biped and not isinstance(terrain.surface, Plane) and not terrain.clings:
+    if _alternates(rhythm) and not isinstance(terrain.surface, Plane) and not terrain.clings:
         is_free = np.ones(len(frames), bool)
         for leap in place.leaps:
             is_free &= (frames < leap.times.min() - 0.25 * period) | (frames > leap.times.max() + 0.25 * period)
@@ -155,6 +157,11 @@ def _fitted(rhythm: Rhythm, course: Course, terrain: Terrain, style: Style, plac
         ]
         rhythm = replace(rhythm, phases=phases, middles=middles, leaps=(*rhythm.leaps, own))
     return rhythm
+
+
+def _alternates(rhythm: Rhythm) -> bool:
+    """Whether it is a biped that steps evenly enough for either foot to take any foothold. A hop does not."""
+    return rhythm.build.is_biped and all(abs(gait.phases[1] - 0.5) < _UNEVEN for gait, _ in rhythm.styles)
 
 
 def _over_humps(build: Build, course: Course, floor: Array, slope: Array, period: float) -> Array:

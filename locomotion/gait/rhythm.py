@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +34,7 @@ class Rhythm:
 
     `mix` has the curves that are followed, each with its share (F,). `names` are the gaits that were chosen by speed.
     `middles` has for each leg the frames, if any were chosen, on which the body is to pass over its footprints.
+    `limp` (L, F) is how much longer than the duty each leg stays down. `styles` are learned gaits, with shares.
     """
 
     pace: Pace
@@ -43,6 +46,8 @@ class Rhythm:
     mix: list[tuple[GaitCurves, Array]]
     names: tuple[str, ...]
     middles: list[list[float]]
+    limp: Array
+    styles: list[tuple[Gait, Array]]
     leaps: tuple[Leap, ...] = ()
 
     @property
@@ -59,13 +64,23 @@ class Rhythm:
         rows = (sample(row, frames) for row in (self.phases, self.duty, self.spring, self.cycles, self.tempo))
         phases, duty, spring, cycles, tempo = rows
         mix = [(curves, sample(share, frames)) for curves, share in self.mix]
-        return Rhythm(self.pace, phases, duty, spring, cycles, tempo, mix, self.names, self.middles)
+        return Rhythm(
+            self.pace, phases, duty, spring, cycles, tempo, mix, self.names, self.middles, sample(self.limp, frames), []
+        )
+
+    @cached_property
+    def own(self) -> Array:
+        """(F,): the share of the curves that are the creature's own."""
+        return np.asarray(sum((share for curves, share in self.mix if curves.is_own), 0 * self.duty))
+
+    def duty_of(self, leg: int) -> Array:
+        return np.asarray(self.duty + self.limp[leg])
 
     def fullness(self, stride: Array) -> Array:
         """Those strides (F,), as a share of the ones that the curves were seen with."""
         seen = sum(share * curves.stride_at(self.tempo.clip(*curves.tempos)) for curves, share in self.mix)
-        seen = np.minimum(seen * self.build.stature, self.build.longest_support / self.duty)
-        return np.asarray(np.minimum(stride / seen, _FULLEST))
+        beyond = np.maximum(seen * self.build.stature - self.build.longest_support / self.duty, 0) * (1 - self.own)
+        return np.asarray(np.minimum(stride / (seen * self.build.stature - beyond), _FULLEST))
 
     def going(self, course: Course) -> Array:
         """(F,): the fullness of the body's own strides, from 0 when it stands to about 1 on the move."""
@@ -132,11 +147,12 @@ def keep_time(
     build, speed, effort, reach = pace.build, norm(course.velocity), efforts(pace.build, course), pace.period
     top = peak(speed, 0.8 * reach)
     changes = changes or Changes([pace], np.zeros(len(speed), int), np.full(len(speed), np.inf))
-    gaits, chosen, names = _choose_gaits(pace, changes, speed, top)
-    picks = np.eye(len(gaits))[:, chosen]
+    gaits, picks, names = _choose_gaits(pace, changes, speed, top)
     shares, even = smooth(picks, 0.6 * reach), smooth(speed, 0.5 * reach)
     phases, duties = (np.array(part) for part in zip(*(pace.timing(gait, even) for gait in gaits), strict=True))
-    offsets = smooth(np.unwrap((phases * picks[:, None]).sum(0), period=1), 0.9 * reach)
+    leading = np.take_along_axis(phases, picks.argmax(0)[None, None], 0)[0]
+    offsets = leading + (((phases - leading + 0.5) % 1 - 0.5) * picks[:, None]).sum(0)
+    offsets = smooth(np.unwrap(offsets, period=1), 0.9 * reach)
     duty, spring = (duties * shares).sum(0), np.array([gait.spring for gait in gaits]) @ shares
     going = smoothstep(speed / np.maximum(top, 1e-30), 0.15, 0.7)
     duty = duty + np.maximum(0.62 - duty, 0) * (1 - going)
@@ -161,25 +177,33 @@ def keep_time(
         mix = _by_direction(build, list(zip(gaits, shares, strict=True)), smooth(course.velocity[:2], 0.5 * reach))
     mix = [(curves, share) for curves, share in mix if share.max() > 1e-6]
     phases = np.maximum.accumulate(clock - offsets, 1)
-    return Rhythm(pace, phases, duty, spring * going, cycles, pace.tempo(even), mix, names, [[] for _ in build.legs])
+    styles = [(gait, share) for gait, share in zip(gaits, shares, strict=True) if gait.demeanour]
+    limps = [np.subtract(gait.demeanour.duties, gait.duty)[:, None] * own for gait, own in styles if gait.demeanour]
+    limp, middles = sum(limps, 0 * phases) * going, list[list[float]]([] for _ in build.legs)
+    return Rhythm(pace, phases, duty, spring * going, cycles, pace.tempo(even), mix, names, middles, limp, styles)
 
 
 def _choose_gaits(pace: Pace, changes: Changes, speed: Array, top: Array) -> tuple[list[Gait], Array, tuple[str, ...]]:
-    """The gaits that are used, which of them on each frame (F,), and their names in the order of their use."""
-    if pace.gait and len(changes.paces) == 1:
-        return [pace.gait], np.zeros(len(speed), int), ()
+    """The gaits that are used, the share of each on each frame (G, F), and their names in the order of their use."""
+    if pace.gait and not pace.gait.demeanour and len(changes.paces) == 1:
+        return [pace.gait], np.ones((1, len(speed))), ()
     table, known, has_many = by_speed(pace.build), gaits_for(pace.build), len(pace.build.legs) > 4
     # A slow gait is for going slowly, not for the moments before and after going fast.
     paced = np.where(top < 0.03 * (speed.max() or 1), speed.max(), top)
     paced = np.maximum(paced, peak(speed, 3 * pace.period) * has_many)
     chosen = np.searchsorted([froude for _, froude in table], (paced / pace.unit_speed) ** 2, "right") - 1
     chosen[top < 0.03 * speed.max()] *= has_many
-    names = np.array([name for name, _ in table], object)[chosen]
+    gaits, picks = dict[object, Gait](), defaultdict[object, Array](lambda: np.zeros(len(speed)))
     for index, own in enumerate(changes.paces):
-        if own.gait:
-            names[changes.which == index], known[own.gait.name] = own.gait.name, own.gait
-    used, chosen = np.unique(names, return_inverse=True)
-    return [known[name] for name in used], chosen, tuple(dict.fromkeys(names[speed >= 0.05 * speed.max()].tolist()))
+        shares = [(known[name], 1.0 * (chosen == order)) for order, (name, _) in enumerate(table)]
+        # A creature that stands does so in its slowest style.
+        for gait, share in own.style_shares(top) if own.gait else shares:
+            if (share := share * (changes.which == index)).any():
+                key = id(gait) if gait.demeanour else gait.name
+                gaits[key], picks[key] = gait, picks[key] + share
+    used, rows = list(gaits.values()), np.array(list(picks.values()))
+    leading = rows.argmax(0)[speed >= 0.05 * speed.max()].tolist()
+    return used, rows, tuple(dict.fromkeys(used[index].name for index in dict.fromkeys(leading)))
 
 
 def _in_step(pace: Pace, cycles: Array, effort: Array, lifts_at: Array, start: int) -> Array:

@@ -18,6 +18,7 @@ from .rhythm import Rhythm
 _TO_BALL, _TO_TIP, _SHORTEST_TOE = 0.15, 0.3, 0.02
 _FLAT_WITHIN, _LEAVES_AT, _TIPS_BY = 0.05, 1.25, 0.25  # radians
 _FULL_FLICK = 9  # frames
+_SWEEPS_BY = 0.2  # of a swing
 _BALL_FIRST, _HEEL_UP = (0.42, 0.0, 0.1), (0.55, 0.0, 0.4)  # radians: going down, on the level, and up
 _PAW_STRIKE = 0.15  # of a heel strike, for a foot that lands on its toes
 _ON_THE_BALL, _MOST_TIPTOE = 0.35, 1.1  # the pitch up to which toes lie flat, and the most that they take of any more
@@ -48,7 +49,7 @@ class Roll:
     @property
     def flick(self) -> Array:
         """How much of the gait's folding and lifting is shown. A swing of very few frames would jerk with all of it."""
-        return np.asarray(np.minimum((1 - self.rhythm.duty) / self.rhythm.cycles / _FULL_FLICK, 1))
+        return self._adapted(np.minimum((1 - self.rhythm.duty) / self.rhythm.cycles / _FULL_FLICK, 1))
 
     @cached_property
     def lift(self) -> Array:
@@ -61,14 +62,14 @@ class Roll:
         build, sole = self.rhythm.build, self.sole
         if sole.pointed:
             return np.zeros(len(self.stage))
-        pitch = self._since_flat(Channel.PITCH)
+        pitch = self.curve(Channel.PITCH) - self.rhythm.of_foot(Channel.PITCH, self.leg, FLAT) * (1 - self.rhythm.own)
         pitch = pitch * np.tanh(np.maximum(np.abs(pitch) - _FLAT_WITHIN, 0) / (3 * _FLAT_WITHIN))
         # A long foot lifts its ankle as far with less of a turn.
         length = max(sole.ball[0] / _TO_BALL, sole.tip[0] / _TO_TIP, build.stature) / build.stature
         # And a tall, short one would tip over, and let its ankle down.
         length = max(length, _LEAVES_AT / (2 * np.arctan2(sole.tip[0], sole.ankle[2]) + _TIPS_BY))
-        strike = (1.0 if build.is_plantigrade else _PAW_STRIKE) * (1 - np.abs(self.climb))
-        pitch = pitch * self.fullness * np.where(pitch > 0, 1, strike) * self.flick
+        strike = self._adapted(1.0 if build.is_plantigrade else _PAW_STRIKE) * (1 - np.abs(self.climb))
+        pitch = pitch * self.fullness * np.where(pitch > 0, 1, strike) * self.flick * length / self._adapted(length)
         return np.asarray((pitch + self._pointing() * (1 if build.is_plantigrade else 0.5)) * self.amount / length)
 
     def _pointing(self) -> Array:
@@ -125,6 +126,19 @@ class Roll:
 
         even = smoothstep(share)
         return np.asarray(even + (self.rhythm.mixed(self.leg, gone) - even) * np.minimum(self.fullness, 1))
+
+    def sweep(self, channel: Channel) -> Array:
+        """How far a swing takes that channel off the straight way between its ends."""
+        share, (first, last) = (
+            np.maximum(self.stage - 1, 0),
+            (self.rhythm.of_foot(channel, self.leg, at) for at in (1, 2)),
+        )
+        eased = smoothstep(share, 0, _SWEEPS_BY) * smoothstep(share, 1, 1 - _SWEEPS_BY)
+        return np.asarray((self.curve(channel) - first - (last - first) * share) * eased * self.fullness)
+
+    def _adapted(self, factor: Array | float) -> Array:
+        """A factor that suits another's curves to this foot. Its own need none."""
+        return np.asarray(factor + (1 - factor) * self.rhythm.own)
 
     def _since_flat(self, channel: Channel) -> Array:
         return np.asarray(self.curve(channel) - self.rhythm.of_foot(channel, self.leg, FLAT))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.signals import arch, smooth, spans
-from ...maths.vectors import Array, Z, flat, norm, unit
+from ...maths.vectors import Array, Z, flat, norm, smoothstep, unit
 from .surface import Hits, Surface, riding
 
 HEADROOM = 0.65  # of a leg's length: what is higher than this above the floor is an overhang, not a step
@@ -106,5 +106,6 @@ class Terrain:
         for start, stop in spans(swinging):
             curve = arch(lift[start:stop]) if lift[start:stop].max() > 0 else np.zeros(stop - start)
             rounded = smooth(np.pad(curve, 1), max(2, (stop - start) / 5))[1:-1]
-            lift[start:stop] = curve + np.maximum(rounded - curve, 0) * (curve > 0)
+            eased = smoothstep(0.5 - np.abs(np.linspace(-0.5, 0.5, stop - start + 2)[1:-1]), 0, 0.1)
+            lift[start:stop] = curve + np.maximum(rounded - curve, 0) * (curve > 0) * eased
         return lift * swinging

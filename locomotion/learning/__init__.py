@@ -1,1 +1,1 @@
-"""Learns a gait's curves from clips: `cycles.py` cuts them, `channels.py` measures each, and `fitting.py` averages."""
+"""Learns gaits from clips: the shipped curves from many (`fitting.py`), and a style from one (`styles.py`)."""

@@ -49,6 +49,11 @@ def _shape(curve: FCurve) -> Array:
     return keytable.read_points(curve) if is_linear else keytable.read_keys(curve)[:, _SHAPE]
 
 
+def digest_of(action: Action) -> str:
+    """It changes whenever the action's keys do."""
+    return _digest(action, {})
+
+
 def _digest(action: Action, known: dict[int, Array]) -> str:
     """Of all that an animator could have changed. `known` has shapes that were read already, by curve pointer."""
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]

@@ -33,6 +33,7 @@ _NOT_A_SHOTS = (
     "keep_edits",
     "use_preview",
     "active_mark",
+    "active_style",
     "rna_type",
 )
 
@@ -163,9 +164,7 @@ def restore_settings(group: Any, values: dict[str, Any]) -> list[str]:
             for index, item in enumerate(value):
                 missing += restore_settings(items[index] if index < len(items) else items.add(), item)
         elif setting.type == "POINTER" and value:
-            found: Any = (
-                bpy.data.collections if setting.fixed_type.identifier == "Collection" else bpy.data.objects
-            ).get(value)
+            found = getattr(bpy.data, f"{setting.fixed_type.identifier.lower()}s").get(value)
             missing += [value] * (found is None)
             setattr(group, name, found)
         else:

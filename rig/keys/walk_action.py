@@ -134,9 +134,10 @@ class WalkKeys:
         )
         return make_basis("QUATERNION", location, rotation, scale)
 
-    def write_whole(self, left_out: Collection[str]) -> None:
-        """All but the properties with those paths, which are left with no curves."""
-        posed = [cropped(track, self.window, self.poser.frames[self.window.start]) for track in self.poser.tracks()]
+    def write_whole(self, left_out: Collection[str], as_posed: bool = False) -> None:
+        """All but the properties with those paths, which are left with no curves. Frames `as_posed` may be split."""
+        first = self.poser.frames[self.window.start]
+        posed = [track if as_posed else cropped(track, self.window, first) for track in self.poser.tracks()]
         names = {(track.place, track.name) for track in posed}
         stills = [track for track in self.stills if (track.place, track.name) not in names]
         if left_out:

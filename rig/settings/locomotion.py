@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Collection, Object, PropertyGroup
+from bpy.types import Action, Collection, Object, PropertyGroup
 
 from .lists import keep_name_unique
 from .presets import PRESETS
@@ -85,6 +85,10 @@ def _amount(label: str, tooltip: str) -> Any:
     return share(label, tooltip, 1, 2)
 
 
+def _style_rig() -> Any:
+    return object_of(("ARMATURE",), "Rig", "The armature that the style's clip belongs to, if it is not this one")
+
+
 @stored
 class Footprint(PropertyGroup):
     name: str = text("Name", "The leg and the step")
@@ -119,6 +123,15 @@ class Mark(PropertyGroup):
     gait: str = choice("Gait", "From here on", (("KEEP", "Keep", "As before the mark", 100), *GAITS))
     preset: str = choice("Preset", "The way to walk from here on", MARK_PRESETS)
     face: Object = pointer("Face", "An object to turn to while waiting, and to look at until the next mark")
+    style: Action = pointer("Style", "A clip to walk like from here on", Action)
+    style_rig: Object = _style_rig()
+
+
+@stored
+class OtherStyle(PropertyGroup):
+    name: str = text("Name", "Tells it from the others")
+    style: Action = pointer("Style", "A clip to walk like at its own speed, such as a run", Action)
+    style_rig: Object = _style_rig()
 
 
 @stored
@@ -144,6 +157,10 @@ class WalkSettings(OnGround, PropertyGroup):
     active_mark: int = whole("Active Mark", "The mark shown in the panel", min=0)
     cycle: str = choice("Cycle", "Make a looping cycle for games: straight on, or as the leader moves", CYCLES)
     travel: str = choice("Travel", "What carries the creature along", TRAVELS)
+    style: Action = pointer("Style", "A clip to walk like, in place of a gait", Action)
+    style_rig: Object = _style_rig()
+    more_styles: Items[OtherStyle] = collection("More Styles", "Clips that take over at their speeds", OtherStyle)
+    active_style: int = whole("Active Style", "The entry of More Styles shown in the panel", min=0)
     gait: str = choice("Gait", "The order and timing of the feet", GAITS)
     duty: float = number(
         "Duty",
@@ -246,4 +263,4 @@ class PlantSettings(OnGround, PropertyGroup):
     )
 
 
-CLASSES = (Footprint, StepChange, Mark, WalkSettings, PlantSettings)
+CLASSES = (Footprint, StepChange, Mark, OtherStyle, WalkSettings, PlantSettings)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import bpy
 from bpy.types import Context, PropertyGroup
 
-from . import creature, locomotion, posing
+from . import creature, locomotion, posing, retargeting
 from .access import has_settings
 from .actions import ActionSettings, StoredRecord
 from .bones import BoneSettings, PartSettings
@@ -17,6 +17,7 @@ from .locomotion import PlantSettings, WalkSettings
 from .posing import PoseSettings
 from .properties import Items, collection, pointer, stored, switch, text, whole
 from .references import touch_reference
+from .retargeting import RetargetSettings
 
 
 def _go_to_finding(settings: "ObjectSettings", context: Context) -> None:
@@ -46,6 +47,7 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     body: BodySettings = pointer("Body", "The creature's other parts", BodySettings)
     walk: WalkSettings = pointer("Walk", "How the creature walks", WalkSettings)
     plant: PlantSettings = pointer("Plant", "How a clip's feet are planted", PlantSettings)
+    retarget: RetargetSettings = pointer("Retarget", "Whose motion it takes", RetargetSettings)
     unplanted: str = text(
         "Unplanted", "As JSON: the values that the last plant's keys took over from", options={"HIDDEN"}
     )
@@ -57,7 +59,16 @@ class ObjectSettings(PoseSettings, PropertyGroup):
     active_finding: int = whole("Active Finding", "The finding whose frame is shown", min=0, update=_go_to_finding)
 
 
-_PARTS = (*posing.CLASSES, *creature.CLASSES, *locomotion.CLASSES, ChainSettings, BoneSettings, PartSettings, Result)
+_PARTS = (
+    *posing.CLASSES,
+    *creature.CLASSES,
+    *locomotion.CLASSES,
+    *retargeting.CLASSES,
+    ChainSettings,
+    BoneSettings,
+    PartSettings,
+    Result,
+)
 CLASSES = (*_PARTS, ObjectSettings, StoredRecord, ActionSettings)
 _OWNERS = (("Object", ObjectSettings), ("PoseBone", BoneSettings), ("Action", ActionSettings))
 

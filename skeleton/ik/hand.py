@@ -33,6 +33,7 @@ class Finger:
     axis: Array
     own_axes: list[Array]
     fist: Array
+    is_thumb: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def measure_hand(physique: Physique, limb: BodyLimb, size: float) -> Hand:
         axis = unit(cross(own[:, -1:] - own[:, :1], normal))
         own_axes = [unapply(nearest_rotation(skeleton.stance.world(name).linear), axis) for name in bones]
         fist = (_THUMB_IN_FIST if index == thumb else _FIST)[: len(bones)]
-        fingers.append(Finger(bones, unapply(frame, own), unapply(frame, axis), own_axes, fist))
+        fingers.append(Finger(bones, unapply(frame, own), unapply(frame, axis), own_axes, fist, index == thumb))
     bulk, skin = physique.bulks.get(limb.end), 0.0
     if bulk and not bulk.is_guessed:
         middle = dot((bulk.start + bulk.end) / 2 - bone.origin, normal)[0]

@@ -1,0 +1,1 @@
+"""Moving like a clip: retargeting it, and learning a walk's style from it."""
