@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...errors import Code, Notice, SurefootError
 from ...locomotion.retarget.body import Body, describe_body
-from ...locomotion.retarget.performance import Performance, read_performance, with_its_posture
+from ...locomotion.retarget.performance import Performance, read_performance, with_its_posture, with_level_feet
 from ...rig.creature.physique import physique_of
 from ...rig.creature.stance import store_built_stance
 from ...rig.keys.results import made_by, playing
@@ -129,4 +129,5 @@ def body_of(subject: Subject) -> Body:
 def performance_in(subject: Subject, body: Body, survey: Survey) -> Performance:
     """On all the laps of a survey that has read the body's bones."""
     played = read_performance(body, subject.creature, survey.clip, survey.found)
-    return with_its_posture(played) if settings_of(subject.rig).body.stance_built else played
+    played = with_its_posture(played) if settings_of(subject.rig).body.stance_built else played
+    return played if all(leg.skinned for leg in subject.creature.legs) else with_level_feet(played)

@@ -174,7 +174,11 @@ def _add_arm(body: Body, side: str, limb: BodyLimb, physique: Physique, size: fl
         return
     hand, frame = measure_hand(physique, limb, size), multiply(into, nearest_rotation(last.linear))
     along, normal = (apply(frame, hand.axes[:, axis]) for axis in (0, 1))
-    body.lines[f"hand {side}"], body.frames[limb.end] = [limb.end], limb_frame(along, normal)
+    # Some hands are several palms side by side on the forearm.
+    beside = [bone for bone, parent in body.parents.items() if parent == body.parents[limb.end] and bone != limb.end]
+    palms = [*(bone for bone in beside if physique.role(bone) in (Role.HAND, Role.FINGER)), limb.end]
+    body.lines[f"hand {side}"] = palms
+    body.frames.update(dict.fromkeys(palms, limb_frame(along, normal)))
     body.points[f"palm {side}"] = wrist + apply(frame, hand.palm)
     to_thumb = cross(hand.axes[:, 1], hand.axes[:, 0]) * limb.side
     fingers = sorted(hand.fingers, key=lambda finger: -dot(finger.joints[:, :1], to_thumb)[0])

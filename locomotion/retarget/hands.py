@@ -7,9 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.rotations import from_vector
+from ...maths.rotations import about, from_vector
 from ...maths.signals import cover, smooth
-from ...maths.vectors import Array, Y, Z, apply, clip, cross, dot, multiply, norm, smoothstep, transpose, unapply, unit
+from ...maths.vectors import (
+    Array,
+    Y,
+    Z,
+    apply,
+    clip,
+    cross,
+    dot,
+    flat,
+    multiply,
+    norm,
+    smoothstep,
+    transpose,
+    unapply,
+    unit,
+)
 from ...skeleton.anatomy.roles import Role
 from ...skeleton.natural.physique import Physique
 from ..creature import Creature
@@ -21,8 +36,9 @@ from .performance import Performance
 # Of a leg: from where a palm's gap begins to count, to where it is kept in full.
 _MEET, _TOUCH = (0.3, 0.12), (0.4, 0.12)
 _SOFT = 0.7  # of an arm's radius, which must clear the body
+_MOST_WRIST = 1.0  # radians
 _ROUNDS, _EASES = 6, 0.1  # the second in seconds
-_BULKY = (Role.PELVIS, Role.SPINE, Role.THIGH, Role.FOREARM)
+_BULKY = (Role.PELVIS, Role.SPINE, Role.THIGH, Role.UPPER_ARM, Role.FOREARM)
 
 
 @dataclass(frozen=True)
@@ -62,11 +78,13 @@ def flesh_of(body: Body, physique: Physique, creature: Creature, parts: Parts) -
 def keep_arms_out(double: Double, solids: Sequence[Solid], fps: float) -> None:
     """Each arm swings out from its shoulder, by as little as clears the trunk and the thighs."""
     body = double.body
-    sleeves = {body.lines[f"arm {side}"][1] for side in body.keys("arm")}
+    sleeves = {bone for side in body.keys("arm") for bone in body.lines[f"reach {side}"]}
+    girths = {solid.bone: _SOFT * min(solid.width, solid.depth) for solid in solids}
     trunk = [(solid, double.move_of(solid.bone)) for solid in solids if solid.bone not in sleeves]
     for side in body.keys("arm") if trunk else ():
         (upper, lower), last = body.lines[f"arm {side}"], body.one(f"reach {side}")
-        radius = _SOFT * next((min(own.width, own.depth) for own in solids if own.bone == lower), 0.0)
+        radius = np.full((4, 1), girths.get(lower, 0.0))
+        radius[0] = min(radius[0, 0], girths.get(upper, np.inf))
         shoulder, elbow, hand = double.head(upper), double.head(lower), double.move_of(last)
         wrist, palm = (hand.carry(body.points[f"{name} {side}"]) for name in ("wrist", "palm"))
         levers = np.stack([elbow, (elbow + wrist) / 2, wrist, palm], 1) - shoulder[:, None]
@@ -83,7 +101,7 @@ def keep_arms_out(double: Double, solids: Sequence[Solid], fps: float) -> None:
             double.orient(upper, multiply(from_vector(swing), double.turn_of(upper)))
 
 
-def _way_out(solid: Solid, points: Array, radius: float) -> Array:
+def _way_out(solid: Solid, points: Array, radius: Array) -> Array:
     """(3, K, F): the shortest steps that take points of creature space that far from it. Its ends are open."""
     along, start = unit(solid.end - solid.start, Z)[:, None], solid.start[:, None]
     wide = unit(Y[:, None] - along * dot(Y[:, None], along), Z[:, None])
@@ -111,12 +129,27 @@ def palm_goals(double: Double, played: Performance, place: Callable[[Array], Arr
 
 
 def above_floor(double: Double, flesh: Flesh, side: str, palm: Array, floor: Array, fps: float) -> Array:
-    """That goal (3, F) of a palm, raised where a long arm or a large hand would dip under the `floor` (F,)."""
+    """Where the wrist (3, F) is to be, for that goal of its palm. A hand that would dip under the `floor` (F,) bends up
+    at the wrist, and its arm does the rest.
+    """
     body = double.body
-    hand = body.one(f"reach {side}")
-    now = double.move_of(hand).carry(body.points[f"palm {side}"])
-    lowest = now[2]
-    for bone in (bone for bone in (hand, *body.skeleton.descendants(hand)) if bone in flesh.outline):
-        move = double.move_of(bone)
-        lowest = np.minimum(lowest, (flesh.outline[bone].T @ move.linear[2]).min(0) + move.origin[2])
-    return np.asarray(palm + Z * cover(floor - lowest + now[2] - palm[2], _EASES * fps))
+    hand, wrist = body.one(f"reach {side}"), body.points[f"wrist {side}"]
+    palms = body.lines.get(f"hand {side}", [hand])
+    goal = palm - apply(double.turn_of(hand), body.points[f"palm {side}"] - wrist)
+
+    def sunk() -> Array:
+        lowest = now = double.move_of(hand).carry(wrist)[2]
+        for bone in flesh.outline.keys() & {own for top in palms for own in (top, *body.skeleton.descendants(top))}:
+            move = double.move_of(bone)
+            lowest = np.minimum(lowest, (flesh.outline[bone].T @ move.linear[2]).min(0) + move.origin[2])
+        return np.asarray(floor - goal[2] + now - lowest)
+
+    if hand in body.frames and f"hand {side}" in body.lines and (depth := sunk()).max() > 0:
+        turn, length = double.turn_of(hand), float((depth - floor + goal[2]).max())
+        along, ahead = apply(turn, body.frames[hand][:, 0]), double.turn_of(body.one("pelvis"))[:, 0]
+        below = np.arcsin(clip(-along[2], -1, 1))
+        need = below - np.arcsin(clip(-along[2] - np.maximum(depth, 0) / length, -1, 1))
+        bend = np.minimum(cover(np.minimum(need, np.maximum(below, 0)), _EASES * fps), _MOST_WRIST)
+        for bone in palms:
+            double.orient(bone, multiply(about(unit(cross(along + flat(ahead) / 2, Z), Y), bend), turn))
+    return np.asarray(goal + Z * cover(sunk(), _EASES * fps))

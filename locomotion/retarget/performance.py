@@ -17,6 +17,7 @@ from ..creature import Creature
 from .body import Body, leg_keys, limb_frame
 
 _BENT = 0.5  # sine of the least bend that shows a hinge's axis
+_NEARLY_LEVEL = 0.87  # a cosine: a foot that is steeper stands on its toes
 _TALLEST, _STANDS = 80, 0.9  # the percentile of the head's heights that shows how it stands, if that high in its stance
 
 
@@ -27,7 +28,7 @@ class Performance:
     `tracks` (3, F) are those of the body's points, and of the middles of its pairs of legs: "girdle 0" and so on.
     `down` (2, F) says by a leg's key when its heel and its ball bear weight. `floor` (F,) is the support's height.
     `hinges` are frames for the bones whose hinges the clip shows better than the stance does.
-    `upright` (3, 3, 1) leads from a stance that was guessed to how the clip carries each bone of the trunk.
+    `upright` (3, 3, 1) leads from a stance that was guessed to how the clip carries a bone that is meant to be level.
     """
 
     body: Body
@@ -115,3 +116,15 @@ def with_its_posture(played: Performance) -> Performance:
     # The eyes stay level, however the back leans.
     pitches = {bone: angle_about(left, Z, played.turns[bone][:, 2]) - lean * (bone != trunk[-1]) for bone in trunk}
     return replace(played, upright={bone: about(Y, -np.median(own[is_tall])[None]) for bone, own in pitches.items()})
+
+
+def with_level_feet(played: Performance) -> Performance:
+    """With no skin to show a sole, that is taken to lie level while heel and ball are both down."""
+    body, upright = played.body, dict(played.upright)
+    for key, down in played.down.items():
+        for bone in (
+            (*body.lines.get(f"foot {key}", ()), *body.lines.get(f"toe {key}", ())) if down.all(0).any() else ()
+        ):
+            up = unit(np.median(played.turns[bone][2][:, down.all(0)], 1, keepdims=True))
+            upright |= {bone: arc(Z, up)} if up[2, 0] > _NEARLY_LEVEL else {}
+    return replace(played, upright=upright)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths.rotations import arc, from_vector, slerp, yawed
 from ...maths.signals import cover, smooth
-from ...maths.vectors import Array, Z, apply, clip, flat, multiply, norm, smoothstep
+from ...maths.vectors import Array, Z, angle_between, apply, clip, flat, multiply, norm, smoothstep
 from .body import Body
 from .double import Double
 from .hands import Flesh, above_floor, keep_arms_out, palm_goals
@@ -17,6 +17,7 @@ from .performance import Performance
 
 _BEARS = 0.08  # of a leg: a foot that is this much higher than another has little say in the body's height
 _LEVELS, _STOOPS = 0.15, 0.3  # seconds
+_SQUATS = (0.6, 1.2)  # radians
 _TAUT, _MOST_DROP = 0.97, 0.35  # of an arm, and of a leg
 
 
@@ -48,10 +49,8 @@ def transfer(played: Performance, body: Body, pairing: Pairing, place: Placing, 
     for key, ball in balls.items():
         _step(double, key, ball)
     for side, palm in palms.items():
-        chain, point = body.lines[f"reach {side}"], body.points[f"palm {side}"]
-        wrist = body.points[f"wrist {side}"]
-        palm = above_floor(double, flesh, side, palm, place(Z * played.floor)[2], fps)
-        goal = palm - apply(double.turn_of(chain[-1]), point - wrist)
+        chain, wrist = body.lines[f"reach {side}"], body.points[f"wrist {side}"]
+        goal = above_floor(double, flesh, side, palm, place(Z * played.floor)[2], fps)
         double.reach(chain, body.lines[f"arm {side}"], wrist, goal, body.lines.get(f"hand {side}", []))
     return double
 
@@ -104,7 +103,18 @@ def _stand(double: Double, played: Performance, place: Placing, heading: Array, 
     heights, own = np.array([ball[2] for ball in balls.values()]), np.array([_ball(double, key)[2] for key in keys])
     loads = np.exp((heights.min(0) - heights) / (_BEARS * body.length))
     double.shift(Z * smooth(((heights - own) * loads).sum(0) / loads.sum(0), _LEVELS * fps))
-    return {key: _ball(double, key) for key in keys}
+    balls = {key: _ball(double, key) for key in keys}
+    # Bent ones need not: with other thighs, a squat is still as deep.
+    bends = np.array([_bend(double, key) for key in keys])
+    higher = np.maximum(double.girdle(0)[2] - girdle(0)[2], 0)
+    double.shift(-Z * smooth(higher * smoothstep((bends * loads).sum(0) / loads.sum(0), *_SQUATS), _LEVELS * fps))
+    return balls
+
+
+def _bend(double: Double, key: str) -> Array:
+    """(F,): of a knee."""
+    thigh, shin = double.body.lines[f"leg {key}"][:2]
+    return angle_between(*(apply(double.turn_of(bone), double.body.frames[bone][:, 0]) for bone in (thigh, shin)))
 
 
 def _ball(double: Double, key: str) -> Array:
