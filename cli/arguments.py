@@ -21,8 +21,10 @@ _AT_ODDS = {
     "game_set": ("path", "leader", "distance", "ground", "name", "mark"),
     "holds": ("chain", "reach", "look_at", "along", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
     "cycle": ("ground", "mark"),
+    "style": ("gait",),
     "leader": ("speed", "mark"),
 }
+_LEAST = {"demo": [], "retarget": ["FILE", "--to", "FILE"]}
 _EXIT_CODES = "Exit codes: 0 success, 1 a missed threshold, 2 bad input, 3 a crash or time-out."
 
 
@@ -41,7 +43,7 @@ def parse(words: Sequence[str], program: str) -> Namespace:
             f"{options.command} takes no {unknown[0]}. See `{program} {options.command} --help`.", Code.BAD_OPTION
         )
     options.inputs += strays
-    _check_at_odds(options, parser.parse_known_args([options.command, *["FILE"] * (options.command != "demo")])[0])
+    _check_at_odds(options, parser.parse_known_args([options.command, *_LEAST.get(options.command, ["FILE"])])[0])
     return options
 
 
@@ -59,7 +61,7 @@ def build_parser(program: str = "surefoot") -> ArgumentParser:
     parser = _Parser(prog=program, description=about, epilog=_EXIT_CODES, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"surefoot {__version__}")
     parser.set_defaults(
-        inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None, name=None
+        inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None, name=None, to=None
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, groups in (
@@ -68,6 +70,7 @@ def build_parser(program: str = "surefoot") -> ArgumentParser:
         ("bake", "key IK chains over a range of frames", [_input, _bake, _output, _thresholds]),
         ("walk", "make a skeleton walk", [_input, _walk, _output, _feet_thresholds]),
         ("plant", "fix a clip's feet to the ground", [_input, _plant, _output, _feet_thresholds]),
+        ("retarget", "play a clip on another character", [_input, _retarget, _output, _feet_thresholds]),
         ("check", "measure how far a clip's feet slide, sink and float", [_input, _check, _feet_thresholds]),
     ):
         # An abbreviation stops working when an option is added, so only the demo, which always took them, does.
@@ -205,9 +208,14 @@ def _walk(command: ArgumentParser) -> None:
     )
     add("--preset", **_choice(PRESETS), help="a way to walk; --gait, --speed and --set change it")
     add("--gait", **_choice(GAITS), help="default: chosen by speed")
+    about = "walk like a clip of the input, the clip in another file, or a .json preset; several blend by speed"
+    add("--style", action="append", default=[], metavar="CLIP|FILE", help=about)
+    add("--save-style", metavar="FILE", help="also save the first style as a .json preset")
     add("--speed", type=values.positive, help="in scene units a second; default: natural for the body")
     add("--travel", help="what is keyed to carry the creature along", **_choice(("object", "root", "hips")))
-    about = 'a mark on the path, such as "at=0.25,wait=3"; it also takes speed, gait, preset and face; repeatable'
+    about = (
+        'a mark on the path, such as "at=0.25,wait=3"; it also takes speed, gait, preset, style and face; repeatable'
+    )
     add("--mark", action="append", default=[], type=values.settings, metavar="SETTINGS", help=about)
     _stance(add)
     _set(add, "the walk")
@@ -229,6 +237,22 @@ def _plant(command: ArgumentParser) -> None:
     add("--end", type=values.frame, metavar="FRAME", help="change nothing after this frame")
     _stance(add)
     _set(add, "Plant Feet")
+
+
+def _retarget(command: ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "retarget", "The input options are for the clip, but --scale is for --to."
+    ).add_argument
+    add("--to", required=True, metavar="FILE", help="the character; the output is this file with the clip added")
+    add("--to-armature", metavar="NAME", help="which of its armatures, if there are several")
+    about = "let the character's BONE follow the clip's SOURCE, or nothing; repeatable"
+    add("--pair", action="append", default=[], type=values.setting, metavar="BONE=SOURCE", help=about)
+    _ground(add)
+    _route(add, "repeat the clip along")
+    add("--travel", help="what becomes of the clip's travel; default: auto", **_choice(PLANT_TRAVELS))
+    _stance(add)
+    _set(add, "Plant Feet")
+    command.set_defaults(arrive=None, start=None, end=None, smooth=None)
 
 
 def _check(command: ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,6 +17,8 @@ from ..files.clips import FileClip, Part, animated, unplayed_pose
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
 from ..files.takes import Result, outlasting
+from ..jobs.likeness.retarget import retargeting
+from ..progress import run
 from ..rig.ground.reading import ground_objects
 from ..rig.keys.active_clip import repeats
 from ..rig.keys.results import made_by
@@ -25,6 +28,7 @@ from ..rig.scene.versions import active_action, active_curves, first_slot
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import unique_name
 from . import settings, values
+from .borrowing import Borrowed, set_pairs, set_styles
 from .figures import figures_of
 from .outcomes import Outcome
 
@@ -42,18 +46,21 @@ def _has_python_drivers() -> bool:
 class Job:
     """A command that has been run on a document. `source` is the clip that the result takes the place of."""
 
-    def __init__(self, document: Document, options: Namespace, progress: Progress) -> None:
-        self.document, self.options = document, options
+    def __init__(self, document: Document, options: Namespace, borrowed: Borrowed, progress: Progress) -> None:
+        self.document, self.options, self.borrowed = document, options, borrowed
         self.source: FileClip | None = None
         if options.command == "demo":
             self.report = api.add_example(settings.identifier(options.example))
             self.rig, self.clips = bpy.context.object, list[FileClip]()
             self.still = unplayed_pose(self.rig)
         else:
-            self.rig = document.choose_armature(options.armature)
+            named = (options.to_armature, "--to-armature") if options.to else (options.armature, "--armature")
+            self.rig = document.choose_armature(*named)
             # A walk needs no clip, and a .blend that plays none is baked into a new action.
-            optional = options.command == "walk" or (options.command == "bake" and document.format == "blend")
-            self.clip = document.choose_clip(self.rig, options.action, must_decide=not optional)
+            optional = options.command in ("walk", "retarget") or (
+                options.command == "bake" and document.format == "blend"
+            )
+            self.clip = document.choose_clip(self.rig, None if options.to else options.action, must_decide=not optional)
             self.clips, self.still = document.all_clips(self.rig), unplayed_pose(self.rig)
             if options.name in [clip.name for clip in self.clips]:
                 raise SurefootError(
@@ -85,15 +92,33 @@ class Job:
         if self.document.format != "blend" and not self.options.leader:
             self.document.scene.frame_start = self.document.scene.frame_end = 1
         settings.set_up_walk(self.document, self.rig, self.options)
+        set_styles(self.document, self.rig, self.options, self.borrowed)
+        if self.options.save_style:
+            api.save_style(self.rig, filepath=os.path.abspath(self.options.save_style))
         return (api.walk_set if self.options.game_set else api.walk)(self.rig, progress=progress)
 
     def _plant(self, progress: Progress) -> api.Report:
-        self.source, scene = self._clip_on_its_feet(), self.document.scene
+        self.source = self._clip_on_its_feet()
         settings.set_up_plant(self.document, self.rig, self.source, self.options)
+        return self._along_its_path(lambda: api.plant(self.rig, progress=progress))
+
+    def _retarget(self, progress: Progress) -> api.Report:
+        document, watched = self.document, self.borrowed.watched
+        if document.format != "blend":
+            document.key_at(max([watched.fps, *map(document.rate_of, self.clips * (not self.options.only_result))]))
+        settings.set_up_plant(document, self.rig, FileClip(""), self.options)
+        set_pairs(self.rig, watched, self.options.pair)
+        report = self._along_its_path(lambda: run(retargeting(self.rig, watched=watched), progress))
+        action = bpy.data.actions[report.action]
+        action.name = watched.clip
+        return replace(report, action=action.name, summary=report.summary.replace(report.action, action.name))
+
+    def _along_its_path(self, job: Callable[[], api.Report]) -> api.Report:
+        scene = self.document.scene
         end = scene.frame_end
         if self.options.path:  # a path that was given is followed to its end
             scene.frame_end = values.LAST_FRAME
-        report = api.plant(self.rig, progress=progress)
+        report = job()
         if settings_of(self.rig).plant.path:
             last = played_span(self.rig)[1]
             scene.frame_end = max(end, last) if self.document.format == "blend" else last

@@ -132,7 +132,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     for pairs in options.mark:
         api.add_mark(rig)
         mark = settings.marks[-1]
-        apply_settings(mark, [pair for pair in pairs if pair[0] != "face"], "--mark")
+        apply_settings(mark, [pair for pair in pairs if pair[0] not in ("face", "style")], "--mark")
         for name in (word for key, word in pairs if key == "face"):
             mark.face = scenery.named_object(document, name, "--mark")
     if options.path:

@@ -17,6 +17,7 @@ from ..files.formats import format_of
 from ..files.importing import last_words
 from ..files.losses import losses
 from ..files.preview import render_preview
+from .borrowing import borrow
 from .commands import Job, Progress
 from .figures import missed_thresholds
 from .inspection import inspect
@@ -36,14 +37,17 @@ def carry_out(options: Namespace, places: dict[str, Any], tell: Callable[[str, f
 
     try:
         stage("reading")
+        borrowed = borrow(options, Path(places["input"]))
         if options.command == "demo":
             document = Document(None, Reading())
+        elif options.to:
+            document = Document(Path(options.to), Reading(scale=options.scale))
         else:
             document = Document(Path(places["input"]), Reading(options.up or "", options.scale, options.fps or 0.0))
         progress = stage("working")
         if options.command == "inspect":
             return inspect(document, options)
-        job = Job(document, options, progress)
+        job = Job(document, options, borrowed, progress)
         _check_not_needed(places["replaces"])
         if "preview" in places:
             render_preview(job.rig, job.ground(), job.guides(), job.frames, Path(places["preview"]), stage("rendering"))
@@ -52,7 +56,9 @@ def carry_out(options: Namespace, places: dict[str, Any], tell: Callable[[str, f
             stage("writing")
             draft = Path(places["output"])
             result = job.result(format_of(draft))
-            replaces_input = identity(Path(places["input"])) in map(identity, map(Path, places["replaces"]))
+            replaces_input = identity(Path(options.to or places["input"])) in map(
+                identity, map(Path, places["replaces"])
+            )
             lost = losses(document, result, format_of(draft), replaces_input)
             if lost and replaces_input:
                 raise SurefootError(f"{lost[0]}. Name another output, so that the input keeps it.", Code.DATA_LOST)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, LISTED, PREVIEWS, check_file, format_of
-from .values import names_a_file
+from .values import names_a_file, style_files
 
-_ENDINGS = {"bake": "_baked", "walk": "_walk", "plant": "_planted"}
+_ENDINGS = {"bake": "_baked", "walk": "_walk", "plant": "_planted", "retarget": "_retargeted"}
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,17 @@ class Task:
 
 def plan_tasks(options: Namespace) -> list[Task]:
     scenery = [Path(word) for word in (options.ground, options.path) if word and names_a_file(word)]
-    for path in scenery:
+    scenery += [Path(word) for word in style_files(options) if format_of(Path(word)) != "json"]
+    character = Path(options.to) if options.to else None
+    for path in filter(None, (*scenery, character)):
         check_file(path)
     if options.command == "demo":
         output = Path(options.output)
         tasks = [Task(None, output, _preview(options, output))]
     else:
         inputs = {identity(path): path for word in options.inputs for path in _expand(word)}
+        if character and len(inputs) > 1:  # it may lie in the folder of its clips
+            inputs.pop(identity(character), None)
         outputs = [(path, _output(options, path)) for path in inputs.values()]
         # What an earlier run left in a folder is no input of this one.
         results = {
@@ -41,7 +45,7 @@ def plan_tasks(options: Namespace) -> list[Task]:
         results -= {identity(Path(word)) for word in options.inputs}
         outputs = [(path, output) for path, output in outputs if identity(path) not in results]
         tasks = [Task(path, output, _preview(options, output or path, path)) for path, output in outputs]
-    _check_places(tasks, scenery, options.overwrite)
+    _check_places(tasks, scenery, character, options.overwrite)
     return tasks
 
 
@@ -69,7 +73,7 @@ def _expand(word: str) -> list[Path]:
 def _output(options: Namespace, source: Path) -> Path | None:
     if options.command not in _ENDINGS:
         return None
-    suffix, given = f".{options.format}" if options.format else source.suffix, options.output
+    suffix, given = f".{options.format}" if options.format else Path(options.to or source).suffix, options.output
     if given is None:
         return source.parent / f"{source.stem}{'' if options.overwrite else _ENDINGS[options.command]}{suffix}"
     path = Path(given.replace("{name}", source.stem))
@@ -100,15 +104,17 @@ def _preview(options: Namespace, beside: Path, source: Path | None = None) -> Pa
     return path
 
 
-def _check_places(tasks: list[Task], scenery: list[Path], overwrite: bool) -> None:
+def _check_places(tasks: list[Task], scenery: list[Path], character: Path | None, overwrite: bool) -> None:
     read = {
-        identity(path): path for path in (*scenery, *(task.input for task in tasks)) if path and os.path.exists(path)
+        identity(path): path
+        for path in (*scenery, character, *(task.input for task in tasks))
+        if path and os.path.exists(path)
     }
     written: dict[object, Task] = {}
     planned = [(task, path) for task in tasks for path in (task.output, task.preview) if path]
     for task, path in planned:
         place = identity(path)
-        own = task.input is not None and place == identity(task.input)
+        own = place in [identity(read) for read in (task.input, character if len(tasks) == 1 else None) if read]
         if place in read and not (own and overwrite):
             remedy = "Add --overwrite, or name another output" if own else "Name another output"
             raise SurefootError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from argparse import ArgumentTypeError
+from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
 from ..files.formats import FORMATS, format_of
@@ -80,3 +80,10 @@ def names_a_file(word: str) -> bool:
     """Whether the word is a path, rather than the name of something in the input."""
     path = Path(word)
     return format_of(path) in FORMATS or (bool(path.suffix) and path.is_file())
+
+
+def style_files(options: Namespace) -> list[str]:
+    """Those among the styles of a walk and of its marks."""
+    marked = [word for pairs in getattr(options, "mark", ()) for key, word in pairs if key == "style"]
+    words = dict.fromkeys([*getattr(options, "style", ()), *marked])
+    return [word for word in words if names_a_file(word) or format_of(Path(word)) == "json"]

@@ -121,12 +121,12 @@ def _fits(part: Part, rig: Object) -> bool:
     return sum(bone in rig.pose.bones for bone in bones) > 0.85 * len(bones)
 
 
-def find_clip(rig: Object, clips: list[FileClip], wanted: str) -> FileClip:
+def find_clip(rig: Object, clips: list[FileClip], wanted: str, flag: str = "--action") -> FileClip:
     """By its name or its action's; failing that, in any case, or by a part of its name between bars."""
     exact = [clip for clip in clips if wanted in (clip.name, clip.parts[rig].action.name)]
     found = exact or [clip for clip in clips if wanted.lower() in (clip.name.lower(), *clip.name.lower().split("|"))]
     if len(found) != 1:
-        raise SurefootError(f"'{rig.name}' has no single clip '{wanted}'. {clip_choices(clips)}.", Code.NOT_FOUND)
+        raise SurefootError(f"'{rig.name}' has no single clip '{wanted}'. {clip_choices(clips, flag)}.", Code.NOT_FOUND)
     return found[0]
 
 

@@ -119,14 +119,19 @@ class Document:
 
     def _set_clock(self, clip: FileClip) -> None:
         """Give an imported scene the clip's rate and range."""
-        scene, rate = self.scene, self.rate_of(clip)
-        if abs(rate / scene_fps(scene) - 1) > 1e-6:
-            timing.retime(timing.every_curve(), rate / scene_fps(scene))
-            timing.set_fps(scene, rate)
+        scene = self.scene
+        self.key_at(self.rate_of(clip))
         for own in self._imported:
             timing.align(own)
         scene.frame_start, scene.frame_end = clip.frames
         scene.frame_set(scene.frame_start)
+
+    def key_at(self, rate: float) -> None:
+        """Give the scene that frame rate, with all its clips as fast as they were."""
+        if abs(rate / scene_fps(self.scene) - 1) > 1e-6:
+            self._rates = {clip.name: self.rate_of(clip) for clip in self._imported}
+            timing.retime(timing.every_curve(), rate / scene_fps(self.scene))
+            timing.set_fps(self.scene, rate)
 
     def rate_of(self, clip: FileClip) -> float:
         return self._rates.get(clip.name) or scene_fps(self.scene)
@@ -155,7 +160,7 @@ class Document:
                     bpy.context.window.scene = scene
                 return
 
-    def choose_armature(self, name: str | None) -> Object:
+    def choose_armature(self, name: str | None, flag: str = "--armature") -> Object:
         if len(self.up) > 1:
             raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.", Code.UP_UNKNOWN)
         self._find_scene(name)
@@ -173,7 +178,7 @@ class Document:
             )
         fault = f"It has no armature '{name}'" if name else f"It has {len(found)} armatures"
         raise SurefootError(
-            f"{fault}. Give --armature one of: {', '.join(repr(rig.name) for rig in self.armatures)}.", Code.AMBIGUOUS
+            f"{fault}. Give {flag} one of: {', '.join(repr(rig.name) for rig in self.armatures)}.", Code.AMBIGUOUS
         )
 
     def mix_down(self, rig: Object) -> FileClip:

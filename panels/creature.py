@@ -38,7 +38,7 @@ class SUREFOOT_UL_legs(UIList):
 
 class SUREFOOT_PT_creature(Closed, RigPanel):
     bl_label = "Creature"
-    bl_order = 12
+    bl_order = 13
 
     def draw_rig(self, context: Context, rig: Object) -> None:
         layout, settings = self.layout, settings_of(rig)

@@ -20,6 +20,7 @@ from ..rig.settings.locomotion import WalkSettings
 from ..skeleton.anatomy.roles import Role
 from .base import Closed, RigPanel, active_item, fields, last_result, paragraph
 from .ground import draw_ground
+from .likeness import draw_style
 
 
 def _automatic(layout: UILayout, context: Context, settings: WalkSettings, name: str, scaled_by: str = "") -> None:
@@ -69,7 +70,9 @@ class SUREFOOT_PT_walk(Closed, RigPanel):
             draw_ground(layout, settings)
         if follows and (settings.use_cling or has_ground(settings)):
             layout.prop(settings, "use_cling")
-        layout.prop(settings, "gait")
+        draw_style(layout, settings)
+        if not settings.style or settings.gait != "AUTO":
+            layout.prop(settings, "gait")
         _automatic(layout, context, settings, "speed", "hurry")
         buttons = layout.row(align=True)
         buttons.scale_y = 1.2
@@ -122,6 +125,7 @@ class SUREFOOT_PT_walk_marks(WalkPanel):
         buttons.operator("surefoot.remove_mark", text="", icon="REMOVE")
         if mark := active_item(settings.marks, settings.active_mark):
             fields(layout, mark, "at", "wait", "face", "preset", "gait", "speed")
+            draw_style(layout, mark)
 
 
 class SUREFOOT_PT_walk_footprints(WalkPanel):

@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 
 import bpy
-from bpy.types import Object
+from bpy.types import Action, Object
 
-from ...errors import Code, SurefootError
+from ...errors import Code, Notice, SurefootError
 from ...locomotion.retarget.cycle import Stride, from_table, to_table
 from ...rig.keys.results import mark
 from ...rig.keys.walk_action import WalkAction, close_loop
@@ -63,8 +63,15 @@ def save_style(rig: Object, *, filepath: str) -> Report:
 def load_style(rig: Object, *, filepath: str) -> Report:
     """Make a cycle for this rig from a preset, in a new action, and pick that as `rig.surefoot.walk.style`."""
     preflight(rig, uses_frames=True, writes_keys=True)
-    path, settings, pose = Path(bpy.path.abspath(str(filepath))), settings_of(rig).walk, PoseSnapshot(rig)
-    stride = _read(path)
+    path = Path(bpy.path.abspath(str(filepath)))
+    action, notes = cycle_from(rig, read_preset(path), path)
+    settings_of(rig).walk.style, settings_of(rig).walk.style_rig = action, None
+    return Report(f"'{rig.name}' will walk like '{action.name}'", (), notes, action.name)
+
+
+def cycle_from(rig: Object, stride: Stride, path: Path) -> tuple[Action, tuple[Notice, ...]]:
+    """A new action that the rig does not play yet, of a stride from that file, and what falls short in it."""
+    pose = PoseSnapshot(rig)
     with creature_of(rig, True) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
         check_travel(rig, creature, moves_object=False)
         made = WalkAction(rig, is_shot=False)
@@ -75,12 +82,11 @@ def load_style(rig: Object, *, filepath: str) -> Report:
             made.writer.discard()
     pose.restore()
     mark(action, "", None, 0)
-    action.name, settings.style, settings.style_rig = f"{rig.name} {path.stem}", action, None
-    notes = (*warnings, *casting.unpaired(stride.played.body, path.name))
-    return Report(f"'{rig.name}' will walk like '{action.name}'", (), notes, action.name)
+    action.name = f"{rig.name} {path.stem}".encode(errors="replace").decode()
+    return action, (*warnings, *casting.unpaired(stride.played.body, path.name))
 
 
-def _read(path: Path) -> Stride:
+def read_preset(path: Path) -> Stride:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise ValueError(f"it has over {_MOST_BYTES // 10**6} MB")

@@ -55,7 +55,7 @@ class Casting:
             return any(line for key, line in body.lines.items() if key.split()[0] == kind)
 
         lacking = [words for kind, words in _PARTS.items() if has(self.body, kind) and not has(source, kind)]
-        what = f"'{name}' has no {' or '.join(lacking)}, so on '{self.subject.rig.name}' they only ride along"
+        what = f"'{name}' has no {' or '.join(lacking)}, so that part of '{self.subject.rig.name}' only rides along"
         return [Notice(what, Code.UNLIKE_BODIES)] * bool(lacking)
 
     def key(self, made: WalkAction, played: Performance, kept: slice, start: Array, fps: float) -> Steps:

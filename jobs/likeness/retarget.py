@@ -13,7 +13,6 @@ from bpy.types import Action, Object
 from ...errors import Code, Notice, SurefootError
 from ...locomotion.retarget.body import Body
 from ...locomotion.retarget.pairing import Pairing
-from ...maths.batches import take
 from ...progress import Work, part, run
 from ...rig.editing.baseline import note_name
 from ...rig.keys.results import made_by, mark, rewind_travel
@@ -28,13 +27,10 @@ from ..editing.results import make_way
 from ..feet.plant import PlantReport, planting
 from ..parts.frames import check_size
 from ..parts.subject import Subject
-from ..parts.survey import clip_frames, surveying
 from ..preflight import preflight
 from ..report import Report, count_text, forget_results, note_result
 from .reference import Casting
-from .sources import body_of, borrowed, check_source, performance_in, performing
-
-_WRONG_CLIP = "Pick one of its own as the Clip"
+from .sources import WRONG_CLIP, Watched, body_of, borrowed, check_source, performing, watching
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ def pair_bones(rig: Object, *, afresh: bool = False) -> Report:
     """List in `rig.surefoot.retarget.pairs` which bone will follow which. Corrections stay unless `afresh`."""
     preflight(rig)
     source = _source_of(rig)
-    with performing(source, settings_of(rig).retarget.action, _WRONG_CLIP), borrowed(source) as (theirs, doubts):
+    with performing(source, settings_of(rig).retarget.action, WRONG_CLIP), borrowed(source) as (theirs, doubts):
         body = body_of(theirs)
     with creature_of(rig, True) as (scene, creature, warnings), Subject.of(scene, rig, creature) as subject:
         casting = Casting.of(subject, body, source.name, {}, {})
@@ -70,48 +66,45 @@ def pair_bones(rig: Object, *, afresh: bool = False) -> Report:
     return note_result(rig, "retarget", Report(f"Paired {count_text(count, 'bone')} with '{source.name}'", (), notes))
 
 
-def retargeting(rig: Object, replaces: bool = False) -> Work[RetargetReport]:
+def retargeting(rig: Object, replaces: bool = False, watched: Watched | None = None) -> Work[RetargetReport]:
+    """A clip from another file has been `watched` already."""
     preflight(rig, uses_frames=True, writes_keys=True)
-    source, settings = _source_of(rig), settings_of(rig).retarget
     _check_plant_settings(rig)
-    with performing(source, settings.action, _WRONG_CLIP), borrowed(source) as (theirs, doubts):
-        body = body_of(theirs)
-        survey = yield from part(surveying(theirs, clip_frames(theirs), list(body.parents)), 0, 0.2)
-        played = performance_in(theirs, body, survey)
-        clip, start = versions.active_action(source), take(survey.clip.track(""), survey.laps.own).origin[:, :1]
-    frames, old = survey.laps.frames, versions.active_action(rig)
+    watched = watched or (yield from part(watching(_source_of(rig), settings_of(rig).retarget.action), 0, 0.2))
+    watched, old = watched.at_rate(scene_fps(scene_of(rig))), versions.active_action(rig)
+    played, frames = watched.played, watched.played.frames[watched.kept]
     check_size(rig, len(frames), len(played.body.parents), "Cut the clip shorter")
     with _undone_on_failure(rig) as made, creature_of(rig, True) as (scene, creature, warnings):
         check_travel(rig, creature, moves_object=False)
         chosen = _corrections(rig, played.body, warnings)
         with Subject.of(scene, rig, creature) as subject:
-            casting = Casting.of(subject, played.body, source.name, played.hinges, chosen)
+            casting = Casting.of(subject, played.body, watched.name, played.hinges, chosen)
             rewind_travel(rig)
-            action = WalkAction(rig, False, f"{clip.name} on {rig.name}")
+            action = WalkAction(rig, False, f"{watched.clip} on {rig.name}")
             with action.writer:
-                steps = casting.key(action, played, survey.laps.own, start, scene_fps(scene))
+                steps = casting.key(action, played, watched.kept, watched.start, watched.fps)
                 made.append(reference := action.writer.action)
         mark(reference, "", None, 0)
         settings_of(reference).records.clear()
         planted = yield from part(planting(rig, steps=steps), 0.4, 1)
     result = _keep_one_action(rig, reference)
     make_way(result, [old] if old and made_by(old) == "RETARGET" else [], replaces)
-    _store_pairs(rig, Casting.of(subject, played.body, source.name, {}, {}) if chosen else casting, chosen)
+    _store_pairs(rig, Casting.of(subject, played.body, watched.name, {}, {}) if chosen else casting, chosen)
     scene.frame_end = max(scene.frame_end, ceil(frames[-1] - 0.01))
     forget_results(rig, "plant")
-    notes = (*doubts, *warnings, *casting.unpaired(played.body, source.name), *planted.warnings)
-    return note_result(rig, "retarget", _report(rig, planted, clip, result, casting.pairing, notes))
+    notes = (*watched.doubts, *warnings, *casting.unpaired(played.body, watched.name), *planted.warnings)
+    return note_result(rig, "retarget", _report(rig, planted, watched.clip, result, casting.pairing, notes))
 
 
 def _report(
-    rig: Object, planted: PlantReport, clip: Action, result: Action, pairing: Pairing, notes: tuple[Notice, ...]
+    rig: Object, planted: PlantReport, clip: str, result: Action, pairing: Pairing, notes: tuple[Notice, ...]
 ) -> RetargetReport:
     footing = f": {planted.footing.text(scene_of(rig))}" if planted.footing.contacts else ""
     report = RetargetReport(**{own.name: getattr(planted, own.name) for own in fields(planted)})
     contacts = count_text(planted.footing.contacts, "contact")
     return replace(
         report,
-        summary=f"Retargeted '{clip.name}' into '{result.name}' with {contacts}{footing}",
+        summary=f"Retargeted '{clip}' into '{result.name}' with {contacts}{footing}",
         warnings=notes,
         action=result.name,
         scale=pairing.scale,

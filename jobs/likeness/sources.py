@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 
+import numpy as np
 from bpy.types import Action, Object
 from mathutils import Matrix
 
 from ...errors import Code, Notice, SurefootError
 from ...locomotion.retarget.body import Body, describe_body
 from ...locomotion.retarget.performance import Performance, read_performance, with_its_posture, with_level_feet
+from ...maths.batches import take
+from ...maths.vectors import Array
+from ...progress import Work
 from ...rig.creature.physique import physique_of
 from ...rig.creature.stance import store_built_stance
 from ...rig.keys.results import made_by, playing
@@ -22,9 +27,11 @@ from ...rig.settings.access import settings_of
 from ...rig.settings.format import check_format
 from ...skeleton.natural.physique import Physique
 from ..creature import creature_of
+from ..feet.check_feet import needs_action
 from ..parts.subject import Subject
-from ..parts.survey import Survey
+from ..parts.survey import Survey, clip_frames, surveying
 
+WRONG_CLIP = "Pick one of its own as the Clip"
 _CLIP_BONES = 0.5  # of the bones that a clip keys: an armature that has fewer is not the one that it was made for
 
 
@@ -131,3 +138,41 @@ def performance_in(subject: Subject, body: Body, survey: Survey) -> Performance:
     played = read_performance(body, subject.creature, survey.clip, survey.found)
     played = with_its_posture(played) if settings_of(subject.rig).body.stance_built else played
     return played if all(leg.skinned for leg in subject.creature.legs) else with_level_feet(played)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The `clip` of the armature `name`, at `fps`. It holds no Blender data, so it outlasts its file.
+
+    Of what was `played`, the samples that are `kept` are the clip, and the others its laps. It began at `start` (3, 1).
+    """
+
+    name: str
+    clip: str
+    fps: float
+    played: Performance
+    kept: slice
+    start: Array
+    doubts: tuple[Notice, ...]
+
+    def at_rate(self, fps: float) -> Watched:
+        """It takes the nearest whole number of frames, so that a loop stays one."""
+        if abs(fps / self.fps - 1) < 1e-6:
+            return self
+        frames, (first, last) = self.played.frames, self.played.frames[self.kept][[0, -1]]
+        count = max(round((last - first) * fps / self.fps), 1)
+        step = (last - first) / count or 1
+        own = np.arange(np.ceil((frames[0] - first) / step), max((frames[-1] - first) / step + 1e-6, count + 1))
+        played = self.played.at(np.interp(first + own * step, frames, np.arange(len(frames))), round(first) + own)
+        return replace(self, fps=fps, played=played, kept=slice(int(-own[0]), int(-own[0]) + count + 1))
+
+
+def watching(source: Object, action: Action | None) -> Work[Watched]:
+    """That clip of the armature, or the one that it plays."""
+    check_source(source, "source")
+    with performing(source, action, WRONG_CLIP), borrowed(source) as (subject, doubts):
+        clip, body = needs_action(source), body_of(subject)
+        survey = yield from surveying(subject, clip_frames(subject), list(body.parents))
+        start = take(survey.clip.track(""), survey.laps.own).origin[:, :1]
+        played = performance_in(subject, body, survey)
+        return Watched(source.name, clip.name, subject.timing.fps, played, survey.laps.own, start, tuple(doubts))

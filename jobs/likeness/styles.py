@@ -103,7 +103,7 @@ def _refusing(action: Action) -> Iterator[None]:
 def _watched(subject: Subject, bones: list[str]) -> tuple[Strides, Survey]:
     """Of the clip that it plays, on whatever it hangs from."""
     subject = replace(subject, view=parents_anchor(subject.scene, Place(subject.rig)))
-    survey = run(surveying(subject, clip_frames(subject), bones, completes=True))
+    survey = run(surveying(subject, clip_frames(subject, once=True), bones, completes=True))
     survey = replace(survey, clip=travelling(survey.clip, survey.found))
     take = Take(subject.creature, subject.parts, survey.clip, subject.timing.fps, subject.timing.life_size)
     return find_strides(take, survey.laps, survey.found), survey

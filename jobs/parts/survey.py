@@ -36,10 +36,10 @@ class Survey:
     found: Found
 
 
-def clip_frames(subject: Subject) -> Array:
-    """The frames that the clip plays on, less a first one that is an added T-pose."""
+def clip_frames(subject: Subject, once: bool = False) -> Array:
+    """The frames that the clip plays on, less a first one that is an added T-pose. `once` is `played_frames`'."""
     scene, rig, creature = subject.scene, subject.rig, subject.creature
-    frames = played_frames(scene, rig)
+    frames = played_frames(scene, rig, once)
     legs = [bone for leg in creature.legs for bone in leg.all_bones]
     if len(frames) > 5 and stray_first_frame(joints_of(creature, run(subject.reading(frames[:12], legs)))):
         return frames[1:]

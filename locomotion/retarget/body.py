@@ -100,6 +100,8 @@ def describe_body(creature: Creature, parts: Parts, physique: Physique) -> Body:
     lines["tail"] = [bone for bone in physique.tail if bone in parents]
     length = float(np.mean([leg.length for leg in build.legs]))
     body = Body(physique.anatomy.plan.value, parents, heads, lines, {}, {}, length, float(build.hips[2].mean()))
+    if len(tail := lines["tail"]) > 1:
+        body.frames[tail[0]] = limb_frame(heads[tail[-1]] - heads[tail[0]], Y)
     for index, key in enumerate(leg_keys(creature)):
         _add_leg(body, key, creature, index, sorted(parts.hinges[index]), physique)
     for limb in (limb for limb in physique.limbs if limb.is_arm):

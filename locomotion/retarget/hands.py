@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.rotations import about, from_vector
-from ...maths.signals import cover, smooth
+from ...maths.rotations import from_vector
+from ...maths.signals import smooth
 from ...maths.vectors import (
     Array,
     Y,
@@ -17,7 +17,6 @@ from ...maths.vectors import (
     clip,
     cross,
     dot,
-    flat,
     multiply,
     norm,
     smoothstep,
@@ -36,7 +35,6 @@ from .performance import Performance
 # Of a leg: from where a palm's gap begins to count, to where it is kept in full.
 _MEET, _TOUCH = (0.3, 0.12), (0.4, 0.12)
 _SOFT = 0.7  # of an arm's radius, which must clear the body
-_MOST_WRIST = 1.0  # radians
 _ROUNDS, _EASES = 6, 0.1  # the second in seconds
 _BULKY = (Role.PELVIS, Role.SPINE, Role.THIGH, Role.UPPER_ARM, Role.FOREARM)
 
@@ -126,30 +124,3 @@ def palm_goals(double: Double, played: Performance, place: Callable[[Array], Arr
         share = smooth(smoothstep((theirs[side][2] - played.floor) / size, *_TOUCH), _EASES * fps)
         palms[side] = palms[side] + Z * (place(theirs[side])[2] - palms[side][2]) * clip(share, 0, 1)
     return palms
-
-
-def above_floor(double: Double, flesh: Flesh, side: str, palm: Array, floor: Array, fps: float) -> Array:
-    """Where the wrist (3, F) is to be, for that goal of its palm. A hand that would dip under the `floor` (F,) bends up
-    at the wrist, and its arm does the rest.
-    """
-    body = double.body
-    hand, wrist = body.one(f"reach {side}"), body.points[f"wrist {side}"]
-    palms = body.lines.get(f"hand {side}", [hand])
-    goal = palm - apply(double.turn_of(hand), body.points[f"palm {side}"] - wrist)
-
-    def sunk() -> Array:
-        lowest = now = double.move_of(hand).carry(wrist)[2]
-        for bone in flesh.outline.keys() & {own for top in palms for own in (top, *body.skeleton.descendants(top))}:
-            move = double.move_of(bone)
-            lowest = np.minimum(lowest, (flesh.outline[bone].T @ move.linear[2]).min(0) + move.origin[2])
-        return np.asarray(floor - goal[2] + now - lowest)
-
-    if hand in body.frames and f"hand {side}" in body.lines and (depth := sunk()).max() > 0:
-        turn, length = double.turn_of(hand), float((depth - floor + goal[2]).max())
-        along, ahead = apply(turn, body.frames[hand][:, 0]), double.turn_of(body.one("pelvis"))[:, 0]
-        below = np.arcsin(clip(-along[2], -1, 1))
-        need = below - np.arcsin(clip(-along[2] - np.maximum(depth, 0) / length, -1, 1))
-        bend = np.minimum(cover(np.minimum(need, np.maximum(below, 0)), _EASES * fps), _MOST_WRIST)
-        for bone in palms:
-            double.orient(bone, multiply(about(unit(cross(along + flat(ahead) / 2, Z), Y), bend), turn))
-    return np.asarray(goal + Z * cover(sunk(), _EASES * fps))

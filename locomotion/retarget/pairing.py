@@ -61,8 +61,9 @@ def pair_bodies(source: Body, target: Body, hinges: Mapping[str, Array], chosen:
         own, onward, share = blends.get(bone, ("", "", 0.0))
         align = aligns[parent]
         is_leaf = congruent and not target.skeleton.children_of(bone)
-        if own in frames and bone in target.frames and not is_leaf:
-            align = multiply(frames[own], transpose(target.frames[bone]))
+        like = source.lines["tail"][0] if bone in target.lines["tail"] and own in source.lines["tail"] else own
+        if like in frames and bone in target.frames and not is_leaf:
+            align = multiply(frames[like], transpose(target.frames[bone]))
         aligns[bone] = _exactly(source, target, bone, found, align) if congruent and bone not in chosen else align
         if own:
             pairs[bone] = Pair(own, aligns[bone], onward, share)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...maths.affine import Affine
 from ...maths.rotations import about, arc, nearest_rotation
+from ...maths.signals import rate, sample
 from ...maths.vectors import Array, Y, Z, angle_about, apply, cross, dot, inverse, multiply, norm, unapply, unit
 from ...skeleton.anatomy.roles import BodyPlan
 from ...skeleton.clip import Clip
@@ -17,7 +18,7 @@ from ..creature import Creature
 from .body import Body, leg_keys, limb_frame
 
 _BENT = 0.5  # sine of the least bend that shows a hinge's axis
-_NEARLY_LEVEL = 0.87  # a cosine: a foot that is steeper stands on its toes
+_FLATTEST, _NEARLY_LEVEL = 60, (0.3, 0.55)  # a percentile; and radians, beyond which a foot or toe is on tiptoe
 _TALLEST, _STANDS = 80, 0.9  # the percentile of the head's heights that shows how it stands, if that high in its stance
 
 
@@ -39,6 +40,17 @@ class Performance:
     floor: Array
     hinges: dict[str, Array]
     upright: dict[str, Array] = field(default_factory=dict)
+
+    def at(self, samples: Array, frames: Array) -> Performance:
+        """Those fractional `samples` of it, as these `frames`."""
+        return replace(
+            self,
+            frames=frames,
+            turns={bone: nearest_rotation(sample(turn, samples)) for bone, turn in self.turns.items()},
+            tracks={name: sample(track, samples) for name, track in self.tracks.items()},
+            down={leg: sample(flags, samples) > 0.5 for leg, flags in self.down.items()},
+            floor=sample(self.floor, samples),
+        )
 
     def carried(self, move: Affine) -> Performance:
         turns = {bone: multiply(move.linear, turn) for bone, turn in self.turns.items()}
@@ -105,7 +117,7 @@ def with_its_posture(played: Performance) -> Performance:
     body = played.body
     trunk = [bone for line in ("pelvis", "spine", "neck", "head") for bone in body.lines[line]]
     if body.plan != BodyPlan.PLANTIGRADE_BIPED or not body.lines["head"]:
-        return played
+        return _as_it_goes(played)
     joints = [body.girdle(0), *(body.heads[bone] for bone in trunk[1:])]
     back = np.sum([apply(played.turns[bone], b - a) for bone, a, b in zip(trunk, joints, joints[1:], strict=False)], 0)
     heights = (played.tracks["girdle 0"] + back)[2] - played.floor
@@ -118,13 +130,23 @@ def with_its_posture(played: Performance) -> Performance:
     return replace(played, upright={bone: about(Y, -np.median(own[is_tall])[None]) for bone, own in pitches.items()})
 
 
+def _as_it_goes(played: Performance) -> Performance:
+    """An animal that stands looks about. On the move it carries its head as a model's rests."""
+    body, speed = played.body, norm(rate(played.tracks["girdle 0"]))
+    left, goes = played.turns[body.one("pelvis")][:, 1], speed >= np.median(speed)
+    pitches = {bone: angle_about(left, Z, played.turns[bone][:, 2]) for bone in body.lines["neck"] + body.lines["head"]}
+    return replace(played, upright={bone: about(Y, -np.median(own[goes])[None]) for bone, own in pitches.items()})
+
+
 def with_level_feet(played: Performance) -> Performance:
-    """With no skin to show a sole, that is taken to lie level while heel and ball are both down."""
+    """With no skin to show a sole, that is taken to lie level when it bears weight with its heel lowest."""
     body, upright = played.body, dict(played.upright)
-    for key, down in played.down.items():
-        for bone in (
-            (*body.lines.get(f"foot {key}", ()), *body.lines.get(f"toe {key}", ())) if down.all(0).any() else ()
-        ):
-            up = unit(np.median(played.turns[bone][2][:, down.all(0)], 1, keepdims=True))
-            upright |= {bone: arc(Z, up)} if up[2, 0] > _NEARLY_LEVEL else {}
+    for key, (_, is_down) in played.down.items():
+        if not (foot := body.one(f"foot {key}")) or not is_down.any():
+            continue
+        toes_up = played.turns[foot][2, 0]
+        is_flat = is_down & (toes_up >= np.percentile(toes_up[is_down], _FLATTEST))
+        for bone, most in zip((foot, *body.lines[f"toe {key}"]), _NEARLY_LEVEL, strict=False):
+            up = unit(np.median(played.turns[bone][2][:, is_flat], 1, keepdims=True))
+            upright |= {bone: arc(Z, up)} if up[2, 0] > np.cos(most) else {}
     return replace(played, upright=upright)

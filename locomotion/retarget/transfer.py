@@ -11,7 +11,8 @@ from ...maths.signals import cover, smooth
 from ...maths.vectors import Array, Z, angle_between, apply, clip, flat, multiply, norm, smoothstep
 from .body import Body
 from .double import Double
-from .hands import Flesh, above_floor, keep_arms_out, palm_goals
+from .floor import raise_tail_and_head, wrist_goal
+from .hands import Flesh, keep_arms_out, palm_goals
 from .pairing import Pairing
 from .performance import Performance
 
@@ -50,8 +51,9 @@ def transfer(played: Performance, body: Body, pairing: Pairing, place: Placing, 
         _step(double, key, ball)
     for side, palm in palms.items():
         chain, wrist = body.lines[f"reach {side}"], body.points[f"wrist {side}"]
-        goal = above_floor(double, flesh, side, palm, place(Z * played.floor)[2], fps)
+        goal = wrist_goal(double, flesh, side, palm, place(Z * played.floor)[2], fps)
         double.reach(chain, body.lines[f"arm {side}"], wrist, goal, body.lines.get(f"hand {side}", []))
+    raise_tail_and_head(double, flesh, place(Z * played.floor)[2], fps)
     return double
 
 

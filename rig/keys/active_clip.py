@@ -51,10 +51,12 @@ def repeats(curves: list[FCurve]) -> bool:
     return any(modifier.type == "CYCLES" and not modifier.mute for curve in curves for modifier in curve.modifiers)
 
 
-def played_frames(scene: Scene, rig: Object) -> Array:
-    """The clip's whole frames, and its ends if those lie between. Curves that repeat play through the scene's range."""
+def played_frames(scene: Scene, rig: Object, once: bool = False) -> Array:
+    """The clip's whole frames, and its ends if those lie between. Curves that repeat play through the scene's range,
+    or just `once`.
+    """
     first, last = clip_range(rig)
-    if repeats(versions.active_curves(rig)):
+    if repeats(versions.active_curves(rig)) and not once:
         first, last = scene.frame_start, scene.frame_end
     frames = np.arange(np.ceil(first - _APART), np.floor(last + _APART) + 1)
     if len(frames) < 4:

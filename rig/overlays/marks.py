@@ -67,4 +67,5 @@ def mark_text(mark: Mark) -> str:
     """What it does, in a few words."""
     words = [f"wait {mark.wait:.3g} s"] * bool(mark.wait) + [f"{mark.speed:.3g} a second"] * bool(mark.speed)
     words += [choice.lower() for choice in (mark.preset, mark.gait) if choice != "KEEP"]
+    words += [f"like {mark.style.name}"] if mark.style else []
     return ", ".join([*words, *([f"face {mark.face.name}"] if mark.face else [])])
