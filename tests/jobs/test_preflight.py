@@ -16,6 +16,8 @@ from surefoot.examples import creatures, grounds
 NEEDED = {
     "drag": {"bone": "hand.L"},
     "set_role": {"role": "HEAD"},
+    "save_style": {"filepath": "style.json"},
+    "load_style": {"filepath": "style.json"},
     "use_preset": {"preset": "STROLL"},
     "toggle_pin": {"bone": "hand.L"},
     "turn": {"bone": "hand.L", "axis": (0, 0, 1), "angle": 1},
