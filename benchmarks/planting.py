@@ -1,4 +1,4 @@
-"""Plant Feet on long clips, beside Blender's Bake Action on the same frames. Prints a table of docs/performance.md.
+"""Plant Feet and Retarget on long clips, beside Blender's Bake Action. Prints a table of docs/performance.md.
 
 Usage: python benchmarks/planting.py [MINUTES ...]
 """
@@ -46,6 +46,17 @@ def plant(path: str) -> str:
     return f"{times[-1] - times[0]} {np.diff(times).max()} {peak_memory()}"
 
 
+def retarget(path: str) -> str:
+    """To a body with other proportions, on the same ground."""
+    bpy.ops.wm.open_mainfile(filepath=path)
+    source, rig = bpy.context.object, creatures.biped("Other")
+    rig.pose.bones["thigh.L"].scale = rig.pose.bones["thigh.R"].scale = (0.9, 0.9, 0.9)
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.armature_apply()
+    rig.surefoot.retarget.source, rig.surefoot.plant.ground = source, source.surefoot.plant.ground
+    return f"{timed(lambda: api.retarget(rig))}"
+
+
 def bake_action(path: str) -> str:
     bpy.ops.wm.open_mainfile(filepath=path)
     last = int(bpy.context.object.animation_data.action.frame_range[1])
@@ -61,7 +72,8 @@ def measured(job: str, path: str) -> list[float]:
 
 def table(lengths: list[float]) -> None:
     rows = ["| A biped at 120 fps | Time | Beside Bake Action | Whole process | Beside Bake Action | Longest silence |"]
-    rows.append("|---" * 6 + "|")
+    rows[0] += " Retarget over Plant |"
+    rows.append("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "clip.blend")
         for minutes in lengths:
@@ -72,13 +84,14 @@ def table(lengths: list[float]) -> None:
                 ratios = np.divide(measured("bake_action", path), (seconds, memory))
                 time_ratio, memory_ratio = (f"{ratio:.1f}x" for ratio in ratios)
             cells = f"{seconds:.1f} s | {time_ratio} | {memory:.0f} MB | {memory_ratio} | {silence:.2f} s"
-            rows.append(f"| {minutes:g} min | {cells} |")
+            (retargeted,) = min(measured("retarget", path) for _ in range(3))
+            rows.append(f"| {minutes:g} min | {cells} | {retargeted / seconds:.1f}x |")
     print("\n".join(rows))
 
 
 if __name__ == "__main__":
     surefoot.register()
-    jobs = {job.__name__: job for job in (plant, bake_action)}
+    jobs = {job.__name__: job for job in (plant, retarget, bake_action)}
     if len(sys.argv) > 1 and sys.argv[1] in jobs:
         print(jobs[sys.argv[1]](sys.argv[2]))
     else:

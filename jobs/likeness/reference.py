@@ -65,6 +65,9 @@ class Casting:
         """
         subject, creature, frames = self.subject, self.subject.creature, played.frames[kept]
         home, level = _home(subject), float(np.median(played.floor[kept][: int(fps) + 1]))
+        # One skeleton stands on its floor as the other does.
+        is_at_home = self.pairing.congruent and abs(level - start[2, 0]) < _ON_THE_FLOOR * played.body.length
+        level = float(start[2, 0]) if is_at_home else level
         place = Placing(flat(start) + Z * level, home, self.pairing.scale)
         flesh = flesh_of(self.body, physique_for(subject), creature, subject.parts)
         double = transfer(played, self.body, self.pairing, place, flesh, fps)
@@ -74,7 +77,7 @@ class Casting:
         trunk = {bone for line in _TRUNK for bone in self.body.lines[line]}
         pose_rig(keys.poser, creature, double, _twins(subject.rig, creature.body.constrained, double.posed - trunk))
         keys.write_whole((), as_posed=True)
-        is_level = np.ptp(played.floor) < _LEVEL * played.body.length
+        is_level = np.ptp(played.floor) < _LEVEL * played.body.length and not is_at_home
         down = np.array([played.down[key][:, kept] for key in leg_keys(creature)])
         return Steps(frames, down, float(home[2, 0]) if is_level and down.any() else None)
 

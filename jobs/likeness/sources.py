@@ -174,5 +174,10 @@ def watching(source: Object, action: Action | None) -> Work[Watched]:
         clip, body = needs_action(source), body_of(subject)
         survey = yield from surveying(subject, clip_frames(subject), list(body.parents))
         start = take(survey.clip.track(""), survey.laps.own).origin[:, :1]
-        played = performance_in(subject, body, survey)
-        return Watched(source.name, clip.name, subject.timing.fps, played, survey.laps.own, start, tuple(doubts))
+        played, kept = performance_in(subject, body, survey), survey.laps.own
+        if survey.laps.extra and played.jumps_after(kept.stop - 1):  # only its legs end as they began
+            played, kept = (
+                played.at(np.arange(kept.start, kept.stop), played.frames[kept]),
+                slice(0, kept.stop - kept.start),
+            )
+        return Watched(source.name, clip.name, subject.timing.fps, played, kept, start, tuple(doubts))

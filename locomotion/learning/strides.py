@@ -22,6 +22,7 @@ from .cycles import SAMPLES, Cycle, Take, find_cycles
 
 _LEAST_STRIDE, _LEAST_SWING, _NEARLY_CLOSED = 0.12, 0.08, 0.3  # of a leg
 _STEADY, _STRAIGHT = 0.13, 0.2  # of a cycle's speed and time, and radians
+_ALIKE = 0.25  # of the feet's swing: how far a loop's strides may differ
 _FORWARDS = np.radians(50)
 _UP = 0.45  # of the hips' height
 # Besides its contacts, a foot is down while it is slower than this share of the body, and this low in legs.
@@ -121,7 +122,7 @@ class Strides:
         start, stop = max(spans(down)[1:-1], key=lambda span: span[1] - span[0], default=(0, 0))
         if stop - start < 3:
             raise NoGait(f"its leg '{creature.legs[leg].name}' takes no step")
-        stroke = np.tile(back, 3)[start:stop].sum() * self.stride / SAMPLES
+        stroke = np.median(np.tile(back, 3)[start:stop]) * (stop - start) * self.stride / SAMPLES
         return Support(start / SAMPLES % 1, min((stop - start) / SAMPLES, _LONGEST_DUTY), stroke)
 
     def loop(self, turns: Array, *values: Array) -> Loop:
@@ -150,16 +151,22 @@ def find_strides(take: Take, laps: Laps, found: Found) -> Strides:
         raise NoGait("no foot of it is ever set down" if count >= 6 else "it is too short")
     turns = yawed(smooth(facing(take), count / np.ptp(take.clip.frames) * take.fps))
     aheads = np.array([((take.ankle(leg) - take.middle) * apply(turns, X)).sum(0) for leg in range(len(build.legs))])
-    if laps.extra:
-        cycles = int(_powers(aheads[:, laps.own][:, : laps.samples], laps.samples)[1:].argmax()) + 1
-        kept = min(cycles, _MOST_CYCLES)
-        frames = laps.frames[0] + np.linspace(0, laps.period * kept / cycles, kept * SAMPLES + 1)
-        times = np.interp(frames, take.clip.frames, np.arange(count))[None]
-    else:
-        kept, times = 1, np.array([cycle.times for cycle in _steady_cycles(take, aheads)])
-    strides = Strides(take, times, kept, found)
+    times = _whole_loop(take, laps, aheads) if laps.extra else None
+    if times is None:  # a clip that starts and ends standing closes too
+        times = np.array([cycle.times for cycle in _steady_cycles(take, aheads)])
+    strides = Strides(take, times, times.shape[1] // SAMPLES, found)
     _check(strides, aheads)
     return strides
+
+
+def _whole_loop(take: Take, laps: Laps, aheads: Array) -> Array | None:
+    """Its times (1, M + 1), if its strides are alike. `aheads` (L, F) are the feet's places along the way."""
+    cycles = int(_powers(aheads[:, laps.own][:, : laps.samples], laps.samples)[1:].argmax()) + 1
+    frames = laps.frames[0] + np.linspace(0, laps.period, cycles * SAMPLES + 1)
+    times = np.interp(frames, take.clip.frames, np.arange(take.clip.count))
+    each = sample(aheads, times[:-1]).reshape(len(aheads), cycles, SAMPLES)
+    is_steady = each.var(1).mean() <= _ALIKE**2 * each.var(2).mean()
+    return times[None, : _MOST_CYCLES * SAMPLES + 1] if is_steady else None
 
 
 def _powers(aheads: Array, length: int) -> Array:

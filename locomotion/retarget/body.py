@@ -43,7 +43,8 @@ class Body:
     `lines` name runs of bones, such as "spine", "leg 0L" or "finger L 2"; a limb's has a bone for each long part.
     `points` (3, 1) are each leg's "end 0L" and "ball 0L", and each "palm L".
     `frames` (3, 3, 1) say how a limb's parts lie, in a way that is alike on any body: along it, and about its hinge.
-    `length` is a leg's, down to its end, and `stature` the hips' height.
+    `length` is a leg's, down to its end, and `stature` the hips' height. `girth` is the trunk's greatest half
+    width, or 0 with no skin.
     """
 
     plan: str
@@ -54,6 +55,7 @@ class Body:
     frames: dict[str, Array]
     length: float
     stature: float
+    girth: float
 
     def keys(self, kind: str) -> list[str]:
         """Of its lines of that kind: "0L" and so on for "leg", or the sides for "arm"."""
@@ -97,9 +99,12 @@ def describe_body(creature: Creature, parts: Parts, physique: Physique) -> Body:
     build, parents = creature.build, _tree(creature, physique)
     heads = {bone: creature.head(bone) for bone in parents}
     lines = {name: [bone for bone in parents if physique.role(bone) == role] for name, role in _TRUNK.items()}
+    lines["head"] = lines["head"][:1]
     lines["tail"] = [bone for bone in physique.tail if bone in parents]
     length = float(np.mean([leg.length for leg in build.legs]))
-    body = Body(physique.anatomy.plan.value, parents, heads, lines, {}, {}, length, float(build.hips[2].mean()))
+    bulks = [physique.bulks[bone] for bone in lines["pelvis"] + lines["spine"] if bone in physique.bulks]
+    girth = max((bulk.width for bulk in bulks if not bulk.is_guessed), default=0.0)
+    body = Body(physique.anatomy.plan.value, parents, heads, lines, {}, {}, length, float(build.hips[2].mean()), girth)
     if len(tail := lines["tail"]) > 1:
         body.frames[tail[0]] = limb_frame(heads[tail[-1]] - heads[tail[0]], Y)
     for index, key in enumerate(leg_keys(creature)):
@@ -180,6 +185,8 @@ def _add_arm(body: Body, side: str, limb: BodyLimb, physique: Physique, size: fl
     beside = [bone for bone, parent in body.parents.items() if parent == body.parents[limb.end] and bone != limb.end]
     palms = [*(bone for bone in beside if physique.role(bone) in (Role.HAND, Role.FINGER)), limb.end]
     body.lines[f"hand {side}"] = palms
+    below = set(physique.standing.descendants(lower)) - set(physique.standing.descendants(limb.end))
+    body.lines[f"twist {side}"] = [bone for bone in body.parents if bone in below and physique.role(bone) == Role.TWIST]
     body.frames.update(dict.fromkeys(palms, limb_frame(along, normal)))
     body.points[f"palm {side}"] = wrist + apply(frame, hand.palm)
     to_thumb = cross(hand.axes[:, 1], hand.axes[:, 0]) * limb.side

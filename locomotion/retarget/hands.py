@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.rotations import from_vector
+from ...maths.rotations import about, from_vector, same_sign, to_quaternion
 from ...maths.signals import smooth
 from ...maths.vectors import (
     Array,
@@ -35,6 +35,7 @@ from .performance import Performance
 # Of a leg: from where a palm's gap begins to count, to where it is kept in full.
 _MEET, _TOUCH = (0.3, 0.12), (0.4, 0.12)
 _SOFT = 0.7  # of an arm's radius, which must clear the body
+_TAUT = 0.97  # of an arm
 _ROUNDS, _EASES = 6, 0.1  # the second in seconds
 _BULKY = (Role.PELVIS, Role.SPINE, Role.THIGH, Role.UPPER_ARM, Role.FOREARM)
 
@@ -69,6 +70,10 @@ def flesh_of(body: Body, physique: Physique, creature: Creature, parts: Parts) -
         if bone in body.parents and physique.role(bone) in _BULKY and not bulk.is_guessed:
             head = physique.standing.stance.world(bone).origin
             start, end = (body.heads[bone] + apply(into, point - head) for point in (bulk.start, bulk.end))
+            if physique.role(bone) == Role.PELVIS and bone in outline:  # a belly hangs below its bone
+                start = start + unit(end - start, Z) * min(
+                    dot(outline[bone] - start, unit(end - start, Z)).min() / 2, 0
+                )
             solids.append(Solid(bone, start, end, bulk.width, bulk.depth))
     return Flesh(solids, outline)
 
@@ -118,9 +123,37 @@ def palm_goals(double: Double, played: Performance, place: Callable[[Array], Arr
     theirs = {side: played.tracks[f"palm {side}"] for side in sides}
     if len(sides) == 2:
         share = smooth(smoothstep(norm(theirs["L"] - theirs["R"]) / size, *_MEET), _EASES * fps)
-        miss = (place(theirs["L"]) - place(theirs["R"]) - palms["L"] + palms["R"]) * share
-        palms = {"L": palms["L"] + miss / 2, "R": palms["R"] - miss / 2}
+        gap = palms["L"] - palms["R"]
+        gap = gap + (place(theirs["L"]) - place(theirs["R"]) - gap) * share
+        reaches = {side: reach_of(double, side, palm) for side, palm in palms.items()}
+        for _ in range(_ROUNDS):  # straight arms can only meet nearer the body
+            miss = gap - palms["L"] + palms["R"]
+            for side, sign in (("L", 0.5), ("R", -0.5)):
+                (centre, most), way = reaches[side], palms[side] + sign * miss - reaches[side][0]
+                palms[side] = centre + way * most / np.maximum(norm(way), most)
     for side in sides:
         share = smooth(smoothstep((theirs[side][2] - played.floor) / size, *_TOUCH), _EASES * fps)
         palms[side] = palms[side] + Z * (place(theirs[side])[2] - palms[side][2]) * clip(share, 0, 1)
     return palms
+
+
+def reach_of(double: Double, side: str, palm: Array) -> tuple[Array, Array]:
+    """The centre (3, F) and the radius (F,) of the places that a `palm` can get to, as its hand is turned."""
+    body, (upper, lower) = double.body, double.body.lines[f"arm {side}"]
+    wrist = body.points[f"wrist {side}"]
+    centre = double.head(upper) + palm - double.move_of(body.one(f"reach {side}")).carry(wrist)
+    length = norm(body.heads[lower] - body.heads[upper]) + norm(wrist - body.heads[lower])
+    return centre, np.maximum(_TAUT * length, norm(palm - centre))
+
+
+def share_roll(double: Double, side: str, paired: Container[str]) -> None:
+    """A forearm's twist bones take the hand's roll, each by how far down it lies, unless they are `paired`."""
+    body, (forearm, hand) = double.body, (double.body.one(f"{line} {side}") for line in ("arm", "hand"))
+    link, carried, kept = body.heads[hand] - body.heads[forearm], double.turn_of(forearm), double.turn_of(hand)
+    turn = same_sign(to_quaternion(multiply(transpose(carried), kept)))
+    roll = 2 * np.arctan2(dot(turn[1:], unit(link)), turn[0])
+    roll = np.unwrap(roll) - 2 * np.pi * np.rint(np.median(np.unwrap(roll)) / (2 * np.pi))
+    for bone in (bone for bone in body.lines[f"twist {side}"] if bone not in paired):
+        share = dot(body.heads[bone] - body.heads[forearm], link) / dot(link, link)
+        double.orient(bone, multiply(carried, about(unit(link), roll * clip(share, 0, 1))))
+        double.orient(hand, kept)

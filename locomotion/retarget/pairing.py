@@ -76,7 +76,7 @@ def _by_anatomy(source: Body, target: Body) -> dict[str, tuple[str, str, float]]
         kind, theirs = name.split()[0], source.lines.get(_their_line(source, target, name), [])
         if kind in ("spine", "neck") and not theirs:
             theirs = source.lines["spine"][-1:] or source.lines["pelvis"][-1:]
-        if kind in ("chain", "reach") or not theirs:
+        if kind in ("chain", "reach", "twist") or not theirs:
             continue
         if len(theirs) == len(line):
             blends |= {bone: (own, "", 0.0) for bone, own in zip(line, theirs, strict=True)}

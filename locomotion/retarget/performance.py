@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...maths.affine import Affine
-from ...maths.rotations import about, arc, nearest_rotation
+from ...maths.rotations import about, arc, distance, nearest_rotation
 from ...maths.signals import rate, sample
 from ...maths.vectors import Array, Y, Z, angle_about, apply, cross, dot, inverse, multiply, norm, unapply, unit
 from ...skeleton.anatomy.roles import BodyPlan
@@ -19,6 +19,7 @@ from .body import Body, leg_keys, limb_frame
 
 _BENT = 0.5  # sine of the least bend that shows a hinge's axis
 _FLATTEST, _NEARLY_LEVEL = 60, (0.3, 0.55)  # a percentile; and radians, beyond which a foot or toe is on tiptoe
+_JUMP = 0.1  # radians
 _TALLEST, _STANDS = 80, 0.9  # the percentile of the head's heights that shows how it stands, if that high in its stance
 
 
@@ -40,6 +41,12 @@ class Performance:
     floor: Array
     hinges: dict[str, Array]
     upright: dict[str, Array] = field(default_factory=dict)
+
+    def jumps_after(self, at: int) -> bool:
+        """Whether some bone turns far more from that sample to the next than just before and after."""
+        near = np.stack([turn[..., at - 1 : at + 3] for turn in self.turns.values()], 2)
+        before, step, after = distance(near[..., :-1], near[..., 1:]).max(0)
+        return bool(step > 2 * max(before, after) + _JUMP)
 
     def at(self, samples: Array, frames: Array) -> Performance:
         """Those fractional `samples` of it, as these `frames`."""

@@ -12,14 +12,15 @@ from ...maths.vectors import Array, Z, angle_between, apply, clip, flat, multipl
 from .body import Body
 from .double import Double
 from .floor import raise_tail_and_head, wrist_goal
-from .hands import Flesh, keep_arms_out, palm_goals
+from .hands import Flesh, keep_arms_out, palm_goals, reach_of, share_roll
 from .pairing import Pairing
 from .performance import Performance
 
 _BEARS = 0.08  # of a leg: a foot that is this much higher than another has little say in the body's height
 _LEVELS, _STOOPS = 0.15, 0.3  # seconds
 _SQUATS = (0.6, 1.2)  # radians
-_TAUT, _MOST_DROP = 0.97, 0.35  # of an arm, and of a leg
+_FATTER = 1.05
+_MOST_DROP = 0.35  # of a leg
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def transfer(played: Performance, body: Body, pairing: Pairing, place: Placing, 
         double.set_own(bone, from_vector(body.points[f"curl {bone}"]))
     if pairing.congruent:
         double.shift(place(played.tracks["girdle 0"]) - double.girdle(0))
+        if body.girth > _FATTER * played.body.girth * pairing.scale > 0:
+            keep_arms_out(double, flesh.solids, fps)
         return double
     heading = _heading(played, fps)
     balls = _stand(double, played, place, heading, fps)
@@ -53,6 +56,8 @@ def transfer(played: Performance, body: Body, pairing: Pairing, place: Placing, 
         chain, wrist = body.lines[f"reach {side}"], body.points[f"wrist {side}"]
         goal = wrist_goal(double, flesh, side, palm, place(Z * played.floor)[2], fps)
         double.reach(chain, body.lines[f"arm {side}"], wrist, goal, body.lines.get(f"hand {side}", []))
+    for side in body.keys("twist"):
+        share_roll(double, side, pairing.pairs)
     raise_tail_and_head(double, flesh, place(Z * played.floor)[2], fps)
     return double
 
@@ -136,11 +141,9 @@ def _drop(double: Double, palms: dict[str, Array], fps: float) -> Array:
     """(F,): how far the body must crouch, for shorter arms to get to the floor."""
     body, need = double.body, np.zeros(double.count)
     for side, palm in palms.items():
-        upper, lower = body.lines[f"arm {side}"]
-        wrist, hand = body.points[f"wrist {side}"], double.move_of(body.one(f"reach {side}"))
-        length = norm(body.heads[lower] - body.heads[upper]) + norm(wrist - body.heads[lower])
-        now, more = hand.carry(wrist) - double.head(upper), palm - hand.carry(body.points[f"palm {side}"])
-        reach, apart = np.maximum(_TAUT * length, norm(now)), now + more
+        now = double.move_of(body.one(f"reach {side}")).carry(body.points[f"palm {side}"])
+        centre, reach = reach_of(double, side, now)
+        more, apart = palm - now, palm - centre
         below = -apart[2] - np.sqrt(np.maximum(reach**2 - norm(flat(apart)) ** 2, 0))
         need = np.maximum(need, np.minimum(below, -more[2]) * smoothstep(-more[2], 0, 0.01 * body.length))
     return cover(np.minimum(need, _MOST_DROP * body.length), _STOOPS * fps)
