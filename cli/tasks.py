@@ -74,6 +74,8 @@ def _output(options: Namespace, source: Path) -> Path | None:
     if options.command not in _ENDINGS:
         return None
     suffix, given = f".{options.format}" if options.format else Path(options.to or source).suffix, options.output
+    if given is None and options.to and options.overwrite:
+        return Path(options.to).with_suffix(suffix)
     if given is None:
         return source.parent / f"{source.stem}{'' if options.overwrite else _ENDINGS[options.command]}{suffix}"
     path = Path(given.replace("{name}", source.stem))
@@ -114,7 +116,7 @@ def _check_places(tasks: list[Task], scenery: list[Path], character: Path | None
     planned = [(task, path) for task in tasks for path in (task.output, task.preview) if path]
     for task, path in planned:
         place = identity(path)
-        own = place in [identity(read) for read in (task.input, character if len(tasks) == 1 else None) if read]
+        own = place in [identity(read) for read in [character or task.input] if read]
         if place in read and not (own and overwrite):
             remedy = "Add --overwrite, or name another output" if own else "Name another output"
             raise SurefootError(

@@ -38,7 +38,7 @@ from ..report import Report, count_text, names_text, note_result
 
 _KEPT = 0.1  # of a value; a cycle is rounded to whole frames
 _GOLDEN = 0.618034  # its multiples keep as far apart in a cycle as any can
-_HURRIED = 1.8  # times a style's own speed
+_HURRIED, _HELD_BACK = 1.8, 0.3  # times a style's own speed; the second is for a run
 _UNLIKE = 0.05  # of their steps: how much the walkers of a crowd differ
 
 
@@ -231,9 +231,13 @@ def _out_of_style(rig: Object, baked: Baked) -> list[Notice]:
         what = f"'{rig.name}' walks in its Style, not in the Gait {settings.gait.title()}"
         notices.append(Notice(f"{what}. Clear the Style, or set the Gait to Auto", Code.OVERRULED))
     for gait, share in rhythm.styles:
-        if (times := float((rhythm.tempo * (share > 0.9)).max() / gait.curves.tempos[0])) > _HURRIED:
+        times = float((rhythm.tempo * (share > 0.9)).max() / gait.curves.tempos[0])
+        others = [other.froude for other in rhythm.pace.other_styles] + [rhythm.pace.usual.froude]
+        is_hurried = times > _HURRIED and not (gait.froude in others and max(others) > gait.froude)
+        if is_hurried or (gait.spring > 0.5 and 0 < times < _HELD_BACK):
             what = f"It goes {times:.1f} times as fast as '{gait.name}'"
-            notices.append(Notice(f"{what}. Add a faster clip under More Styles, or slow down", Code.OVERRULED))
+            remedy = f"Add a {'faster' if is_hurried else 'slower'} clip under More Styles, or change the Speed"
+            notices.append(Notice(f"{what}. {remedy}", Code.OVERRULED))
     return notices
 
 

@@ -97,5 +97,6 @@ def read_preset(path: Path) -> Stride:
     except OSError as error:
         raise SurefootError(f"'{path}' cannot be read: {error.strerror}. Pick another.", Code.BAD_FILE) from error
     except (LookupError, TypeError, ValueError) as error:
-        what = f"'{path.name}' is no whole style ({error})"
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        what = f"'{path.name}' is not a style, or is damaged: {cause}"
         raise SurefootError(f"{what}. Pick a file that Save Style wrote.", Code.BAD_FILE) from error

@@ -14,9 +14,10 @@ from ...errors import Code, Notice, SurefootError
 from ...locomotion.retarget.body import Body
 from ...locomotion.retarget.pairing import Pairing
 from ...progress import Work, part, run
-from ...rig.editing.baseline import note_name
+from ...rig.editing.baseline import note_baseline, note_name
+from ...rig.ground.reading import has_ground
 from ...rig.keys.results import made_by, mark, rewind_travel
-from ...rig.keys.walk_action import WalkAction
+from ...rig.keys.walk_action import WalkAction, close_loop
 from ...rig.scene import versions
 from ...rig.scene.channels import PoseSnapshot
 from ...rig.scene.evaluation import layer_of, scene_fps, scene_of
@@ -88,6 +89,9 @@ def retargeting(rig: Object, replaces: bool = False, watched: Watched | None = N
         settings_of(reference).records.clear()
         planted = yield from part(planting(rig, steps=steps), 0.4, 1)
     result = _keep_one_action(rig, reference)
+    if watched.repeats and not (settings_of(rig).plant.path or has_ground(settings_of(rig).plant)):
+        close_loop(rig)
+        note_baseline(rig)
     make_way(result, [old] if old and made_by(old) == "RETARGET" else [], replaces)
     _store_pairs(rig, Casting.of(subject, played.body, watched.name, {}, {}) if chosen else casting, chosen)
     scene.frame_end = max(scene.frame_end, ceil(frames[-1] - 0.01))
@@ -137,7 +141,7 @@ def _corrections(rig: Object, source: Body, notes: list[Notice]) -> dict[str, st
     for bone, own in list(chosen.items()):
         if (own and own not in source.parents) or bone not in rig.pose.bones:
             del chosen[bone]
-            what = f"'{bone}' was set to follow '{own}', but one of them is no bone of its body"
+            what = f"'{bone}' was set to follow '{own}', but one of them is gone, or is only a root or a helper"
             notes.append(Notice(f"{what}. It was paired anew", Code.EDITS_LOST))
     return chosen
 

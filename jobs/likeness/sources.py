@@ -18,7 +18,9 @@ from ...maths.vectors import Array
 from ...progress import Work
 from ...rig.creature.physique import physique_of
 from ...rig.creature.stance import store_built_stance
+from ...rig.keys.active_clip import repeats
 from ...rig.keys.results import made_by, playing
+from ...rig.keys.stills import showing_stills, stills_of
 from ...rig.scene import versions
 from ...rig.scene.channels import PoseSnapshot, armature_of
 from ...rig.scene.dependencies import split_path
@@ -80,9 +82,11 @@ def performing(rig: Object, action: Action | None, remedy: str) -> Iterator[None
             stack.callback(rig.animation_data_clear)
         old, stance = versions.active_action(rig), stance_of(rig) if made_by(versions.active_action(rig)) else {}
         left = {split_path(curve.data_path)[0] for curve in versions.active_curves(rig)} if old != action else set()
+        stills = stills_of(rig, action) or {}
         stack.enter_context(playing(rig, action, slot))
         for bone in (bone for bone in rig.pose.bones if bone.name in left):  # or the other clip's pose would stay
             bone.matrix_basis = stance.get(bone.name, Matrix())
+        stack.enter_context(showing_stills(rig, stills))
         yield
 
 
@@ -145,6 +149,7 @@ class Watched:
     """The `clip` of the armature `name`, at `fps`. It holds no Blender data, so it outlasts its file.
 
     Of what was `played`, the samples that are `kept` are the clip, and the others its laps. It began at `start` (3, 1).
+    A loop `repeats` if its curves have Cycles modifiers.
     """
 
     name: str
@@ -154,6 +159,7 @@ class Watched:
     kept: slice
     start: Array
     doubts: tuple[Notice, ...]
+    repeats: bool
 
     def at_rate(self, fps: float) -> Watched:
         """It takes the nearest whole number of frames, so that a loop stays one."""
@@ -172,12 +178,13 @@ def watching(source: Object, action: Action | None) -> Work[Watched]:
     check_source(source, "source")
     with performing(source, action, WRONG_CLIP), borrowed(source) as (subject, doubts):
         clip, body = needs_action(source), body_of(subject)
-        survey = yield from surveying(subject, clip_frames(subject), list(body.parents))
+        survey = yield from surveying(subject, clip_frames(subject, once=True), list(body.parents))
         start = take(survey.clip.track(""), survey.laps.own).origin[:, :1]
+        goes_on = bool(survey.laps.extra) and repeats(versions.active_curves(source))
         played, kept = performance_in(subject, body, survey), survey.laps.own
         if survey.laps.extra and played.jumps_after(kept.stop - 1):  # only its legs end as they began
             played, kept = (
                 played.at(np.arange(kept.start, kept.stop), played.frames[kept]),
                 slice(0, kept.stop - kept.start),
             )
-        return Watched(source.name, clip.name, subject.timing.fps, played, kept, start, tuple(doubts))
+        return Watched(source.name, clip.name, subject.timing.fps, played, kept, start, tuple(doubts), goes_on)

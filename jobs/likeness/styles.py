@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from ...errors import Code, SurefootError
 from ...locomotion.gait.curves import GRAVITY
 from ...locomotion.gait.gaits import Gait
 from ...locomotion.learning.cycles import Take
-from ...locomotion.learning.strides import NoGait, Strides, find_strides, travelling
+from ...locomotion.learning.strides import NoGait, Strides, find_strides, travelling, with_a_belt
 from ...locomotion.learning.styles import Moved, learn_gait
 from ...locomotion.retarget.cycle import Stride, mean_stride
 from ...maths.affine import Affine
@@ -24,6 +25,7 @@ from ...progress import run
 from ...remembering import Remembered
 from ...rig.editing.baseline import digest_of
 from ...rig.keys.results import rewind_travel
+from ...rig.keys.stills import stills_of
 from ...rig.keys.walk_action import WalkAction
 from ...rig.scene import versions
 from ...rig.scene.anchors import parents_anchor
@@ -61,7 +63,14 @@ def _remembered(subject: Subject, key: StyleKey) -> Gait:
     for bone in creature.skeleton.names:
         digest.update((np.round(creature.head(bone) / subject.size, 4) + 0.0).tobytes())
     legs = [(leg.bones.root, leg.foot, leg.control, leg.bones.toe, leg.pointed) for leg in creature.legs]
-    made_from = (action.name, digest_of(action), digest.digest(), repr((legs, creature.body)), subject.timing)
+    made_from = (
+        action.name,
+        digest_of(action),
+        json.dumps(stills_of(owner, action) or {}),
+        digest.digest(),
+        repr((legs, creature.body)),
+        subject.timing,
+    )
     # Another rig's anatomy is known only once it has been read.
     theirs = _anatomy_of(owner) if owner != subject.rig else round(subject.size, 5)
     return _gaits.get((subject.rig.session_uid, theirs, *made_from), lambda: _learn(subject, action, owner))
@@ -104,6 +113,7 @@ def _watched(subject: Subject, bones: list[str]) -> tuple[Strides, Survey]:
     """Of the clip that it plays, on whatever it hangs from."""
     subject = replace(subject, view=parents_anchor(subject.scene, Place(subject.rig)))
     survey = run(surveying(subject, clip_frames(subject, once=True), bones, completes=True))
+    survey = replace(survey, found=with_a_belt(subject.creature, survey.clip, survey.found))
     survey = replace(survey, clip=travelling(survey.clip, survey.found))
     take = Take(subject.creature, subject.parts, survey.clip, subject.timing.fps, subject.timing.life_size)
     return find_strides(take, survey.laps, survey.found), survey

@@ -53,13 +53,13 @@ def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
     runs = {"Run": "TROT", "Gallop": "GALLOP"} if len(build.legs) == 4 else {"Run": "RUN"}
     walking = replace(plain, gait=plain.usual, hurry=min(pace.hurry, _MOST_HURRY))
     paces = {"Walk": walking} | {name: plain.in_gait(gait) for name, gait in runs.items()}
-    for style in pace.other_styles:
-        paces[_suits(style, paces)] = replace(plain, gait=style)
+    styles = _stand_ins(pace, paces)
+    paces |= {name: replace(plain, gait=style) for name, style in styles.items()}
     moves = {name: Move(each, each.natural_speed) for name, each in paces.items()}
     gait = pace.gait or pace.at_speed(own.ahead)
     own = replace(own, pace=replace(pace, gait=gait, other_styles=()))
     if gait.demeanour:
-        moves[_suits(gait, paces)] = own
+        moves |= {name: own for name, style in styles.items() if style is gait}
     elif gait.spring >= 0.5 or own.ahead > moves["Run"].ahead:
         moves[min(runs, key=lambda name: abs(paces[name].usual.duty - gait.duty))] = own
     else:
@@ -78,6 +78,11 @@ def game_moves(pace: Pace, speed: float) -> dict[str, Move]:
     }
 
 
-def _suits(style: Gait, paces: dict[str, Pace]) -> str:
-    """The cycle that a style stands in for."""
-    return min(paces, key=lambda name: abs(paces[name].usual.duty - style.duty))
+def _stand_ins(pace: Pace, paces: dict[str, Pace]) -> dict[str, Gait]:
+    """The styles, by the cycle that each stands in for. The slowest is the walk, unless it plainly runs."""
+    styles = sorted((gait for gait in (pace.usual, *pace.other_styles) if gait.demeanour), key=lambda gait: gait.froude)
+    chosen, runs = dict[str, Gait](), [name for name in paces if name != "Walk"]
+    for style in styles:
+        nearest = min(runs, key=lambda name: abs(np.log(paces[name].usual.froude / style.froude)))
+        chosen["Walk" if not chosen and style.spring < 0.5 else nearest] = style
+    return chosen

@@ -11,9 +11,10 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import nearest_rotation, to_vector, wrap, yawed
 from ...maths.signals import peak, sample, smooth, spans, trough
-from ...maths.vectors import Array, X, Z, apply, cross, flat, multiply, norm, transpose
+from ...maths.vectors import Array, X, Z, apply, cross, dot, flat, multiply, norm, transpose, unapply
 from ...skeleton.clip import Clip
 from ..contacts.finding import Found, joints_of
+from ..creature import Creature
 from ..gait.demeanour import Loop
 from ..loops import Laps, best_loop, lap_between
 from ..parts import sole_points
@@ -23,12 +24,14 @@ from .cycles import SAMPLES, Cycle, Take, find_cycles
 _LEAST_STRIDE, _LEAST_SWING, _NEARLY_CLOSED = 0.12, 0.08, 0.3  # of a leg
 _STEADY, _STRAIGHT = 0.13, 0.2  # of a cycle's speed and time, and radians
 _ALIKE = 0.25  # of the feet's swing: how far a loop's strides may differ
+_FEWEST_SAMPLES = 6
+_NOT_FORWARDS = "it goes backwards or sideways"
 _FORWARDS = np.radians(50)
 _UP = 0.45  # of the hips' height
 # Besides its contacts, a foot is down while it is slower than this share of the body, and this low in legs.
 _STILL, _LOW = 0.5, 0.08
 _BRIDGED, _LONGEST_DUTY = 0.06 * SAMPLES, 0.9
-_SLOWEST = 4.0  # seconds to a cycle
+_SLOWEST = 4.0  # seconds to a cycle, for a leg of 1 m
 _MOST_CYCLES = 16  # of a loop that are kept apart
 
 
@@ -117,6 +120,8 @@ class Strides:
         speeds, height = norm(steps + X[..., None]), (points[2].min(0) - points[2].min()) / size
         back = -np.take_along_axis(steps[0], speeds.argmin(0)[None], 0)[0]
         is_still = (smooth(np.tile(speeds.min(0), 3), 2) < _STILL) & np.tile(height < _LOW, 3)
+        if not any(self.found.contacts):  # a foot that never stands is down while it is low and drawn back
+            is_still |= np.tile((height < 2 * _LOW) & (steps[0].min(0) < -_STILL), 3)
         is_held = self.cycle(sample(feet_down(self.found)[leg].any(0), self.times.ravel())) > 0.5
         down = trough(peak(1.0 * (is_still | np.tile(is_held, 3)), _BRIDGED), _BRIDGED) > 0
         start, stop = max(spans(down)[1:-1], key=lambda span: span[1] - span[0], default=(0, 0))
@@ -130,6 +135,19 @@ class Strides:
         turns = nearest_rotation(turns)
         usual = nearest_rotation(turns.mean(-1, keepdims=True) + 1e-3 * turns[..., :1])
         return Loop(usual, self.mean(np.concatenate([to_vector(multiply(transpose(usual), turns)), *values])))
+
+
+def with_a_belt(creature: Creature, clip: Clip, found: Found) -> Found:
+    """In a quick run on the spot, no foot may stay down for a contact. Its lowest moments tell the speed."""
+    flies = found.heights.min() - np.median(clip.armature.origin[2]) > _LOW * creature.build.size
+    if any(found.contacts) or flies or clip.count < _FEWEST_SAMPLES:
+        return found
+    ahead, strokes = turn_since_stance(creature, clip, creature.body.bone)[:, 0], []
+    for sole, heights in zip(found.soles, found.heights.min(1), strict=True):
+        speeds = flat(np.gradient(clip.track(sole[0][0]).origin, clip.frames, axis=1))
+        strokes.append(speeds[:, (heights < heights.min() + _LOW * creature.build.size) & (dot(speeds, ahead) < 0)])
+    speeds = np.concatenate(strokes, 1)
+    return replace(found, belt=np.median(speeds, 1, keepdims=True) + 0 * found.belt) if speeds.size else found
 
 
 def travelling(clip: Clip, found: Found) -> Clip:
@@ -147,8 +165,8 @@ def facing(take: Take) -> Array:
 def find_strides(take: Take, laps: Laps, found: Found) -> Strides:
     """The `take` travels, and has all the `laps`, as `found` does. Raises `NoGait`."""
     build, count = take.creature.build, take.clip.count
-    if count < 6 or not any(found.contacts[:-1]):
-        raise NoGait("no foot of it is ever set down" if count >= 6 else "it is too short")
+    if count < _FEWEST_SAMPLES:
+        raise NoGait("it is too short")
     turns = yawed(smooth(facing(take), count / np.ptp(take.clip.frames) * take.fps))
     aheads = np.array([((take.ankle(leg) - take.middle) * apply(turns, X)).sum(0) for leg in range(len(build.legs))])
     times = _whole_loop(take, laps, aheads) if laps.extra else None
@@ -178,12 +196,11 @@ def _steady_cycles(take: Take, aheads: Array) -> list[Cycle]:
     count, size = take.clip.count, take.creature.build.size
     rate = (count - 1) / np.ptp(take.clip.frames) * take.fps
     first = int(8 * count / min(_SLOWEST * rate, count))
-    period = 8 * count / (first + int(_powers(aheads, 8 * count)[first:].argmax()))
+    period = 8 * count / (first + int(_powers(np.diff(smooth(aheads, 0.1 * rate)), 8 * count)[first:].argmax()))
     headings, best = facing(take), list[Cycle]()
-    for leg in range(len(aheads)):
-        cycles = find_cycles(take, leg, 0.4 * period / take.fps)
-        if not (cycles := [cycle for cycle in cycles if norm(cycle.travel)[0] > _LEAST_STRIDE * size]):
-            continue
+    found = [find_cycles(take, leg, 0.4 * period / take.fps) for leg in range(len(aheads))]
+    found = [[cycle for cycle in own if _steps(cycle, aheads[cycle.leg], headings)] for own in found]
+    for cycles in filter(None, found):
         bends = np.abs([np.diff(sample(headings, cycle.times[[0, -1]]))[0] for cycle in cycles])
         cycles = [cycle for cycle, bend in zip(cycles, bends, strict=True) if bend < bends.min() + _STRAIGHT]
         paces = np.log([[cycle.tempo, cycle.last - cycle.first] for cycle in cycles])
@@ -192,6 +209,9 @@ def _steady_cycles(take: Take, aheads: Array) -> list[Cycle]:
         best = max(best, [cycles[index] for index in steady], key=len)
     if best:
         return best
+    steps = unapply(yawed(headings[1:]), flat(np.diff(take.middle))).sum(1)
+    if np.linalg.norm(steps) > size and steps[0] < np.cos(_FORWARDS) * np.linalg.norm(steps):
+        raise NoGait(_NOT_FORWARDS)
     joints = joints_of(take.creature, take.clip)
     start, end = best_loop(joints - take.middle[:, None], size, 0.6 * period)
     if end - start < 4 or lap_between(joints[..., start], joints[..., end])[1] > _NEARLY_CLOSED * size:
@@ -199,13 +219,21 @@ def _steady_cycles(take: Take, aheads: Array) -> list[Cycle]:
     return [Cycle(take, 0, start, end)]
 
 
+def _steps(cycle: Cycle, ahead: Array, headings: Array) -> bool:
+    """Whether that is a step forwards, and no sway or shuffle."""
+    size, travel = cycle.take.creature.build.size, norm(cycle.travel)[0]
+    forwards = unapply(yawed(sample(headings, cycle.times).mean(keepdims=True)), cycle.travel)[0, 0]
+    is_long = travel > _LEAST_STRIDE * size and np.ptp(sample(ahead, cycle.times)) > _LEAST_SWING * size
+    return bool(is_long and forwards > np.cos(_FORWARDS) * travel)
+
+
 def _check(strides: Strides, aheads: Array) -> None:
     take, build = strides.take, strides.take.creature.build
-    if strides.stride < _LEAST_STRIDE * build.size:
+    if strides.stride < _LEAST_STRIDE * build.size or strides.seconds > _SLOWEST * np.sqrt(take.life_size):
         raise NoGait("its steps take it nowhere")
     left = strides.seen(Affine(yawed(facing(take)), 0 * Z)).linear[:, 1].mean(1)
     if abs(np.arctan2(left[0], left[1])) > _FORWARDS:
-        raise NoGait("it goes backwards or sideways")
+        raise NoGait(_NOT_FORWARDS)
     if np.median(np.ptp(sample(aheads, strides.times), axis=-1)) < _LEAST_SWING * build.size:
         raise NoGait("its legs do not step")
     if not build.is_splayed and strides.place(take.middle)[2].mean() < _UP * build.hips[2].mean():

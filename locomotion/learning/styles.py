@@ -11,7 +11,7 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import nearest_rotation, to_vector, yawed
 from ...maths.signals import sample
-from ...maths.vectors import Array, Z, apply, flat, multiply, norm, transpose, unapply
+from ...maths.vectors import Array, Z, apply, flat, multiply, norm, smoothstep, transpose, unapply
 from ...skeleton.bone import Basis
 from ..build import standing
 from ..gait.curves import FLAT, GRAVITY, Channel, GaitCurves, LegCurves, harmonics
@@ -22,6 +22,7 @@ from .strides import Strides
 
 _HARMONICS = 9
 _NEARLY_FLAT = 0.3  # radians
+_RUNS = (0.25, 0.6)  # Froude numbers
 _DRIFTS = 0.3  # of a stride: a bone that moves so far in a cycle carries the travel
 
 
@@ -113,8 +114,9 @@ def learn_gait(strides: Strides, moved: Moved, name: str) -> Gait:
     tempo = float(Pace(build, take.life_size, 1).tempo(np.array(speed)))
     curves = GaitCurves(np.full(2, tempo), np.full(2, strides.true_stride / build.stature), in_pairs, is_own=True)
     froude = (speed / build.size) ** 2 * take.life_size / GRAVITY
+    spring = spring_of(duty) * float(smoothstep(np.array(froude), *_RUNS))  # a keyed walk may have a short support
     phases = [float(leg.phase[0]) for leg in own]
-    return Gait(curves, phases, duty, froude, spring_of(duty), False, name, _demeanour(strides, moved, legs))
+    return Gait(curves, phases, duty, froude, spring, False, name, _demeanour(strides, moved, legs))
 
 
 def _move(strides: Strides, bone: str) -> Affine:

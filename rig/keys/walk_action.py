@@ -27,6 +27,7 @@ from ..scene.versions import active_action
 from ..settings.access import settings_of
 from .results import last_walk, made_by, mark, rewind_travel
 from .rig_poser import RigPoser
+from .stills import remember_stills
 from .tracks import Track, cropped, still_track
 from .writer import KeyWriter
 
@@ -51,6 +52,7 @@ def _once_if_still(track: Track) -> Track:
 def several_walks(rig: Object) -> Iterator[list[Action]]:
     """Add each action to the list once it is made. All stay, with the first one playing, or none does."""
     source, actions = _source(rig), list[Action]()
+    remember_stills(rig)
     with KeyWriter(rig, "EMPTY", job="WALK") as before:
         rewind_travel(rig)
         scratch = before.action
@@ -84,6 +86,7 @@ class WalkAction:
         """From now on the rig plays it."""
         if not self._is_open:
             self._is_open = True
+            remember_stills(self.rig)
             if made_by(self.old) == "WALK" and not self.is_shot:
                 rewind_travel(self.rig)
             own = settings_of(self.writer.action)

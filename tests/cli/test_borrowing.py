@@ -52,3 +52,10 @@ def test_a_style_is_a_clip_a_file_or_a_preset(files):
     marked = report("walk", hero, "--style", preset, "--mark", f"at=0.5,style={files / 'clips' / 'a.bvh'}")
     assert marked["gaits"] == ["Hero own", "Hero a"] and len(gltf_clips(files / "hero_walk.glb")) == 3
     assert "--style one of" in refusal("walk", hero, "--style", "Limp")
+
+
+def test_overwrite_adds_the_clip_to_the_character_and_leaves_the_source(files):
+    clip = files / "clips" / "b.fbx"
+    before = clip.read_bytes()
+    report("retarget", clip, "--to", files / "hero.blend", "--overwrite", "--name", "Taken")
+    assert clip.read_bytes() == before and load(files / "hero.blend").animation_data.action.name == "Taken"

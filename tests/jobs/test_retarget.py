@@ -264,3 +264,12 @@ def test_a_source_that_will_not_do_is_refused():
     refused(rig, "'Still' plays no action", api.retarget)
     rig.surefoot.retarget.action = bpy.data.actions[api.walk(walker(creatures.crawler, 1)).action]
     refused(rig, "is no clip for the bones of 'Still'", api.retarget)
+
+
+def test_a_cycle_that_repeats_comes_back_as_one():
+    bpy.context.scene.frame_end = 250
+    source, rig = walker(creatures.biped, 0, cycle="IN_PLACE"), person(pinned=False)
+    last = api.walk(source).frame_end
+    retargeted(rig, source, travel="KEEP")
+    hands = Played(rig, [5, 4 + last, 5 + last // 2]).track("hand.L")
+    assert action_frames(rig)[-1] == last and dist(hands[0], hands[1]) < 1e-4 and dist(hands[0], hands[2]) > 0.05

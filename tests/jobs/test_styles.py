@@ -9,7 +9,7 @@ from clips import clip, keyed, rewrite
 from command import hills
 from control_rigs import hand_built
 from feet import Played, height_above, walker
-from kit import dist, edit, go, keys, refused
+from kit import dist, edit, go, keys, real, refused, reopen
 from mathutils import Quaternion
 from people import person
 
@@ -236,3 +236,29 @@ def test_a_game_set_takes_its_walk_and_run_from_the_styles():
     rig.surefoot.walk.more_styles.add().style = fast
     cycles = {cycle.name: cycle.speed for cycle in api.walk_set(rig).cycles}
     assert (cycles["Walk"], cycles["Run"]) == pytest.approx(speeds, rel=0.08)
+
+
+def test_a_walk_with_short_supports_is_still_the_game_sets_walk():
+    rig, rig.surefoot.walk.style = with_clip(gait="CUSTOM", duty=0.4, speed=1.0)
+    cycles = {cycle.name: cycle.speed for cycle in api.walk_set(rig).cycles}
+    assert cycles["Walk"] == pytest.approx(1, rel=0.08) and cycles["Run"] > 2
+
+
+def test_a_pose_that_the_clip_does_not_key_outlasts_a_walk_and_the_file(tmp_path):
+    rig, _ = with_clip()
+    for curve in [curve for curve in versions.active_curves(rig) if '"forearm.L"' in curve.data_path]:
+        versions.active_channels(rig).fcurves.remove(curve)
+    rig.pose.bones["forearm.L"].rotation_quaternion = Quaternion((1.5, 0, 0))
+    walked(rig), walked(rig)
+    reopen(tmp_path)
+    rig = bpy.data.objects["Biped"]
+    walked(rig, style=bpy.data.actions["Biped Walk"])
+    go(60)
+    assert rig.pose.bones["forearm.L"].rotation_quaternion.angle == pytest.approx(1.5, abs=0.01)
+
+
+def test_a_run_too_quick_for_contacts_is_a_style_too():
+    rig, _ = real("quaternius_robot.fbx")
+    (run,) = [action for action in bpy.data.actions if action.name.startswith(rig.name) and "Running" in action.name]
+    report = walked(rig, style=run, path=grounds.path([(0, 0, 0), (0, -30, 0)]))
+    assert report.speed > 3 and report.worst_slide < 0.005
