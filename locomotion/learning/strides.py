@@ -209,8 +209,8 @@ def _steady_cycles(take: Take, aheads: Array) -> list[Cycle]:
         best = max(best, [cycles[index] for index in steady], key=len)
     if best:
         return best
-    steps = unapply(yawed(headings[1:]), flat(np.diff(take.middle))).sum(1)
-    if np.linalg.norm(steps) > size and steps[0] < np.cos(_FORWARDS) * np.linalg.norm(steps):
+    steps = smooth(unapply(yawed(headings[1:]), flat(np.diff(take.middle))), rate)
+    if norm(steps)[steps[0] < np.cos(_FORWARDS) * norm(steps)].sum() > max(size, norm(steps).sum() / 2):
         raise NoGait(_NOT_FORWARDS)
     joints = joints_of(take.creature, take.clip)
     start, end = best_loop(joints - take.middle[:, None], size, 0.6 * period)
