@@ -48,7 +48,7 @@ def shown(name, rig):
 def test_the_panels_come_in_the_order_of_the_work():
     tabs = [cls for cls in panels.CLASSES if getattr(cls, "bl_category", "") and not getattr(cls, "bl_parent_id", "")]
     labels = [cls.bl_label for cls in sorted(tabs, key=lambda cls: cls.bl_order)]
-    assert labels == ["Pose", "Chains", "Walk", "Plant Feet", "Creature", "Examples"]
+    assert labels == ["Pose", "Chains", "Walk", "Plant Feet", "Retarget", "Creature", "Examples"]
     assert bpy.types.SUREFOOT_PT_drive.bl_parent_id == "SUREFOOT_PT_walk"
 
 
