@@ -86,6 +86,7 @@ class Code(StrEnum):
     FILE_ADJUSTED = auto()
     DRIVERS_OFF = auto()
     DATA_LOST = auto()
+    OPTION_IGNORED = auto()
     WOULD_OVERWRITE = auto()
     CANNOT_WRITE = auto()
     CRASHED = auto()

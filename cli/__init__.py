@@ -9,12 +9,14 @@ from __future__ import annotations
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from typing import NoReturn
 
 from ..errors import SurefootError
 from .arguments import parse
 from .console import Console
 from .outcomes import Status, exit_code
+from .pool import in_parallel
 from .supervisor import Supervisor
 from .tasks import plan_tasks
 from .worker_process import Worker
@@ -42,9 +44,13 @@ def run(words: Sequence[str], program: str = "surefoot", shared: Worker | None =
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     worker = shared or Worker(options.verbose)
     try:
-        supervisor = Supervisor(options, worker)
-        for task in tasks:
-            console.show(supervisor.carry_out(task, console.progress_of(task)))
+        if options.jobs > 1:
+            with closing(in_parallel(options, tasks, console.progress_of)) as outcomes:
+                for outcome in outcomes:
+                    console.show(outcome)
+        else:
+            for task in tasks:
+                console.show(Supervisor(options, worker).carry_out(task, console.progress_of(task)))
         code = exit_code(console.outcomes)
     except KeyboardInterrupt:
         code = INTERRUPTED

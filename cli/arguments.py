@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -20,6 +21,38 @@ PRESETS = ("natural", "stroll", "brisk", "tired", "sneak", "march")
 _AT_ODDS = {
     "game_set": ("path", "leader", "distance", "ground", "name", "mark"),
     "holds": ("chain", "reach", "look_at", "along", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
+    "pick_up": (
+        "chain",
+        "reach",
+        "look_at",
+        "along",
+        "pole",
+        "solver",
+        "start",
+        "end",
+        "step",
+        "loop",
+        "reduce",
+        "holds",
+        "drag",
+    ),
+    "drag": (
+        "chain",
+        "reach",
+        "look_at",
+        "along",
+        "pole",
+        "solver",
+        "set",
+        "start",
+        "end",
+        "step",
+        "loop",
+        "reduce",
+        "holds",
+    ),
+    "machine": ("armature", "all_armatures", "holds", "pick_up", "drag", "find_limits", "role"),
+    "skip_finished": ("overwrite",),
     "cycle": ("ground", "mark"),
     "style": ("gait",),
     "leader": ("speed", "mark"),
@@ -44,6 +77,11 @@ def parse(words: Sequence[str], program: str) -> Namespace:
         )
     options.inputs += strays
     _check_at_odds(options, parser.parse_known_args([options.command, *_LEAST.get(options.command, ["FILE"])])[0])
+    if options.command == "walk" and len(options.action or ()) > 1:
+        raise SurefootError("A walk starts from one clip. Give --action once.", Code.BAD_OPTION)
+    flags = Counter({"-o": "--output"}.get(word, word.partition("=")[0]) for word in words if word.startswith("-"))
+    given = {flag: getattr(options, flag[2:].replace("-", "_"), []) for flag, count in flags.items() if count > 1}
+    options.repeated = [flag for flag, value in given.items() if not isinstance(value, list | bool)]
     return options
 
 
@@ -52,7 +90,8 @@ def _check_at_odds(options: Namespace, defaults: Namespace) -> None:
     for name, idle in _AT_ODDS.items():
         for other in given.intersection(idle) if name in given else ():
             raise SurefootError(
-                f"--{other} has no effect with --{name.replace('_', '-')}. Leave one of them out.", Code.BAD_OPTION
+                f"--{other.replace('_', '-')} has no effect with --{name.replace('_', '-')}. Leave one of them out.",
+                Code.BAD_OPTION,
             )
 
 
@@ -63,6 +102,7 @@ def build_parser(program: str = "surefoot") -> ArgumentParser:
     parser.set_defaults(
         inputs=[], output=None, preview=None, format=None, overwrite=False, ground=None, path=None, name=None, to=None
     )
+    parser.set_defaults(jobs=1, skip_finished=False, all_actions=False, stance=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, groups in (
         ("demo", "build an example, bake it and save it", [_demo]),
@@ -122,6 +162,11 @@ def _set(add: Any, owner: str) -> None:
     add("--set", action="append", default=[], type=values.setting, metavar="NAME=VALUE", help=about)
 
 
+def _few_keys(add: Any) -> None:
+    add("--reduce", type=values.length, metavar="LENGTH", help="leave few keys, which keep every joint within this")
+    add("--replace", action="store_true", help="in a .blend, let the last result make way unless it was edited")
+
+
 def _demo(command: ArgumentParser) -> None:
     add = _adder(command, "demo")
     add("-o", "--output", default="surefoot_demo.blend", metavar="FILE", help="default: surefoot_demo.blend")
@@ -133,8 +178,15 @@ def _demo(command: ArgumentParser) -> None:
 def _input(command: ArgumentParser) -> None:
     command.add_argument("inputs", nargs="+", metavar="FILE", help=f"{LISTED} files, or folders of them")
     add = _adder(command, "input")
-    add("--armature", metavar="NAME", help="which armature, if there are several")
-    add("--action", metavar="NAME", help="which clip, if there are several")
+    about = "if there are several; repeatable, and may be a pattern such as"
+    add("--armature", action="append", metavar="NAME", help=f'which armature, {about} "Guard*"')
+    add("--all-armatures", action="store_true", help="work on every armature")
+    add("--action", action="append", metavar="NAME", help=f'which clip, {about} "Walk*"')
+    if not command.prog.endswith(("walk", "inspect")):
+        add("--all-actions", action="store_true", help="work on every clip, in one import and export")
+    about = "correct a part of the creature, such as head=skull or thigh=leg.L; repeatable"
+    add("--role", action="append", default=[], type=values.setting, metavar="ROLE=BONE", help=about)
+    add("-j", "--jobs", type=values.count, default=1, metavar="N", help="work on so many files at once")
     add("--up", choices=("X", "Y", "Z"), type=str.upper, help="the axis that points up in the file")
     add("--scale", type=values.positive, default=1.0, metavar="FACTOR", help="scale the input, as to suit the ground")
     add(
@@ -150,7 +202,8 @@ def _output(command: ArgumentParser) -> None:
     add("-o", "--output", metavar="PATH", help="a file, a folder, or a pattern with {name}; default: beside the input")
     add("--format", help="of outputs that -o does not name; default: the input's", **_choice(FORMATS))
     add("--overwrite", action="store_true", help="allow an output to replace its input; with no -o, do so")
-    add("--name", metavar="NAME", help="name the result, and keep its source as a clip of its own")
+    add("--name", metavar="NAME", help="name the result, and keep its source; {clip} stands for that one's name")
+    add("--skip-finished", action="store_true", help="skip a file whose output is newer than its inputs")
     add("--only-result", action="store_true", help="leave the input's other clips out of a glTF or FBX")
     add("--deform-only", action="store_true", help="leave a control rig's other bones out of a glTF or FBX")
     add("--keep-ground", action="store_true", help="put the --ground file's meshes into a glTF or FBX too")
@@ -181,7 +234,16 @@ def _bake(command: ArgumentParser) -> None:
     )
     _prop_clips(add, "a target or pole")
     add("--solver", help="for the chains that are baked", **_choice(SOLVERS))
-    _set(add, "those chains")
+    _set(add, "those chains, or of a pick-up")
+    add("--machine", metavar="NAME", help="bake the stored chains of these parented objects, not an armature's")
+    about = "set the limit of a bone or part, such as: Ram limit=slide slide_max=1; repeatable"
+    add("--limit", action="append", default=[], nargs="+", metavar=("JOINT", "NAME=VALUE"), help=about)
+    add("--find-limits", action="store_true", help="give the other bones the limits that their anatomy suggests")
+    about = "pick a prop up and let it go on these frames; HAND may be two, with a comma between; repeatable"
+    add("--pick-up", action="append", default=[], nargs=4, metavar=("HAND", "PROP", "TAKE", "LET_GO"), help=about)
+    about = "drag a joint to an object or to x,y,z on a frame, fading in and out over so many; repeatable"
+    add("--drag", action="append", default=[], nargs=4, metavar=("BONE", "PLACE", "FRAME", "FADE"), help=about)
+    add("--no-anatomy", action="store_true", help="leave natural poses out of holds, pick-ups and drags")
     add("--holds", action="store_true", help="bake the stored holds, not the chains")
     add("--start", type=values.frame, metavar="FRAME", help="default: the scene's, or the clip's")
     add("--end", type=values.frame, metavar="FRAME", help="default: the scene's, or the clip's")
@@ -218,6 +280,7 @@ def _walk(command: ArgumentParser) -> None:
     )
     add("--mark", action="append", default=[], type=values.settings, metavar="SETTINGS", help=about)
     _stance(add)
+    _few_keys(add)
     _set(add, "the walk")
 
 
@@ -236,6 +299,7 @@ def _plant(command: ArgumentParser) -> None:
     add("--start", type=values.frame, metavar="FRAME", help="change nothing before this frame")
     add("--end", type=values.frame, metavar="FRAME", help="change nothing after this frame")
     _stance(add)
+    _few_keys(add)
     _set(add, "Plant Feet")
 
 
@@ -244,13 +308,14 @@ def _retarget(command: ArgumentParser) -> None:
         "retarget", "The input options are for the clip, but --scale is for --to."
     ).add_argument
     add("--to", required=True, metavar="FILE", help="the character; the output is this file with the clip added")
-    add("--to-armature", metavar="NAME", help="which of its armatures, if there are several")
+    add("--to-armature", action="append", metavar="NAME", help="which of its armatures; as --armature")
     about = "let the character's BONE follow the clip's SOURCE, or nothing; repeatable"
     add("--pair", action="append", default=[], type=values.setting, metavar="BONE=SOURCE", help=about)
     _ground(add)
     _route(add, "repeat the clip along")
     add("--travel", help="what becomes of the clip's travel; default: auto", **_choice(PLANT_TRAVELS))
     _stance(add)
+    _few_keys(add)
     _set(add, "Plant Feet")
     command.set_defaults(arrive=None, start=None, end=None, smooth=None)
 

@@ -19,38 +19,68 @@ from ..locomotion.retarget.cycle import Stride
 from ..progress import run
 from ..rig.settings.access import settings_of
 from . import settings, values
+from .outcomes import Outcome
+from .selection import choose_armatures, plan_turns
 
 
 @dataclass(frozen=True)
 class Borrowed:
-    """The clip that is `watched` for a retarget, and the `strides` of a walk's styles, by their files."""
+    """The clips that are `watched` for a retarget, those of many that were `refused`, and the `strides` of a walk's
+    styles, by their files.
+    """
 
-    watched: Watched | None = None
+    watched: list[Watched] = field(default_factory=list)
+    refused: list[Outcome] = field(default_factory=list)
     strides: dict[str, Stride] = field(default_factory=dict)
 
-
-def borrow(options: Namespace, source: Path) -> Borrowed:
-    if options.command == "retarget":
-        document = Document(source, Reading(options.up or "", 1.0, options.fps or 0.0))
-        rig, clip = _only_clip(document, options.armature, options.action)
-        settings.set_stance(document, rig, clip, options.stance)
-        watched = run(watching(rig, None))
-        return Borrowed(replace(watched, clip=clip.name, doubts=(*document.warnings, *watched.doubts)))
-    return Borrowed(strides={word: _stride_in(Path(word)) for word in values.style_files(options)})
+    def one_by_one(self) -> list[Borrowed]:
+        return [Borrowed([own]) for own in self.watched]
 
 
-def _only_clip(document: Document, armature: str | None, action: str | None) -> tuple[Object, FileClip]:
-    rig = document.choose_armature(armature)
-    if (clip := document.choose_clip(rig, action)) is None:
+def borrow(options: Namespace, sources: list[Path]) -> Borrowed:
+    if options.command != "retarget":
+        return Borrowed(strides={word: _stride_in(Path(word)) for word in values.style_files(options)})
+    borrowed = Borrowed()
+    for source in sources:
+        try:
+            _watch(Document(source, Reading(options.up or "", 1.0, options.fps or 0.0)), options, borrowed)
+        except SurefootError as error:
+            if len(sources) == 1:
+                raise
+            borrowed.refused.append(Outcome.passed_over(source.name, error))
+    if not borrowed.watched:
+        raise SurefootError(f"None of the clips can be retargeted. {borrowed.refused[0].error}", Code.NO_CLIP)
+    return borrowed
+
+
+def _watch(document: Document, options: Namespace, borrowed: Borrowed) -> None:
+    for turn in plan_turns(document, choose_armatures(document, options.armature, options.all_armatures), options):
+        for rig in turn.rigs:
+            try:
+                clip = _only_clip(document, rig, turn.clip)
+                settings.set_stance(document, rig, clip, options.stance)
+                watched = run(watching(rig, None))
+            except SurefootError as error:
+                if turn.is_named or turn.clip is None:
+                    raise
+                borrowed.refused.append(Outcome.passed_over(turn.clip.name, error))
+            else:
+                borrowed.watched.append(replace(watched, clip=clip.name, doubts=(*document.warnings, *watched.doubts)))
+                document.warnings.clear()
+
+
+def _only_clip(document: Document, rig: Object, clip: FileClip | None = None) -> FileClip:
+    if (clip := document.choose_clip(rig, clip)) is None:
         raise SurefootError(f"'{document.path}' has no clip. Give a file with animation.", Code.NO_CLIP)
-    return rig, clip
+    return clip
 
 
 def _stride_in(path: Path) -> Stride:
     if format_of(path) == "json":
         return read_preset(path)
     try:
-        rig, clip = _only_clip(Document(path, Reading()), None, None)
+        document = Document(path, Reading())
+        clip = _only_clip(document, rig := document.choose_armature(None))
     except SurefootError as error:
         if error.code not in (Code.AMBIGUOUS, Code.UP_UNKNOWN):
             raise

@@ -13,21 +13,21 @@ from bpy.types import Object
 
 from .. import api
 from ..errors import Code, Notice, SurefootError
-from ..files.clips import FileClip, Part, animated, unplayed_pose
+from ..files.clips import FileClip, animated, play_a_copy
 from ..files.document import Document
 from ..files.mixing import is_mixed, played_span
-from ..files.takes import Result, outlasting
+from ..jobs.feet.walk import staggers_of
 from ..jobs.likeness.retarget import retargeting
 from ..progress import run
+from ..rig.editing.baseline import note_name
 from ..rig.ground.reading import ground_objects
 from ..rig.keys.active_clip import repeats
 from ..rig.keys.results import made_by
 from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
-from ..rig.scene.versions import active_action, active_curves, first_slot
+from ..rig.scene.versions import active_action, active_curves
 from ..rig.settings.access import settings_of
-from ..rig.settings.lists import unique_name
-from . import settings, values
+from . import posing, settings, values
 from .borrowing import Borrowed, set_pairs, set_styles
 from .figures import figures_of
 from .outcomes import Outcome
@@ -38,42 +38,77 @@ _DRIVERS_OFF = Notice(
 )
 
 
-def _has_python_drivers() -> bool:
+def document_warnings(document: Document) -> list[Notice]:
     drivers = [curve.driver for owner in animated() for curve in owner.animation_data.drivers if not curve.mute]
-    return bpy.app.autoexec_fail and any(d.type == "SCRIPTED" and not d.is_simple_expression for d in drivers)
+    needs_python = any(driver.type == "SCRIPTED" and not driver.is_simple_expression for driver in drivers)
+    return [*document.warnings, *([_DRIVERS_OFF] if bpy.app.autoexec_fail and needs_python else [])]
+
+
+def take_clip(document: Document, rig: Object, clip: FileClip | None, options: Namespace) -> FileClip | None:
+    """Play that clip or, with None, the one that the file has in mind for the armature."""
+    if not rig.pose and clip is None:  # a machine's parts go on as they play
+        return None
+    # A walk needs no clip, and a .blend that plays none is baked into a new action.
+    is_optional = options.command in ("walk", "retarget") or (options.command == "bake" and document.format == "blend")
+    return document.choose_clip(rig, clip, must_decide=not is_optional)
 
 
 class Job:
-    """A command that has been run on a document. `source` is the clip that the result takes the place of."""
+    """A command on one armature or machine of a `crowd`, which plays `clip`. The demo makes its own.
 
-    def __init__(self, document: Document, options: Namespace, borrowed: Borrowed, progress: Progress) -> None:
-        self.document, self.options, self.borrowed = document, options, borrowed
+    What is to be set only once is set if it `is_first`. `source` is the clip that the result takes the place of.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        options: Namespace,
+        borrowed: Borrowed,
+        rig: Object | None,
+        clip: FileClip | None,
+        crowd: list[Object],
+        is_first: bool,
+    ) -> None:
+        self.document, self.options, self.borrowed, self.clip = document, options, borrowed, clip
+        self._crowd, self._is_first = crowd, is_first
         self.source: FileClip | None = None
-        if options.command == "demo":
-            self.report = api.add_example(settings.identifier(options.example))
-            self.rig, self.clips = bpy.context.object, list[FileClip]()
-            self.still = unplayed_pose(self.rig)
-        else:
-            named = (options.to_armature, "--to-armature") if options.to else (options.armature, "--armature")
-            self.rig = document.choose_armature(*named)
-            # A walk needs no clip, and a .blend that plays none is baked into a new action.
-            optional = options.command in ("walk", "retarget") or (
-                options.command == "bake" and document.format == "blend"
-            )
-            self.clip = document.choose_clip(self.rig, None if options.to else options.action, must_decide=not optional)
-            self.clips, self.still = document.all_clips(self.rig), unplayed_pose(self.rig)
-            if options.name in [clip.name for clip in self.clips]:
-                raise SurefootError(
-                    f"It already has a clip named '{options.name}'. Give another --name.", Code.WOULD_OVERWRITE
+        self.report = api.Report("") if rig else api.add_example(settings.identifier(options.example))
+        self.rig, self.frames = rig or bpy.context.object, (0, 0)
+
+    def run(self, progress: Progress) -> None:
+        if self.options.command != "demo":
+            if self._is_first:
+                settings.set_stance(
+                    self.document, self.rig, self.clip, None if self.options.to else self.options.stance
                 )
-            self.report = getattr(self, f"_{options.command}")(progress)
+                settings.set_roles(self.rig, self.options.role)
+            self.report = getattr(self, f"_{self.options.command}")(progress)
         self.frames = self._frames()
+
+    @property
+    def clip_name(self) -> str:
+        """For a result that has no source in its file."""
+        return self.borrowed.watched[0].clip if self.borrowed.watched else self.report.action
+
+    @property
+    def is_cycle(self) -> bool:
+        is_walk = isinstance(self.report, api.WalkReport) and settings_of(self.rig).walk.cycle != "NONE"
+        return is_walk or isinstance(self.report, api.WalkSetReport)
 
     def _bake(self, progress: Progress) -> api.Report:
         document, rig, options, self.source = self.document, self.rig, self.options, self.clip
         keeps_source = bool(options.name and self.clip)
+        settings.set_limits(rig, options)
         if options.holds:
             return api.bake_holds(rig, progress=progress, new_action=keeps_source)
+        if options.pick_up or options.drag:
+            if keeps_source:
+                play_a_copy(rig)
+            return (
+                posing.pick_up(document, rig, options, progress)
+                if options.pick_up
+                else posing.drag(document, rig, options)
+            )
         chains = settings.set_up_chains(document, rig, options)
         return api.bake(
             rig,
@@ -88,29 +123,33 @@ class Job:
         )
 
     def _walk(self, progress: Progress) -> api.Report:
-        settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
-        if self.document.format != "blend" and not self.options.leader:
-            self.document.scene.frame_start = self.document.scene.frame_end = 1
-        settings.set_up_walk(self.document, self.rig, self.options)
-        set_styles(self.document, self.rig, self.options, self.borrowed)
-        if self.options.save_style:
-            api.save_style(self.rig, filepath=os.path.abspath(self.options.save_style))
-        return (api.walk_set if self.options.game_set else api.walk)(self.rig, progress=progress)
+        document, rig, options = self.document, self.rig, self.options
+        if document.format != "blend" and not options.leader:
+            document.scene.frame_start = document.scene.frame_end = 1
+        settings_of(rig).walk.stagger = staggers_of(self._crowd)[rig]
+        settings.set_up_walk(document, rig, options)
+        set_styles(document, rig, options, self.borrowed)
+        report = (api.walk_set if options.game_set else api.walk)(rig, replace=options.replace, progress=progress)
+        if options.save_style:
+            api.save_style(rig, filepath=os.path.abspath(options.save_style))
+        return report
 
     def _plant(self, progress: Progress) -> api.Report:
         self.source = self._clip_on_its_feet()
         settings.set_up_plant(self.document, self.rig, self.source, self.options)
-        return self._along_its_path(lambda: api.plant(self.rig, progress=progress))
+        return self._along_its_path(lambda: api.plant(self.rig, replace=self.options.replace, progress=progress))
 
     def _retarget(self, progress: Progress) -> api.Report:
-        document, watched = self.document, self.borrowed.watched
+        document, (watched,), options = self.document, self.borrowed.watched, self.options
         if document.format != "blend":
-            document.key_at(max([watched.fps, *map(document.rate_of, self.clips * (not self.options.only_result))]))
-        settings.set_up_plant(document, self.rig, FileClip(""), self.options)
-        set_pairs(self.rig, watched, self.options.pair)
-        report = self._along_its_path(lambda: run(retargeting(self.rig, watched=watched), progress))
+            kept = [] if options.only_result else document.all_clips(self.rig)
+            document.key_at(max([watched.fps, *map(document.rate_of, kept)]))
+        settings.set_up_plant(document, self.rig, FileClip(""), options)
+        set_pairs(self.rig, watched, options.pair)
+        report = self._along_its_path(lambda: run(retargeting(self.rig, options.replace, watched), progress))
         action = bpy.data.actions[report.action]
         action.name = watched.clip
+        note_name(action)
         return replace(report, action=action.name, summary=report.summary.replace(report.action, action.name))
 
     def _along_its_path(self, job: Callable[[], api.Report]) -> api.Report:
@@ -136,7 +175,6 @@ class Job:
             raise SurefootError(
                 f"'{self.rig.name}' has no clip. Give a file with animation, or use `surefoot walk`.", Code.NO_CLIP
             )
-        settings.set_stance(self.document, self.rig, self.clip, self.options.stance)
         return self.clip
 
     def _frames(self) -> tuple[int, int]:
@@ -144,7 +182,12 @@ class Job:
         scene = self.document.scene
         if isinstance(self.report, api.WalkReport) and not settings_of(bpy.data.actions[self.report.action]).is_shot:
             return self.report.frame_start, self.report.frame_end
-        first, last = played_span(self.rig) or (scene.frame_start, scene.frame_end)
+        spans = [
+            span
+            for ob in ([self.rig] if self.rig.pose else [self.rig, *self.rig.children_recursive])
+            if (span := played_span(ob))
+        ]
+        first, last = (min(spans)[0], max(span[1] for span in spans)) if spans else (scene.frame_start, scene.frame_end)
         if repeats(active_curves(self.rig)):
             return min(first, scene.frame_start), max(last, scene.frame_end)
         return first, last
@@ -168,9 +211,7 @@ class Job:
         }
         details |= figures_of(report) | {"frame_start": first, "frame_end": last}
         outcome = Outcome(summary=str(replace(report, warnings=())), details=details)
-        outcome.warn([*self.document.warnings, *report.warnings])
-        if _has_python_drivers():
-            outcome.warn([_DRIVERS_OFF])
+        outcome.warn(report.warnings)
         for chain in details.get("chains", ()):
             stored = settings_of(self.rig).chains[chain["name"]]
             chain |= {"tip": stored.tip, "use_tail": stored.use_tail}
@@ -179,35 +220,3 @@ class Job:
         if self.options.command == "check":
             outcome.name_clip(self.clip.name)
         return outcome
-
-    def result(self, kind: str) -> Result:
-        """What to write in a file of this format."""
-        document, options, action = self.document, self.options, bpy.data.actions[self.report.action]
-        if kind == "bvh" and isinstance(self.report, api.WalkSetReport):
-            raise SurefootError("A BVH holds one clip. Write the set to a .glb, .fbx or .blend.", Code.BAD_OPTION)
-        name = options.name or (self.source.name if self.source else "")
-        others = [] if options.only_result else [clip for clip in self.clips if clip.name != name]
-        name = name or unique_name(action.name, [clip.name for clip in others])
-        for cycle in self.report.cycles[1:] if isinstance(self.report, api.WalkSetReport) else ():
-            own = bpy.data.actions[cycle.action]
-            taken = [name, *(clip.name for clip in others)]
-            others.append(FileClip(unique_name(own.name, taken), {self.rig: Part(own, first_slot(own))}))
-        scenery = {ob for ob in bpy.data.objects if settings_of(ob).is_scenery}
-        scenery |= set(getattr(settings_of(self.rig).walk.footprint_collection, "objects", ()))
-        helpers = scenery - (self.ground() if options.keep_ground else set())
-        if not options.only_result:
-            others += outlasting(self.rig, self.frames, helpers, others, name)
-        if kind == "blend":
-            action.name = options.name or action.name
-            name = action.name
-        return Result(
-            rig=self.rig,
-            name=name,
-            frames=self.frames,
-            others=others,
-            still=self.still,
-            helpers=helpers,
-            up=document.up[0] if document.format == "bvh" else "Y",
-            deform_only=options.deform_only,
-            custom_properties=document.format != "blend",
-        )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import itertools
 import json
 import os
 import shutil
@@ -26,13 +28,15 @@ def _write(stream: TextIO, text: str) -> None:
     try:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows has the second for a closed pipe
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Console:
     def __init__(self, as_json: bool) -> None:
-        self.as_json, self.outcomes = as_json, list[Outcome]()
+        self.as_json, self.outcomes, self._numbers = as_json, list[Outcome](), itertools.count(1)
         self._command, self._count, self._quiet, self._redraws, self._drawn = None, 0, False, False, ""
 
     def begin(self, options: Namespace, count: int) -> None:
@@ -47,15 +51,18 @@ class Console:
     def progress_of(self, task: Task) -> Callable[[float], None]:
         """Start on a task. A terminal gets a bar that moves; a log gets one line of it for each of many files."""
 
+        number = next(self._numbers)
+
         def bar(done: float) -> str:
-            share = (len(self.outcomes) + done) / self._count
+            share = (len(self.outcomes) + done * (number == len(self.outcomes) + 1)) / self._count
             name = (task.input or task.output).name
-            return f"[{'#' * int(share * _BAR):-<{_BAR}}] {share:4.0%} {len(self.outcomes) + 1}/{self._count} {name}"
+            return f"[{'#' * int(share * _BAR):-<{_BAR}}] {share:4.0%} {number}/{self._count} {name}"
 
         if self._count > 1 and not (self._redraws or self._quiet):
             self._note(bar(0))
         self._draw(bar(0))
-        return lambda done: self._draw(bar(done))
+        # Of several at work, the bar shows the one whose report is next.
+        return lambda done: self._draw(bar(done)) if number == len(self.outcomes) + 1 else None
 
     def show(self, outcome: Outcome) -> None:
         self.outcomes.append(outcome)
@@ -64,7 +71,7 @@ class Console:
         if outcome.error:
             self._note(f"surefoot: {'' if outcome.error.startswith(repr(outcome.input)) else subject}{outcome.error}")
         elif not (self.as_json or self._quiet):
-            saved = [f"Saved {path}" for path in (outcome.output, outcome.preview) if path]
+            saved = [f"Saved {path}" for path in (outcome.output, outcome.preview) if path and not outcome.is_skipped]
             _write(sys.stdout, "\n".join([subject + outcome.summary, *saved, ""]))
         for warning in () if self._quiet or self.as_json else outcome.warnings:
             self._note(f"{subject}Warning: {warning}")
@@ -77,8 +84,9 @@ class Console:
         if error:
             self._note(f"surefoot: {error}")
         elif self._count > 1 and not self._quiet:
-            tally = sorted(Counter(outcome.status for outcome in self.outcomes).items())
-            self._note(f"{self._count} files: {', '.join(f'{count} {_TALLY[status]}' for status, count in tally)}")
+            ordered = sorted(self.outcomes, key=lambda own: (own.status, own.is_skipped))
+            tally = Counter("skipped" if own.is_skipped else _TALLY[own.status] for own in ordered)
+            self._note(f"{self._count} files: {', '.join(f'{count} {word}' for word, count in tally.items())}")
         self._report(code, error, Code.INTERRUPTED if interrupted else None)
 
     def _report(self, code: int, error: str | None, error_code: Code | None) -> None:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import Code, SurefootError
 from ..files.formats import FORMATS, PREVIEWS, format_of
+
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 class Draft:
@@ -28,9 +31,15 @@ class Draft:
                 raise SurefootError(
                     f"'{self.output}' is not a file, and cannot be replaced. Name another output.", Code.CANNOT_WRITE
                 )
+            # A rename asks only the folder's leave, and the administrator may write to anything.
+            if self._place.exists() and not (
+                os.access(self._place, os.W_OK) and self._place.stat().st_mode & _WRITABLE
+            ):
+                raise SurefootError(
+                    f"'{self.output}' is read-only. Make it writable, or name another output.", Code.CANNOT_WRITE
+                )
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.touch()
-            self.path.unlink()
+            self.path.with_suffix(".busy").touch()  # keeps another run from removing the folder as empty
         except OSError as error:
             raise self._refusal(error) from error
 

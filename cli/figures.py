@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 from bpy.types import Object
@@ -25,21 +25,20 @@ def figures_of(report: api.Report) -> dict[str, Any]:
     for name, value in vars(report).items():
         if isinstance(value, Footing):
             worst = {f"worst_{kind}": getattr(value, f"worst_{kind}") for kind in _FEET}
+            worst |= {f"{name}_share": length / (value.leg_length or 1) for name, length in worst.items()}
             faults = [asdict(fault) for fault in value.faults if fault.amount > 1e-3 * value.leg_length]
             sizes = {"leg_length": value.leg_length, "contacts": value.contacts, "groundless": value.groundless}
             figures[name] = (
                 sizes | worst | {"faults": faults[:_MOST_FAULTS], "footfalls": list(map(asdict, value.footfalls))}
             )
-        elif name == "cycles":
+        elif name != "chains" and isinstance(value, tuple) and any(map(is_dataclass, value)):
             figures[name] = list(map(asdict, value))
         elif name not in ("summary", "warnings", "action", "chains"):
             figures[name] = value
     return figures | ({"chains": [asdict(chain) for chain in report.chains]} if report.chains else {})
 
 
-def missed_thresholds(
-    document: Document, rig: Object, report: Any, warnings: list[str], options: Namespace
-) -> list[str]:
+def missed_thresholds(document: Document, rig: Object, report: Any, options: Namespace) -> list[str]:
     measured = []  # each threshold's name, the worst amount, where that is, and the length that a % is of
     if hasattr(report, "footing"):
         footing = report.footing
@@ -47,8 +46,10 @@ def missed_thresholds(
             worst = [fault for fault in footing.faults if fault.kind == kind.upper()][:1]
             measured += [(kind, f.amount, f"'{f.leg}' on frame {f.frame}", footing.leg_length) for f in worst]
     measured += [("gap", chain.worst_gap, f"chain '{chain.name}'", 0.0) for chain in report.chains]
-    if isinstance(report, api.HoldReport):
-        measured.append(("gap", report.worst_gap, "a hold", 0.0))
+    if isinstance(report, api.HoldReport | api.PickUpReport):
+        measured.append(("gap", report.worst_gap, "a hand" if isinstance(report, api.PickUpReport) else "a hold", 0.0))
+    if isinstance(report, api.DragReport):
+        measured.append(("gap", report.gap, "a drag", 0.0))
     missed = []
     if getattr(options, "max_gap", None):  # an aim has no gap, so any miss counts
         chains = [settings_of(rig).chains[chain.name] for chain in report.chains if not chain.reached]
@@ -63,4 +64,4 @@ def missed_thresholds(
             share = f", {amount / leg:.2%} of a leg" if leg else ""
             found = f"{length_text(document.scene, amount)}{share}"
             missed.append(f"Missed --max-{kind} {given[0]:g}{given[1]}: {found}, at {where}")
-    return missed + [f"Missed --strict: {warning}" for warning in warnings if getattr(options, "strict", False)]
+    return missed

@@ -18,12 +18,15 @@ from ..rig.scene.evaluation import scene_fps
 from ..rig.scene.skin import belongings
 from ..rig.settings.access import settings_of
 from .outcomes import Outcome
-from .settings import set_stance
+from .selection import choose_armatures, plan_turns
+from .settings import set_roles, set_stance
 
 
 def inspect(document: Document, options: Namespace) -> Outcome:
     scene, warnings = document.scene, list(document.warnings)
-    rigs = [document.choose_armature(options.armature)] if options.armature else document.armatures
+    rigs = (
+        choose_armatures(document, options.armature, options.all_armatures) if options.armature else document.armatures
+    )
     armatures = [_armature(document, rig, options, warnings) for rig in rigs]
     skins = {ob for rig in document.armatures for ob in belongings(rig)}
     others = {
@@ -47,11 +50,13 @@ def inspect(document: Document, options: Namespace) -> Outcome:
 
 
 def _armature(document: Document, rig: Object, options: Namespace, warnings: list[Notice]) -> dict[str, Any]:
-    clip, settings, size = document.choose_clip(rig, options.action, must_decide=False), settings_of(rig), None
+    chosen = plan_turns(document, [rig], options)[0].clip
+    clip, settings, size = document.choose_clip(rig, chosen, must_decide=False), settings_of(rig), None
     facing, plan = None, None
     try:
         set_stance(document, rig, clip, options.stance)
         preflight(rig)
+        set_roles(rig, options.role)
         with creature_of(rig) as (_, creature, doubts):
             size, anatomy = creature.build.size, read_anatomy(rig)
             facing = [round(float(part), 4) + 0.0 for part in creature.to_creature.linear[0, :, 0]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,10 @@ from ..jobs.creature import creature_of
 from ..jobs.preflight import preflight
 from ..maths.vectors import X
 from ..rig.ik.chain_plan import chain_index
-from ..rig.scene.checks import bone_path
+from ..rig.joints.lookup import find_joint, joint_path
+from ..rig.joints.picking import pick_parts
 from ..rig.scene.skeletons import read_skeleton
-from ..rig.settings.access import settings_of
+from ..rig.settings.access import joint_settings, settings_of
 from ..rig.settings.locomotion import OnGround
 from ..skeleton.anatomy.picking import Pick, pick_chains
 from . import values
@@ -96,16 +98,48 @@ def set_stance(document: Document, rig: Object, clip: FileClip | None, frame: in
     scene.frame_set(now)
 
 
+def set_roles(rig: Object, pairs: list[tuple[str, str]]) -> None:
+    """Each is a role and its bone. They correct what is found by itself."""
+    if pairs and not settings_of(rig).legs:
+        with suppress(SurefootError):  # the roles may be there because no legs are found
+            api.detect_legs(rig)
+    for role, bone in pairs:
+        api.set_role(rig, role=identifier(role), bones=[bone])
+
+
+def set_limits(rig: Object, options: Namespace) -> None:
+    if options.no_anatomy:
+        settings_of(rig).use_anatomy = False
+    for name, *words in options.limit:
+        if not words or not all("=" in word for word in words):
+            raise SurefootError(
+                f"--limit {name} needs settings, such as limit=hinge hinge_max=2. Add them.", Code.BAD_OPTION
+            )
+        (joint,) = joint_path(rig, name, name, "--limit")
+        apply_settings(joint_settings(joint), [values.setting(word) for word in words], "--limit")
+    if options.find_limits:
+        api.find_limits(rig)
+
+
 def set_ground(document: Document, settings: OnGround, word: str | None) -> None:
     if word:
         from_file = values.names_a_file(word) and word not in document.scene.objects
-        ground = scenery.ground_from(document, Path(word)) if from_file else scenery.named_ground(document, word)
+        if from_file and word not in document.brought:
+            document.brought[word] = scenery.ground_from(document, Path(word))
+        ground = document.brought[word] if from_file else scenery.named_ground(document, word)
         settings.ground, settings.ground_collection = (
             (None, ground) if isinstance(ground, Collection) else (ground, None)
         )
 
 
 def find_path(document: Document, word: str) -> Object:
+    if (key := f"--path {word}") not in document.brought:
+        document.brought[key] = _bring_path(document, word)
+    path: Object = document.brought[key]
+    return path
+
+
+def _bring_path(document: Document, word: str) -> Object:
     if points := values.points(word):
         return scenery.path_through(points)
     if values.names_a_file(word):
@@ -117,6 +151,10 @@ def find_path(document: Document, word: str) -> Object:
     return scenery.named_object(document, word, "--path", ("CURVE",))
 
 
+def _reducing(document: Document, options: Namespace) -> list[tuple[str, str]]:
+    return [("reduce", str(world_length(document, options.reduce)))] if options.reduce else []
+
+
 def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     settings = settings_of(rig).walk
     if options.path or options.leader or options.distance or options.cycle:
@@ -125,6 +163,7 @@ def set_up_walk(document: Document, rig: Object, options: Namespace) -> None:
     if options.preset:
         api.use_preset(rig, identifier(options.preset))
     given = [(name, str(getattr(options, name))) for name in ("gait", "speed", "travel") if getattr(options, name)]
+    given += _reducing(document, options)
     apply_settings(settings, given + options.set)
     set_ground(document, settings, options.ground)
     if options.mark:
@@ -166,6 +205,7 @@ def set_up_plant(document: Document, rig: Object, clip: FileClip, options: Names
         )
         settings.frame_end = values.LAST_FRAME if options.end is None else options.end
     given = [(name, str(getattr(options, name))) for name in ("travel", "smooth") if getattr(options, name)]
+    given += _reducing(document, options)
     apply_settings(settings, given + options.set)
 
 
@@ -178,13 +218,18 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
         ("--along", "CURVE", options.along),
     )
     for flag, goal, (root, tip, target) in [(flag, goal, words) for flag, goal, given in kinds for words in given]:
-        bone_path(rig, root, tip, flag)
-        (pick,) = [Pick(root, tip, True)] if goal == "AIM" else pick_chains(read_skeleton(rig), [root, tip])
+        if not rig.pose and not find_joint(rig, root):  # it belongs to another machine
+            continue
+        joint_path(rig, root, tip, flag)
+        if not rig.pose:
+            (pick,) = pick_parts(rig, list(dict.fromkeys([root, tip])), goal == "AIM")
+        else:
+            (pick,) = [Pick(root, tip, True)] if goal == "AIM" else pick_chains(read_skeleton(rig), [root, tip])
         chain = next((chain for chain in chains if chain.root == root and chain.tip in (tip, pick.tip)), None)
         if chain is None:
             chain = chains.add()
             chain.root, chain.tip, chain.use_tail = root, pick.tip, pick.use_tail
-            chain.name = tip
+            chain.name, chain.use_far_end = tip, pick.use_tail and not rig.pose
         chain.enabled, chain.trace, chain.goal = True, None, goal
         chain.target, chain.subtarget = _guide(document, rig, target, flag)
         names.append(chain.name)
@@ -209,6 +254,6 @@ def set_up_chains(document: Document, rig: Object, options: Namespace) -> list[s
 
 
 def _guide(document: Document, rig: Object, name: str, flag: str) -> tuple[Object, str]:
-    if name in rig.pose.bones:
+    if rig.pose and name in rig.pose.bones:
         return rig, name
     return scenery.named_object(document, name, flag), ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import queue
+import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable
@@ -18,14 +19,19 @@ from .worker_process import Worker, WorkerProcess
 
 
 class Supervisor:
-    def __init__(self, options: Namespace, worker: Worker) -> None:
-        self.options, self._worker = options, worker
+    def __init__(self, options: Namespace, worker: Worker, stopped: threading.Event | None = None) -> None:
+        """Another thread may set `stopped`."""
+        self.options, self._worker, self._stopped = options, worker, stopped or threading.Event()
 
     def carry_out(self, task: Task, progress: Callable[[float], object]) -> Outcome:
         """The task's files are written only if its job runs to the end."""
+        if task.is_finished:
+            return Outcome(
+                str(task.input), output=str(task.output), summary="Its output is there already", is_skipped=True
+            )
         drafts = {role: Draft(path) for role, path in (("output", task.output), ("preview", task.preview)) if path}
         try:
-            if task.input:
+            if task.input and not task.more_inputs:
                 check_file(task.input)
             for draft in drafts.values():
                 draft.prepare()
@@ -47,10 +53,15 @@ class Supervisor:
     def _ask(self, task: Task, drafts: dict[str, Draft], progress: Callable[[float], object]) -> Outcome:
         worker = self._worker.running
         places: dict[str, Any] = {role: str(draft.path) for role, draft in drafts.items()}
-        places |= {"input": str(task.input or ""), "replaces": [str(draft.output) for draft in drafts.values()]}
+        places |= {
+            "inputs": [str(path) for path in (task.input, *task.more_inputs) if path],
+            "replaces": [str(draft.output) for draft in drafts.values()],
+        }
         worker.send({"options": vars(self.options), "places": places})
         deadline, stage = time.monotonic() + self.options.timeout, "starting"
         while time.monotonic() < deadline:
+            if self._stopped.is_set():
+                raise KeyboardInterrupt
             with suppress(queue.Empty):
                 message = worker.messages.get(timeout=0.2)  # a longer wait would keep Ctrl+C out on Windows
                 if message is None:

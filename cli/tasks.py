@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
+import sys
+import unicodedata
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import Code, SurefootError
@@ -17,9 +19,13 @@ _ENDINGS = {"bake": "_baked", "walk": "_walk", "plant": "_planted", "retarget": 
 
 @dataclass(frozen=True)
 class Task:
+    """The clips of `more_inputs` are retargeted into the same output. One that `is_finished` is skipped."""
+
     input: Path | None
     output: Path | None
     preview: Path | None
+    more_inputs: tuple[Path, ...] = ()
+    is_finished: bool = False
 
 
 def plan_tasks(options: Namespace) -> list[Task]:
@@ -45,8 +51,23 @@ def plan_tasks(options: Namespace) -> list[Task]:
         results -= {identity(Path(word)) for word in options.inputs}
         outputs = [(path, output) for path, output in outputs if identity(path) not in results]
         tasks = [Task(path, output, _preview(options, output or path, path)) for path, output in outputs]
+        if character and len({task.output for task in tasks}) == 1 < len(tasks):
+            others = [task.input for task in tasks if task.input and identity(task.input) != identity(task.output)]
+            tasks = [replace(tasks[0], input=others[0], more_inputs=tuple(others[1:]))]
     _check_places(tasks, scenery, character, options.overwrite)
-    return tasks
+    return [_unless_finished(task, [*scenery, character]) for task in tasks] if options.skip_finished else tasks
+
+
+def _unless_finished(task: Task, also_read: list[Path | None]) -> Task:
+    """An output is never half-written, so one that is newer than all that it is made from is finished."""
+    read, written = (task.input, *task.more_inputs, *also_read), (task.output, task.preview)
+    try:
+        is_newer = min(os.stat(path).st_mtime for path in written if path) > max(
+            os.stat(path).st_mtime for path in read if path
+        )
+    except OSError:
+        return task
+    return replace(task, is_finished=is_newer)
 
 
 def identity(path: Path) -> object:
@@ -55,7 +76,8 @@ def identity(path: Path) -> object:
     try:
         found = os.stat(real)
     except OSError:
-        return real
+        # The usual disks of macOS tell names apart by neither their case nor how an accent is spelled.
+        return unicodedata.normalize("NFC", real.casefold()) if sys.platform == "darwin" else real
     return (found.st_dev, found.st_ino) if found.st_ino else real
 
 
@@ -109,7 +131,7 @@ def _preview(options: Namespace, beside: Path, source: Path | None = None) -> Pa
 def _check_places(tasks: list[Task], scenery: list[Path], character: Path | None, overwrite: bool) -> None:
     read = {
         identity(path): path
-        for path in (*scenery, character, *(task.input for task in tasks))
+        for path in (*scenery, character, *(own for task in tasks for own in (task.input, *task.more_inputs)))
         if path and os.path.exists(path)
     }
     written: dict[object, Task] = {}

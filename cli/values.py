@@ -32,6 +32,12 @@ def frame(word: str) -> int:
     return int(word)
 
 
+def count(word: str) -> int:
+    if not re.fullmatch(r"\d+", word) or not 1 <= int(word) <= 256:
+        raise ArgumentTypeError(f"'{word}' is not a whole number from 1 to 256")
+    return int(word)
+
+
 def rate(word: str) -> float:
     if not 1 <= _number(word) <= 10_000:
         raise ArgumentTypeError(f"'{word}' is not a frame rate from 1 to 10,000")

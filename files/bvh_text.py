@@ -6,15 +6,16 @@ import codecs
 import math
 import re
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from ..errors import Code, Notice, SurefootError
 
 _HEADER = re.compile(r"MOTION\s+Frames\s*:?\s*(\S+)\s+Frame\s*Time\s*:?\s*(\S+)[^\n]*", re.IGNORECASE)
 _PART = re.compile(
-    r"\s*(?:(?P<joint>(?:ROOT|JOINT)[ \t]+(?P<name>[^\n{]*[^\s{])|End\s+Site)\s*\{"
+    r"\s*(?:(?P<joint>(?:ROOT|JOINT)[ \t]+(?P<name>[^\n{]*[^\s{])|End\s+Site(?P<label>[^\n{]*))\s*\{"
     r"\s*OFFSET(?P<offset>(?:\s+[^\s{}]+){3})"
-    r"(?:\s*CHANNELS\s+(?P<count>\d+)(?P<channels>(?:\s+[XYZ](?:position|rotation))*))?|\})",
+    r"(?:\s*CHANNELS\s+(?P<count>\d+)(?P<channels>(?:\s+[XYZ](?:position|rotation|scale))*))?|\})",
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"^[ \t]*(#|//).*$", re.MULTILINE)
@@ -22,11 +23,12 @@ _COMMENT = re.compile(r"^[ \t]*(#|//).*$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class CleanBvh:
-    """`frame_time` is in seconds. `warnings` are for the user."""
+    """`frame_time` is in seconds. `warnings` are for the user, and `left_out` names what the text lacks."""
 
     text: str
     frame_time: float
     warnings: list[Notice]
+    left_out: list[str]
 
 
 def decoded(content: bytes) -> str:
@@ -48,7 +50,8 @@ def clean_bvh(path: Path) -> CleanBvh:
         raise SurefootError(
             f"'{path}' is cut off before its MOTION, Frames and Frame Time. Export or copy it again.", Code.BAD_FILE
         )
-    lines, channels = _skeleton(path, text[: header.start()].rstrip())
+    lines, kinds, left_out = _skeleton(path, text[: header.start()].rstrip())
+    channels, scales = len(kinds), [kind.lower().endswith("scale") for kind in kinds]
     declared, frame_time = _numbers(path, header.groups(), _line_of(text, header.end()))
     if not 1e-4 <= frame_time <= 1:
         raise SurefootError(
@@ -74,14 +77,19 @@ def clean_bvh(path: Path) -> CleanBvh:
         if whole > declared
         else []
     )
-    lines += ["MOTION", f"Frames: {whole}", f"Frame Time: {frame_time}", *(" ".join(row) for _, row in rows), ""]
-    return CleanBvh("\n".join(lines), frame_time, warnings)
+    if any(abs(float(word) - 1) > 1e-4 for _, row in rows for word in compress(row, scales)):
+        warnings.append(Notice("Its joints change their scale, which Blender does not read from a BVH", Code.DATA_LOST))
+    kept = [not is_scale for is_scale in scales]
+    lines += ["MOTION", f"Frames: {whole}", f"Frame Time: {frame_time}"]
+    lines += [*(" ".join(compress(row, kept)) for _, row in rows), ""]
+    return CleanBvh("\n".join(lines), frame_time, warnings, left_out + ["the scale channels"] * any(scales))
 
 
-def _skeleton(path: Path, text: str) -> tuple[list[str], int]:
-    """The lines of the HIERARCHY, and how many channels it has."""
+def _skeleton(path: Path, text: str) -> tuple[list[str], list[str], list[str]]:
+    """The lines of the HIERARCHY, all its channels, and what else the lines leave out."""
     start = re.search("HIERARCHY", text, re.IGNORECASE)
-    lines, place, depth, channels = ["HIERARCHY"], start.end() if start else 0, 0, 0
+    lines, place, depth, channels = ["HIERARCHY"], start.end() if start else 0, 0, list[str]()
+    has_named_ends = False
     while place < len(text):
         part = _PART.match(text, place)
         names = (part["channels"] or "").split() if part else []
@@ -94,13 +102,15 @@ def _skeleton(path: Path, text: str) -> tuple[list[str], int]:
             offset = _numbers(path, part["offset"].split(), _line_of(text, part.end("offset")))
             lines.append(f"{'JOINT' if depth else 'ROOT'} {part['name']}" if part["name"] else "End Site")
             lines += ["{", f"OFFSET {' '.join(map(str, offset))}"]
-            lines += [f"CHANNELS {len(names)} {' '.join(names)}"] if part["name"] else []
+            moves = [name for name in names if not name.lower().endswith("scale")]
+            lines += [f"CHANNELS {len(moves)} {' '.join(moves)}"] if part["name"] else []
+            has_named_ends |= bool((part["label"] or "").strip())
         else:
             lines.append("}")
-        place, depth, channels = part.end(), depth + (1 if part["joint"] else -1), channels + len(names)
+        place, depth, channels = part.end(), depth + (1 if part["joint"] else -1), channels + names
     if depth or not channels:
         raise SurefootError(f"'{path}' has a HIERARCHY that is empty or never closed. Export it again.", Code.BAD_FILE)
-    return lines, channels
+    return lines, channels, ["the names of its End Sites"] * has_named_ends
 
 
 def _line_of(text: str, place: int) -> int:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from math import ceil, floor
 from typing import Any, NamedTuple
 
@@ -15,8 +15,6 @@ from ..rig.keys.results import rewind_travel
 from ..rig.scene import versions
 from ..rig.scene.channels import PoseSnapshot
 from ..rig.scene.dependencies import split_path
-
-_LAYER = re.compile(r"\|(Layer ?\d*|Base ?Layer|Anim ?Layer ?\d*|Base ?Animation)$", re.IGNORECASE)
 
 
 class Part(NamedTuple):
@@ -37,10 +35,15 @@ class Part(NamedTuple):
 
 @dataclass
 class FileClip:
-    """`parts` are by the object or shape keys that they move."""
+    """`parts` are by the object or shape keys that they move.
+
+    An imported clip has its `index` in its file, and the frame that is its time `zero`.
+    """
 
     name: str
     parts: dict[Any, Part] = field(default_factory=dict)
+    index: int | None = None
+    zero: float = 0.0
 
     @property
     def curves(self) -> list[FCurve]:
@@ -54,6 +57,11 @@ class FileClip:
         ]
         ends = ends or [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()[:]]
         return min(ends, default=1.0), max(ends, default=1.0)
+
+    @property
+    def covering_frames(self) -> tuple[int, int]:
+        """Whole frames that leave none of it out."""
+        return floor(self.span[0] + 0.01), ceil(self.span[1] - 0.01)
 
     @property
     def frames(self) -> tuple[int, int]:
@@ -74,45 +82,17 @@ def playing_part(owner: Any) -> Part | None:
     return Part(action, versions.slot_handle(owner)) if action else None
 
 
-def take_gltf_clips() -> list[FileClip]:
-    """The importer leaves each animation on NLA tracks of its name. They are taken off, and the actions kept."""
-    clips: dict[str, FileClip] = {}
-    for owner in animated():
-        tracks = owner.animation_data.nla_tracks
-        for track in reversed(list(tracks)):
-            for strip in track.strips:
-                strip.action.use_fake_user = True
-                part = Part(strip.action, getattr(versions.slot_of(strip), "handle", 0))
-                clips.setdefault(track.name, FileClip(track.name)).parts[owner] = part
-            tracks.remove(track)
-    return list(clips.values())
-
-
-def take_fbx_clips() -> list[FileClip]:
-    """The importer names each action "owner|take|layer"."""
-    clips: dict[str, FileClip] = {}
-    owners = sorted(animated(), key=lambda owner: -len(owner.name))
-    playing = {owner.animation_data.action for owner in owners}
-    for action in sorted(bpy.data.actions, key=lambda action: action not in playing):
-        fitting = [owner for owner in owners if action.name.startswith(f"{owner.name}|")]
-        for owner in (fitting or [owner for owner in owners if owner.animation_data.action == action])[:1]:
-            name = _LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
-            name = re.sub(r"^(.+)\|\1$", r"\1", name)
-            clips.setdefault(name, FileClip(name)).parts[owner] = Part(action, _handles(action)[0])
-    return list(clips.values())
-
-
 def stored_clips(rig: Object) -> list[FileClip]:
     """In a .blend: the action that the armature plays, and all others that key its bones and few others."""
     playing, clips = playing_part(rig), []
     for action in bpy.data.actions:
-        parts = [Part(action, handle) for handle in _handles(action)]
+        parts = [Part(action, handle) for handle in handles_of(action)]
         fitting = [playing] if playing in parts else [part for part in parts if _fits(part, rig)]
         clips += [FileClip(action.name, {rig: part}) for part in fitting[:1]]
     return clips
 
 
-def _handles(action: Action) -> list[int]:
+def handles_of(action: Action) -> list[int]:
     return [slot.handle for slot in getattr(action, "slots", ())] or [0]
 
 
@@ -125,9 +105,25 @@ def find_clip(rig: Object, clips: list[FileClip], wanted: str, flag: str = "--ac
     """By its name or its action's; failing that, in any case, or by a part of its name between bars."""
     exact = [clip for clip in clips if wanted in (clip.name, clip.parts[rig].action.name)]
     found = exact or [clip for clip in clips if wanted.lower() in (clip.name.lower(), *clip.name.lower().split("|"))]
+    found = found or [clip for clip in clips if clip.parts[rig].action.name.endswith(f"|{wanted}")]
     if len(found) != 1:
         raise SurefootError(f"'{rig.name}' has no single clip '{wanted}'. {clip_choices(clips, flag)}.", Code.NOT_FOUND)
     return found[0]
+
+
+def find_clips(rig: Object, clips: list[FileClip], wanted: str) -> list[FileClip]:
+    """As `find_clip` or, for a pattern such as "Walk*", all that match it, in any case."""
+    if not is_pattern(wanted) or any(wanted in (clip.name, clip.parts[rig].action.name) for clip in clips):
+        return [find_clip(rig, clips, wanted)]
+    return [clip for clip in clips if any(matches(name, wanted) for name in (clip.name, *clip.name.split("|")))]
+
+
+def is_pattern(word: str) -> bool:
+    return not set("*?[").isdisjoint(word)
+
+
+def matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name.lower(), pattern.lower())
 
 
 def prop_clip(ob: Object, clips: list[FileClip], names: list[str]) -> FileClip | None:
@@ -155,6 +151,13 @@ def play(clip: FileClip | None, owners: list[Any]) -> None:
             for curve in old.curves if old else ():
                 _reset(owner, curve.data_path)
             versions.assign_action(owner.animation_data_create(), *(new or (None, 0)))
+
+
+def play_a_copy(rig: Object) -> None:
+    """Of the action that it plays, for a job that keys the active one."""
+    if part := playing_part(rig):
+        part.action.use_fake_user = True
+        versions.assign_action(rig.animation_data, part.action.copy(), part.slot)
 
 
 def _reset(owner: Any, path: str) -> None:

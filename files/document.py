@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from ..rig.keys.layering import playing_strips
 from ..rig.scene.channels import Place, armature_of
 from ..rig.scene.dependencies import Dependencies
 from ..rig.scene.evaluation import scene_fps
-from . import importing, timing, upright
+from ..rig.settings.access import settings_of
+from . import importing, timing, upright, usd
 from .bvh_text import clean_bvh
 from .clips import (
     FileClip,
@@ -27,11 +29,12 @@ from .clips import (
     playing_part,
     prop_clip,
     stored_clips,
-    take_fbx_clips,
-    take_gltf_clips,
 )
-from .formats import check_file, format_of
+from .formats import USD, check_file, format_of
 from .mixing import flatten, is_mixed, mute_strips, played_span
+from .models import import_model
+from .original import Original
+from .splicing import Splicer
 
 _FINE = 240  # frames a second at which a glTF is imported, before its own rate is known
 _POSE = 3  # frames; a clip that is shorter is only a pose
@@ -47,12 +50,18 @@ class Reading:
 
 
 class Document:
-    """`up` lists the axes that may be up in the file; the first was used, and an FBX names its own."""
+    """`up` lists the axes that may be up in the file; the first was used, and an FBX names its own.
+
+    `contents` counts what an output might lose. A glTF or binary FBX has its `original` document and, unless it was
+    turned, scaled or retimed, a `splicer` to add to that. `brought` has the grounds and paths that were added to it.
+    """
 
     def __init__(self, path: Path | None, reading: Reading) -> None:
         """With no path it is an empty .blend."""
         self.path, self.format = path, format_of(path) if path else "blend"
-        self.warnings = list[Notice]()
+        self.warnings, self.contents, self.brought = list[Notice](), Counter[str](), dict[str, Any]()
+        self.original: Original | None = None
+        self.splicer: Splicer | None = None
         self.up, self._imported, self._rates = [reading.up or "Z"], list[FileClip](), dict[str, float]()
         importing.empty_scene()
         if path is None:
@@ -60,7 +69,7 @@ class Document:
         check_file(path)
         if self.format == "blend":
             importing.open_blend(path)
-            self._find_scene(None)
+            self.find_scene(None)
             if bpy.data.version[:2] > bpy.app.version[:2]:
                 self.warnings.append(
                     Notice(
@@ -70,7 +79,7 @@ class Document:
                 )
             self._turn(upright.TO_Z_UP[self.up[0]], reading.scale)
         else:
-            {"bvh": self._read_bvh, "fbx": self._read_fbx}.get(self.format, self._read_gltf)(reading)
+            (self._read_bvh if self.format == "bvh" else self._read_model)(reading)
         if reading.fps and not self._rates:
             timing.set_fps(self.scene, reading.fps)
         if self._imported:
@@ -94,28 +103,33 @@ class Document:
         importing.import_bvh(self.path, clean.text, reading.scale)
         timing.set_fps(self.scene, timing.usual_rate(1 / clean.frame_time))
         (rig,) = self.armatures
-        self._imported, self.warnings = [FileClip(rig.name, {rig: playing_part(rig)})], clean.warnings
+        self._imported, self.warnings = [FileClip(rig.name, {rig: playing_part(rig)}, zero=1)], clean.warnings
+        self.contents.update(clean.left_out)
         self.up = [reading.up] if reading.up else upright.up_axes(self.scene, rig, self._imported[0].frames)
         armature_of(rig).transform(upright.TO_Z_UP[self.up[0]])
         rig.data.update_tag()
 
-    def _read_fbx(self, reading: Reading) -> None:
-        importing.import_model(self.path, reading.up)
-        self._imported, self.up = take_fbx_clips(), [reading.up]
-        base = self.scene.render.fps_base
-        if abs(base - 1) > 1e-6:  # the importer places keys as if 29.97 frames a second were 30
-            timing.retime(timing.every_curve(), 1 / base, 1 - 1 / base)
+    def _read_model(self, reading: Reading) -> None:
+        is_gltf = self.format in ("glb", "gltf")
+        timing.set_fps(self.scene, _FINE if is_gltf else 24)
+        self.original, self._imported = import_model(self.path, self.warnings, reading.up, reading.fps)
+        if self.original:
+            self.contents, splicer = self.original.contents(), Splicer(self.scene, self.original, self._imported)
+            is_as_stored = reading.scale == 1 and reading.up in ("", "Y" * is_gltf) and (is_gltf or not reading.fps)
+            self.splicer = splicer if is_as_stored else None
+        elif self.format in USD:
+            self.contents = usd.contents_of(self.path)
+        for clip in self._imported:
+            clip.zero = self.original.zero if self.original else 1.0
+        if is_gltf:
+            self._rates = {clip.name: reading.fps or timing.rate_of(clip, _FINE) for clip in self._imported}
+            timing.set_fps(self.scene, _FINE if self._imported else 24)
         timing.set_fps(self.scene, timing.usual_rate(scene_fps(self.scene)))
-        self._turn(Matrix(), reading.scale)
-
-    def _read_gltf(self, reading: Reading) -> None:
-        timing.set_fps(self.scene, _FINE)
-        importing.import_model(self.path)
-        self._imported, self.up = take_gltf_clips(), [reading.up or "Y"]
-        self._rates = {clip.name: reading.fps or timing.rate_of(clip, _FINE) for clip in self._imported}
-        if not self._imported:
-            timing.set_fps(self.scene, 24)
-        self._turn(upright.TO_Z_UP[self.up[0]] @ upright.TO_Z_UP["Y"].inverted(), reading.scale)
+        # The importers have stood it up by its format's own axis, and that of an FBX by the one that was given.
+        usual = "Y" if is_gltf else "Z"
+        self.up = [reading.up or "Y" * is_gltf]
+        given = usual if self.format == "fbx" else reading.up or usual
+        self._turn(upright.TO_Z_UP[given] @ upright.TO_Z_UP[usual].inverted(), reading.scale)
 
     def _set_clock(self, clip: FileClip) -> None:
         """Give an imported scene the clip's rate and range."""
@@ -131,6 +145,8 @@ class Document:
         if abs(rate / scene_fps(self.scene) - 1) > 1e-6:
             self._rates = {clip.name: self.rate_of(clip) for clip in self._imported}
             timing.retime(timing.every_curve(), rate / scene_fps(self.scene))
+            for clip in self._imported:
+                clip.zero *= rate / scene_fps(self.scene)
             timing.set_fps(self.scene, rate)
 
     def rate_of(self, clip: FileClip) -> float:
@@ -152,7 +168,7 @@ class Document:
             found.setdefault(clip.name, clip)
         return list(found.values())
 
-    def _find_scene(self, armature: str | None) -> None:
+    def find_scene(self, armature: str | None) -> None:
         """Go to a scene that has the armature, or any armature, if this one has not."""
         for scene in (self.scene, *bpy.data.scenes):
             if any(ob.type == "ARMATURE" and armature in (None, ob.name) for ob in scene.objects):
@@ -163,7 +179,7 @@ class Document:
     def choose_armature(self, name: str | None, flag: str = "--armature") -> Object:
         if len(self.up) > 1:
             raise SurefootError("Its motion does not show which way is up. Give --up Y or --up Z.", Code.UP_UNKNOWN)
-        self._find_scene(name)
+        self.find_scene(name)
         found = [rig for rig in self.armatures if name in (None, rig.name)]
         if len(found) == 1:
             if armature_of(found[0]).pose_position == "REST":
@@ -192,7 +208,7 @@ class Document:
         )
         return FileClip(part.action.name, {rig: part})
 
-    def choose_clip(self, rig: Object, name: str | None, must_decide: bool = True) -> FileClip | None:
+    def choose_clip(self, rig: Object, name: str | FileClip | None, must_decide: bool = True) -> FileClip | None:
         """Play the named clip, else the one that a .blend was saved with, else the only one.
 
         Of several, the first is taken unless the caller `must_decide`. A mix of NLA strips is left as it plays.
@@ -201,7 +217,7 @@ class Document:
         if not name and is_mixed(rig):
             return next((clip for clip in clips if clip.parts[rig] == playing_part(rig)), None)
         if name:
-            chosen = [find_clip(rig, clips, name)]
+            chosen = [name if isinstance(name, FileClip) else find_clip(rig, clips, name)]
         else:
             saved = [clip for clip in clips if self.format == "blend" and clip.parts[rig] == playing_part(rig)]
             chosen = saved or [clip for clip in clips if clip.span[1] - clip.span[0] >= _POSE] or clips
@@ -222,6 +238,7 @@ class Document:
                 )
             )
         owners: list[Any] = [rig] if self.format == "blend" else animated()
+        owners = [own for own in owners if not (isinstance(own, Object) and settings_of(own).is_scenery)]
         for owner in owners:
             if part := playing_part(owner):
                 part.action.use_fake_user |= part != chosen[0].parts.get(owner)  # or saving would drop it

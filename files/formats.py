@@ -12,12 +12,15 @@ from urllib.parse import unquote
 from ..errors import Code, SurefootError
 from .bvh_text import decoded
 
-FORMATS = ("blend", "glb", "gltf", "fbx", "bvh")
+USD = ("usd", "usda", "usdc", "usdz")
+FORMATS = ("blend", "glb", "gltf", "fbx", "bvh", *USD)
+ONE_CLIP = ("bvh", *USD)
 PREVIEWS = ("png", "mp4")
-LISTED = ".blend, .glb, .gltf, .fbx or .bvh"
+LISTED = ".blend, .glb, .gltf, .fbx, .bvh or .usd"
 
 _ZSTD, _GZIP, _FBX = b"\x28\xb5\x2f\xfd", b"\x1f\x8b", b"Kaydara FBX Binary"
 _NAMES = {"blend": "a .blend", "glb": "a GLB", "gltf": "a glTF", "fbx": "an FBX", "bvh": "a BVH"}
+_NAMES |= dict.fromkeys(USD, "a USD")
 
 
 def format_of(path: Path) -> str:
@@ -58,10 +61,10 @@ def _check_type(path: Path, head: bytes) -> str:
     text, named = decoded(head).lstrip(), format_of(path)
     if text.startswith("version https://git-lfs"):
         raise SurefootError(f"'{path}' is only a Git LFS pointer. Fetch the file with `git lfs pull`.", Code.BAD_FILE)
-    if named == "fbx" and text.startswith(("; FBX", "FBXHeaderExtension")):
-        raise SurefootError(
-            f"'{path}' is an ASCII FBX, which Blender's importer does not read. Export it as binary.", Code.BAD_FILE
-        )
+    if named == "fbx" and text.startswith((";", "FBXHeaderExtension")):
+        return "text"
+    if named in USD and head.startswith((b"#usda", b"PXR-USDC", b"PK")):
+        return named
     signs = {
         "blend": head.startswith((b"BLENDER", _ZSTD, _GZIP)),
         "glb": head.startswith(b"glTF"),

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
-import json
+import errno
+import os
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, unquote
 
 import bpy
 
 from ..errors import Code, SurefootError
-from .bvh_text import decoded
 from .formats import format_of
 
 
@@ -26,11 +23,23 @@ def last_words(error: Exception) -> str:
     return re.sub(r"^(\w*Error: )+", "", lines[-1]).rstrip(".") if lines else type(error).__name__
 
 
+def system_trouble(error: Exception) -> str:
+    """Such as a full disk, which is no fault of a file's. An operator passes on only the words."""
+    words = [os.strerror(code) for code in (errno.ENOSPC, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOMEM)]
+    return "out of memory" if isinstance(error, MemoryError) else next((own for own in words if own in str(error)), "")
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, OSError) as error:
+    except SurefootError:
+        raise
+    except Exception as error:  # the parsers raise whatever the damage leads to
+        if trouble := system_trouble(error):
+            raise SurefootError(
+                f"'{path}' could not be read: {trouble}. See to that, and run it again.", Code.BAD_FILE
+            ) from error
         cause = last_words(error).rpartition(path.name)[2].strip(" :()'\"")  # Blender's words repeat the path
         detail = f" ({cause})" if re.search("[a-z]", cause) else ""
         newer = f", or from a Blender newer than {bpy.app.version_string}" * (format_of(path) == "blend")
@@ -59,37 +68,6 @@ def shown_scenes(path: Path) -> list[str]:
         with suppress(ImportError, ValueError):  # it may not know a newer file
             return [scene for *_, scene in import_module(name).read_blend_rend_chunk(str(path))]
     return []
-
-
-def import_model(path: Path, up: str = "") -> None:
-    """Add a glTF or FBX file to the scene. `up` overrules the axis that an FBX names."""
-    with reading(path):
-        if format_of(path) == "fbx":
-            axes: Any = {"axis_up": up, "axis_forward": "Y" if up == "Z" else "-Z"} if up else {}
-            bpy.ops.import_scene.fbx(filepath=str(path.absolute()), use_manual_orientation=bool(up), **axes)
-        else:
-            with _in_plain_utf8(path.absolute()) as readable:
-                bpy.ops.import_scene.gltf(filepath=str(readable), disable_bone_shape=True)
-
-
-@contextmanager
-def _in_plain_utf8(path: Path) -> Iterator[Path]:
-    """The glTF itself or, as the importer refuses a byte-order mark, a copy that finds the same buffers and images."""
-    with path.open("rb") as file:
-        marked = file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not marked:
-        yield path
-        return
-
-    def anchored(entry: dict[str, Any]) -> dict[str, Any]:
-        uri = entry.get("uri")
-        beside = isinstance(uri, str) and not uri.startswith("data:")
-        return entry | {"uri": quote((path.parent / unquote(str(uri))).as_posix())} if beside else entry
-
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / path.name
-        copy.write_text(json.dumps(json.loads(decoded(path.read_bytes()), object_hook=anchored)), encoding="utf-8")
-        yield copy
 
 
 def import_bvh(path: Path, text: str, scale: float) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from collections.abc import Callable
 from math import ceil
@@ -139,13 +140,16 @@ def _film(stage: Scene, frames: Array, step: int, path: Path, progress: Callable
     if hasattr(render.image_settings, "media_type"):
         render.image_settings.media_type = "VIDEO"
     render.image_settings.file_format = "FFMPEG"
-    render.ffmpeg.format, render.ffmpeg.codec, render.filepath = "MPEG4", "H264", str(path)
+    render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
 
     def rendered(scene: Scene, *_: object) -> None:
         progress((scene.frame_current - frames[0]) / (step * len(frames)))
 
     bpy.app.handlers.render_post.append(rendered)
     try:
-        _render(stage, animation=True)
+        with tempfile.TemporaryDirectory() as folder:  # Blender reads braces and hashes in a path as templates
+            render.filepath = f"{folder}/film.mp4"
+            _render(stage, animation=True)
+            shutil.copyfile(f"{folder}/film.mp4", path)
     finally:
         bpy.app.handlers.render_post.remove(rendered)

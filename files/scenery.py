@@ -18,6 +18,8 @@ from ..rig.settings.access import settings_of
 from . import importing, timing
 from .document import Document
 from .formats import check_file, format_of
+from .models import import_model
+from .original import TAG
 from .upright import turn_scene
 
 _SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY")
@@ -92,11 +94,14 @@ def _bring(document: Document, path: Path) -> list[Object]:
     if format_of(path) == "blend":
         return _append(path, document.scene.unit_settings.scale_length)
     scene, known, collections = document.scene, set(bpy.data.objects), set(bpy.data.collections)
-    layer, fps = bpy.context.view_layer, scene_fps(scene)
+    layer, fps, frames = bpy.context.view_layer, scene_fps(scene), (scene.frame_start, scene.frame_end)
     active, layer.active_layer_collection = layer.objects.active, layer.layer_collection
-    importing.import_model(path)
+    import_model(path, [])
     timing.set_fps(scene, fps)  # an FBX brings its own
+    scene.frame_start, scene.frame_end = frames
     added = [ob for ob in bpy.data.objects if ob not in known]
+    for ob in added:
+        ob.pop(TAG, None)
     visible = [ob for ob in added if ob.visible_get()]
     for ob in added:
         for home in ob.users_collection:

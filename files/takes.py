@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -17,24 +17,48 @@ from ..rig.scene.dependencies import uses_nla
 from ..rig.settings.lists import unique_name
 from .clips import FileClip, Part, animated, playing_part
 from .mixing import flatten
+from .original import Take
+
+
+@dataclass(frozen=True)
+class Made:
+    """One result: the `clip` as it played on `frames` at `fps`. It is written from time 0 if it `starts_at_zero`.
+
+    It has a `take` if it can be added to the input's own document. `source` is the clip that it was made from.
+    """
+
+    clip: FileClip
+    frames: tuple[int, int]
+    fps: float
+    starts_at_zero: bool
+    source: FileClip | None = None
+    take: Take | None = None
+
+    def frames_at(self, fps: float) -> tuple[int, int]:
+        return round(self.frames[0] * fps / self.fps), round(self.frames[1] * fps / self.fps)
 
 
 @dataclass(frozen=True)
 class Result:
-    """The armature plays it on `frames`, and it is written as the clip `name`, ahead of the `others`.
+    """What was `made` is written ahead of the `others`. The last of it still plays.
 
-    `still` is the pose that no clip keys, `helpers` are left out, and `up` is the axis that points up in a BVH.
+    `stills` has, for each armature or machine that was worked on, the pose that no clip keys. `helpers` are left out,
+    and `up` is the axis that points up in a BVH. `wanted` are the contents of the input.
     """
 
-    rig: Object
-    name: str
-    frames: tuple[int, int]
+    made: list[Made]
     others: list[FileClip]
-    still: PoseSnapshot
+    stills: dict[Object, PoseSnapshot]
     helpers: set[Object]
     up: str = "Y"
     deform_only: bool = False
     custom_properties: bool = False
+    wanted: Collection[str] = ()
+    copyright: str = ""
+
+    @property
+    def rig(self) -> Object:
+        return next(iter(self.stills))
 
 
 def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> FileClip:
@@ -48,14 +72,15 @@ def as_played(scene: Scene, name: str, frames: tuple[int, int]) -> FileClip:
     return FileClip(name, {owner: part for owner, part in parts.items() if part and part.curves})
 
 
-def outlasting(
-    rig: Object, frames: tuple[int, int], helpers: set[Object], clips: list[FileClip], name: str
-) -> list[FileClip]:
-    """A clip for each action that a prop plays beyond the result `name`, on `frames`, and that `clips` lack."""
+def outlasting(frames: tuple[int, int], helpers: set[Object], clips: list[FileClip], name: str) -> list[FileClip]:
+    """A clip for each action that a prop plays beyond the result `name`, on `frames`, and that `clips` lack.
+
+    The `helpers` are no props.
+    """
     known, found = {part for clip in clips for part in clip.parts.values()}, list[FileClip]()
     for owner in animated():
         part = playing_part(owner)
-        shown = not isinstance(owner, Object) or (owner.visible_get() and owner not in {rig, *helpers})
+        shown = not isinstance(owner, Object) or (owner.visible_get() and owner not in helpers)
         if shown and part and part.curves and part not in known:
             clip = FileClip(
                 unique_name(part.action.name, [name, *(clip.name for clip in clips + found)]), {owner: part}
@@ -68,11 +93,11 @@ def include(rig: Object, clips: list[FileClip], still: PoseSnapshot) -> None:
     """Let the armature stand by in the clips that it has no part in. An FBX's takes are made from its strips."""
     active = playing_part(rig)
     for clip in [clip for clip in clips if rig not in clip.parts]:
-        rig.animation_data.action = None
+        rig.animation_data_create().action = None
         still.restore()
         rig.keyframe_insert("scale", frame=clip.span[0])
         clip.parts[rig] = playing_part(rig)
-    versions.assign_action(rig.animation_data, *active)
+    versions.assign_action(rig.animation_data_create(), *(active or (None, 0)))
 
 
 def complete(rig: Object, clips: list[FileClip], still: PoseSnapshot) -> None:
@@ -137,6 +162,8 @@ def others_following(rig: Object, clips: dict[Any, FileClip]) -> AbstractContext
 
 def at_rest_on(scene: Scene, rig: Object, frame: int) -> AbstractContextManager[None]:
     """Go to a frame outside the clips, and show the rest pose there: an FBX with no skin takes that for its own."""
+    if rig.type != "ARMATURE":
+        return nullcontext()
 
     def switch(*_: object) -> None:
         wanted: Literal["REST", "POSE"] = "REST" if scene.frame_current == frame else "POSE"

@@ -28,12 +28,16 @@ def set_fps(scene: Scene, fps: float) -> None:
 
 
 def rate_of(clip: FileClip, fps: float) -> float:
-    """The frame rate that puts a clip's keys on whole frames, for a clip that was imported at `fps`.
+    """For a clip that was imported at `fps`."""
+    return rate_of_times(_key_frames(clip) / fps)
+
+
+def rate_of_times(times: Array) -> float:
+    """The frame rate that puts keys at these seconds, in their order, on whole frames.
 
     A glTF holds only seconds. Evenly spaced keys are frames; sparse ones take the first customary rate they fit.
     """
-    times = _key_frames(clip) / fps
-    gaps = np.diff(times)
+    gaps = np.diff(times := times[np.diff(times, prepend=-np.inf) > 1e-5])
     if not len(gaps):
         return _USUAL[0]
     step = float(np.percentile(gaps, 25, method="lower"))
@@ -54,6 +58,7 @@ def align(clip: FileClip) -> None:
     shift = float(np.rint(frames[0]) - frames[0]) if len(frames) else 0.0
     if shift and np.mean(np.abs(frames + shift - np.rint(frames + shift)) < _ON_FRAME) > 0.95:
         retime(clip.curves, 1, shift)
+        clip.zero += shift
 
 
 def every_curve() -> list[FCurve]:

@@ -114,7 +114,7 @@ def _walking(rigs: list[Object], replaces: bool) -> Work[list[WalkReport]]:
     for rig in rigs:
         preflight(rig, uses_frames=True, writes_keys=True)
     grounds, done = dict[Scene, Grounds](), list[tuple[WalkResult, Pace, Journey, Baked, list[Notice]]]()
-    staggers = _staggers(rigs)
+    staggers = staggers_of(rigs)
     with ExitStack() as stack:
         for order, rig in enumerate(rigs):
             scene, creature, warnings = stack.enter_context(creature_of(rig, settings_of(rig).walk.cycle == "NONE"))
@@ -147,7 +147,7 @@ def read_walk(subject: Subject, grounds: Grounds, stagger: float, acting: Acting
     return pace, read_journey(subject, pace, grounds, round(stagger % 0.5 * pace.period), acting)
 
 
-def _staggers(rigs: list[Object]) -> dict[Object, float]:
+def staggers_of(rigs: list[Object]) -> dict[Object, float]:
     """One that walks alone keeps the timing that it had in its crowd, so they are rounded as Blender stores them."""
     if len(rigs) == 1:
         return {rigs[0]: settings_of(rigs[0]).walk.stagger}

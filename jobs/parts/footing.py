@@ -66,9 +66,13 @@ class Footing:
     def worst_float(self) -> float:
         return self._worst("FLOAT")
 
+    def _length_text(self, scene: Scene, length: float) -> str:
+        """A file's units are often not what they seem, so it is given as a share of a leg too."""
+        return f"{length_text(scene, length)} ({float(f'{100 * length / self.leg_length:.2g}'):g}% of a leg)"
+
     def text(self, scene: Scene) -> str:
         def amount(length: float) -> str:
-            return "none" if length < 2e-4 * self.leg_length else length_text(scene, length)
+            return "none" if length < 2e-4 * self.leg_length else self._length_text(scene, length)
 
         worst = {"slide": self.worst_slide, "penetration": self.worst_penetration, "floating": self.worst_float}
         texts = [f"{name} {amount(length)}" for name, length in worst.items()]
@@ -88,7 +92,7 @@ class Footing:
         notices = []
         for kind, least, words, code in kinds:
             if seen := [fault for fault in self.of_kind(kind) if fault.amount > least * self.leg_length]:
-                what = words.format(length_text(scene, seen[0].amount))
+                what = words.format(self._length_text(scene, seen[0].amount))
                 more = f", and there are {len(seen) - 1} more such places" * (len(seen) > 2)
                 notices.append(Notice(f"'{seen[0].leg}' {what} (frame {seen[0].frame}){more}", code))
         return notices
