@@ -89,6 +89,7 @@ def add_chain(
 
     A root and a tip are enough, and one bone stands for the limb that ends in it.
     `use_tail` overrules the choice between the tip's head and tail.
+    `goal` is REACH, or AIM to look at the target. To lie along a curve, set the chain's `goal` to CURVE afterwards.
     With the `goal` AIM the target is put in front of the tip, and if no fitting bones are selected the chain is the
     neck and head.
     On an object that is no armature the bones are objects: itself, or those parented below it.

@@ -40,7 +40,7 @@ def clear_pins(rig: Object) -> Report:
 
 
 def toggle_pin(rig: Object, *, bone: str, use_tail: bool = False) -> Report:
-    """Pin a free joint in position and rotation; make that pin one of position only; free that one."""
+    """Step a joint's pin on, as Ctrl+click does: from free to position and rotation, to position only, to free."""
     preflight(rig)
     settings = settings_of(named_bones(rig, [bone])[0])
     now = settings.pin if settings.use_pin_tail == use_tail else "NONE"

@@ -25,8 +25,9 @@ _OF_ARM = {"UPPER_ARM": "root", "HAND": "hand"}
 
 
 def set_role(rig: Object, *, role: str, bones: Sequence[str] | None = None) -> Report:
-    """Make the selected bone, or the one in `bones`, the "HEAD", a "THIGH", a "HAND" or another of the roles.
+    """Make the selected bone, or the one in `bones`, a part of the creature.
 
+    `role` is BODY, ROOT, CHEST, HEAD, TAIL, THIGH, FOOT, TOE, UPPER_ARM, HAND or NONE.
     A limb's role goes to the limb that the bone is on. A thigh or upper arm that is on none starts a new limb.
     """
     preflight(rig)

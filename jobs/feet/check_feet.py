@@ -34,6 +34,8 @@ _VERBS |= {"OPEN_LOOP": "ends off by"}
 
 @dataclass(frozen=True)
 class FeetReport(Report):
+    """`footing` is what was measured on the active action."""
+
     footing: Footing = field(default_factory=Footing)
 
 

@@ -62,8 +62,9 @@ from .reducing import reducing
 
 @dataclass(frozen=True)
 class PlantReport(FeetReport):
-    """`before` is measured on the source and `footing` on the result. `unreached` are frames with a foot short.
+    """`before` is measured on the source and `footing` on the result.
 
+    `unreached` are frames on which a foot cannot reach its place.
     `carried` and `not_carried` tell of the animator's edits.
     """
 

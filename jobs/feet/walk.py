@@ -44,9 +44,9 @@ _UNLIKE = 0.05  # of their steps: how much the walkers of a crowd differ
 
 @dataclass(frozen=True)
 class WalkReport(Report):
-    """Lengths are in world units; `speed` is the top speed, a second.
+    """Lengths are in world units, and `speed` is the top speed in world units a second.
 
-    `unreached` are frames with a foot short, and `jumps` those on which it leaves the ground.
+    `unreached` are frames on which a foot cannot reach its place, and `jumps` the frames of take-off.
     `carried` and `not_carried` tell of the animator's edits. `shot` is its number among the walks in its action.
     """
 
@@ -73,7 +73,7 @@ class WalkReport(Report):
 
 @dataclass(frozen=True)
 class CrowdReport(Report):
-    """`walks` has each armature's own."""
+    """`walks` has one report for each armature."""
 
     walks: tuple[WalkReport, ...] = ()
 
@@ -242,7 +242,7 @@ def _out_of_style(rig: Object, baked: Baked) -> list[Notice]:
 
 
 def use_preset(rig: Object, preset: str) -> Report:
-    """Set the walk's gait, steps and manner to those of a preset that Surefoot ships, such as "STROLL"."""
+    """Set the walk's gait, steps and manner to those of a preset: NATURAL, STROLL, BRISK, TIRED, SNEAK or MARCH."""
     preflight(rig)
     if preset not in PRESETS:
         raise SurefootError(

@@ -33,7 +33,10 @@ from .walk import WalkReport, note_used
 
 @dataclass(frozen=True)
 class GameCycle:
-    """It repeats from `frame_end` on, and goes `speed` world units and `turn` radians to the left in a second."""
+    """One action of a game set. It repeats from `frame_end` on.
+
+    In a second it goes `speed` world units, and turns `turn` radians to the left.
+    """
 
     name: str
     action: str

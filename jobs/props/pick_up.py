@@ -63,6 +63,7 @@ def pick_up(
 ) -> PickUpReport:
     """The hand `bone` takes `target` on `frame_start`, carries it, and leaves it on `frame_end`: on `put_down` if
     that is given. `other_bone` is a second hand. The feet keep their tracks, and the body bends as it must.
+    `carry` is LEVEL, to hold the prop upright before the body, or OWN, to keep the hand's own animation.
 
     The pick-up joins the rig's list, in place of any of that prop on those frames, and all are keyed anew. With no
     options the list is keyed as it stands. `revert_bake` takes the keys out of the rig and its props.
