@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, its samples run, and it names every flag and function."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -15,10 +16,15 @@ from surefoot.examples import creatures, grounds
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+TUTORIAL = ROOT / "docs/tutorial.md"
+
+
+def blocks(language, page):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
 
 
 def samples(language):
-    found = [(page, re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)) for page, text in PAGES.items()]
+    found = [(page, blocks(language, page)) for page in PAGES if page != TUTORIAL]
     return [pytest.param(sample, id=f"{page.stem}{index}") for page, own in found for index, sample in enumerate(own)]
 
 
@@ -39,9 +45,17 @@ def test_every_page_and_picture_is_linked_and_every_sample_is_of_a_kind_that_is_
 
 
 def test_every_flag_and_function_is_in_the_manual():
-    named = set(re.findall(r"[-\w]+", PAGES[ROOT / "docs/command-line.md"] + PAGES[ROOT / "docs/scripting.md"]))
+    named = set(re.findall(r"[-\w]+", PAGES[ROOT / "docs/command-line.md"] + PAGES[ROOT / "docs/api.md"]))
     wanted = {line.split()[2] for line in flags() if " --" in line} | {name for name in api.__all__ if name.islower()}
     assert wanted - named == set()
+
+
+@pytest.mark.skipif(bpy.app.version[:2] != (4, 5), reason="the reference is written with bpy 4.5")
+def test_the_reference_is_up_to_date():
+    written = runpy.run_path(str(ROOT / "tools/write_reference.py"))["pages"]()
+    assert written and [page.name for page, text in written.items() if PAGES[page] != text] == [], (
+        "Run: uv run tools/write_reference.py"
+    )
 
 
 @pytest.mark.parametrize("sample", samples("python"))
@@ -79,3 +93,13 @@ def test_commands_run(sample, tmp_path, worker_in_tmp_path):
             assert ran.code == 0, (line, ran.err)
         else:  # the project's own tools, which would run these tests again or take minutes
             assert " ".join(words[:3]) in (ROOT / ".ci/run").read_text(), line
+
+
+def test_the_tutorial_makes_its_shot(worker_in_tmp_path):
+    (get_hero, check_export), (script,) = blocks("sh", TUTORIAL), blocks("python", TUTORIAL)
+    assert surefoot(*shlex.split(get_hero)[1:]).code == 0
+    made = {}
+    exec(script, made)
+    assert made["second_walk"].carried and not made["second_walk"].not_carried
+    assert made["pick_up"].worst_gap < 0.001 and not made["pick_up"].warnings
+    assert surefoot(*shlex.split(check_export)[1:]).code == 0
