@@ -3,7 +3,7 @@
 Nothing is imported up here, so that the layers on arrays can be used without Blender.
 """
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 
 def register() -> None:

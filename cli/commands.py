@@ -93,7 +93,7 @@ class Job:
     @property
     def is_cycle(self) -> bool:
         is_walk = isinstance(self.report, api.WalkReport) and settings_of(self.rig).walk.cycle != "NONE"
-        return is_walk or isinstance(self.report, api.WalkSetReport)
+        return is_walk or isinstance(self.report, api.WalkSetReport) or getattr(self.options, "loop", False)
 
     def _bake(self, progress: Progress) -> api.Report:
         document, rig, options, self.source = self.document, self.rig, self.options, self.clip

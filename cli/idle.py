@@ -16,16 +16,11 @@ def idle_options(options: Namespace, document: Document, kind: str) -> list[Noti
         return bool(getattr(options, name, None))
 
     is_model, follows = kind in ("glb", "gltf", "fbx", *USD), options.command == "bake" or given("leader")
-    is_rest_used = options.command == "walk" and not given("stance") and not given("leader")
     reasons = {
         "--only-result": (given("only_result") and kind == "blend", "a .blend keeps all its actions"),
         "--deform-only": (given("deform_only") and not is_model, f"a .{kind} keeps all its bones"),
         "--keep-ground": (given("keep_ground") and kind == "bvh", "a .bvh holds no meshes"),
         "--with": (given("prop_clips") and not follows, "the walk follows no --leader"),
-        "--action": (
-            given("action") and is_rest_used and document.format != "blend",
-            "a walk starts from no clip. To walk like one, give --style",
-        ),
         "--replace": (given("replace") and document.format != "blend", "only a .blend holds older results"),
     }
     notices = [

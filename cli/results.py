@@ -11,7 +11,7 @@ from bpy.types import Object
 
 from .. import api
 from ..errors import Code, Notice, SurefootError
-from ..files.clips import FileClip, Part, play, unplayed_pose
+from ..files.clips import FileClip, Part, play, playing_part, unplayed_pose
 from ..files.document import Document
 from ..files.exporting import export, splice
 from ..files.formats import ONE_CLIP, check_file, format_of
@@ -25,8 +25,6 @@ from ..rig.scene.versions import first_slot
 from ..rig.settings.access import settings_of
 from ..rig.settings.lists import unique_name
 from .commands import Job
-
-_AT_ONCE = 0.05  # seconds: a clip whose first key comes sooner is meant to start at time 0
 
 
 class Results:
@@ -93,13 +91,17 @@ class Results:
                 Code.BAD_OPTION,
             )
         fps, take = scene_fps(scene), None
-        is_prompt = is_cycle or options.command == "retarget" or frames[0] <= max(1, _AT_ONCE * fps)
+        is_loop = is_cycle or FileClip("", {rig: part for rig in rigs if (part := playing_part(rig))}).loops
+        is_prompt = is_loop or options.command == "retarget"
         if splicer and self.kind in splicer.original.formats and not (options.keep_ground and self._ground):
             at = np.arange(frames[0], frames[1] + 1.0)
             ends = [end for end in (source.span if source else ()) if 0.01 < max(at[0] - end, end - at[-1]) < 1]
             at = np.sort(np.r_[at, ends])
             if (transforms := splicer.transforms([rig for rig in rigs if rig.pose], source, at)) is not None:
-                times, index = (at - (source.zero if source else at[0])) / fps, source.index if source else None
+                times, index = (
+                    (at - (source.zero if source else splicer.original.zero)) / fps,
+                    source.index if source else None,
+                )
                 take = Take(name, times, transforms, index, bool(source and source.name == name), times[0] * is_prompt)
         clip = FileClip(name) if self.kind in ONE_CLIP else as_played(scene, name, frames)
         self.made.append(Made(clip, frames, fps, is_prompt, source, take))

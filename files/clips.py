@@ -8,6 +8,7 @@ from math import ceil, floor
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..errors import Code, SurefootError
@@ -15,6 +16,8 @@ from ..rig.keys.results import rewind_travel
 from ..rig.scene import versions
 from ..rig.scene.channels import PoseSnapshot
 from ..rig.scene.dependencies import split_path
+
+_LIVELY_SEAM = 1.0  # a sine's two ends come to 4 by this measure
 
 
 class Part(NamedTuple):
@@ -57,6 +60,19 @@ class FileClip:
         ]
         ends = ends or [end for curve in self.curves if len(curve.keyframe_points) for end in curve.range()[:]]
         return min(ends, default=1.0), max(ends, default=1.0)
+
+    @property
+    def loops(self) -> bool:
+        """Whether its bones are still turning as it ends, in the pose that it starts in or one step short of that."""
+        first, last = self.span
+        turning = [
+            curve for curve in self.curves if "rotation" in curve.data_path and curve.data_path.startswith("pose")
+        ]
+        frames = [first, first + 1, *np.linspace(first, last, 9)[1:-1], last - 1, last]
+        values = np.array([[curve.evaluate(frame) for frame in frames] for curve in turning]).reshape(-1, len(frames))
+        swing = np.ptp(values, axis=1).sum()
+        gap, step = (np.abs(values[:, a] - values[:, b]).sum() for a, b in ((0, -1), ([1, -1], [0, -2])))
+        return bool(step * (last - first) > _LIVELY_SEAM * swing > 0 and gap < min(0.75 * step, 0.3 * swing))
 
     @property
     def covering_frames(self) -> tuple[int, int]:

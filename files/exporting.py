@@ -34,13 +34,13 @@ def splice(document: Document, result: Result, path: Path) -> bool:
     if not original or format_of(path) not in original.formats or len(takes) < len(result.made):
         return False
     known = {clip.index for clip in document.all_clips(result.rig)}
-    with _writing():
+    with writing():
         original.write(path, takes, known - {clip.index for clip in result.others} - {None}, scene_fps(document.scene))
     return True
 
 
 @contextmanager
-def _writing() -> Iterator[None]:
+def writing() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError) as error:
@@ -54,7 +54,7 @@ def export(result: Result, path: Path) -> list[Notice]:
     """Returns warnings for the user."""
     scene, kind, rig = bpy.context.scene, format_of(path), result.rig
     ranges = [made.frames_at(scene_fps(scene)) for made in result.made]
-    with _writing():
+    with writing():
         if kind == "bvh":
             return write_bvh(scene, rig, path, ranges[-1], result.up, result.stills[rig])
         if kind == "blend":

@@ -16,6 +16,7 @@ from .exporting import model_objects
 from .fbx.original import FbxOriginal
 from .formats import ONE_CLIP, USD, format_of
 from .gltf.original import GltfOriginal
+from .original import AT_THE_TOP
 from .takes import Result
 
 _ANY_INFLUENCES = Counter(["the bone influences after the fourth"])
@@ -58,12 +59,14 @@ def missing_from(document: Document, output: Path) -> list[Notice]:
     elif kind == "fbx":
         kept = FbxOriginal(output).contents() + _ANY_INFLUENCES
     elif kind == "bvh":  # nobody expects more than a skeleton of it
-        kept = Counter() if document.format == "bvh" else held
+        kept = Counter() if document.format == "bvh" else held.copy()
     else:
         kept = Counter({name: count for name, count in held.items() if _is_imported(name)})
         if kind in USD and (counted := usd.contents_of(output)):
             kept = Counter({name: counted[name] if name in usd.COUNTED else count for name, count in kept.items()})
             del kept["the animation of materials and other properties"]
+    if not (document.original and kind in document.original.formats):
+        kept[AT_THE_TOP] = 1  # each format has its own habits
     lost = [name if name.startswith("the ") else count_text(count, name) for name, count in (held - kept).items()]
     return [Notice(f"The output lacks {', '.join(lost)}", Code.DATA_LOST)] if lost else []
 

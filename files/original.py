@@ -16,6 +16,7 @@ from ..maths.vectors import Array, determinant, norm
 
 TAG = "surefoot_node"  # the custom property by which an imported object or bone tells its node
 TOP = -1  # in place of a parent
+AT_THE_TOP = "the place of the root joint at the top"  # Blender puts an armature above it
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,11 @@ def test_every_page_and_picture_is_linked_and_every_sample_is_of_a_kind_that_is_
     everything = "".join(PAGES.values())
     assert [page.name for page in list(PAGES)[1:] if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]] == []
     assert [image.name for image in ROOT.glob("docs/images/*") if f"images/{image.name})" not in everything] == []
-    assert set(re.findall(r"^```(.*)", everything, re.MULTILINE)[::2]) == {"python", "sh"}
+    assert set(re.findall(r"^```(.*)", everything, re.MULTILINE)[::2]) == {
+        "python",
+        "sh",
+        "bash",
+    }  # test_libraries.py runs the last
 
 
 def test_every_flag_and_function_is_in_the_manual():

@@ -13,7 +13,7 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import from_euler, to_euler_track
 from ...maths.vectors import Array, apply, multiply, transpose
-from ..original import TOP, Original, Take, is_steady, split
+from ..original import AT_THE_TOP, TOP, Original, Take, is_steady, split
 from .tree import Fbx, Node
 
 _PARTS = {b"Lcl Translation": "T", b"Lcl Rotation": "R", b"Lcl Scaling": "S"}
@@ -84,6 +84,11 @@ class FbxOriginal(Original):
             "shape key": kinds[b"BlendShapeChannel"],
             "constraint": len(file.of_kind("Constraint")),
             "animation layer": sum(len(keyed_layers(file, take)[1:]) for take in self.clips),
+            AT_THE_TOP: any(
+                own.values[2] in (b"LimbNode", b"Root")
+                for own, above in zip(self.models, self.parents, strict=True)
+                if above == TOP
+            ),
             "the tangents": b"LayerElementTangent" in layers,
             "the vertex colours": b"LayerElementColor" in layers,
             "the further UV maps": any(len(own.all(b"LayerElementUV")) > 1 for own in file.of_kind("Geometry")),

@@ -50,7 +50,7 @@ def write_gltf(
         export_attributes=any(name.startswith("the attribute") for name in result.wanted),
         export_copyright=result.copyright,
     )
-    from_zero = [made.starts_at_zero for made in result.made] + [clip.frames[0] <= 1 for clip in result.others]
+    from_zero = [made.starts_at_zero for made in result.made] + [clip.loops for clip in result.others]
     _finish(path, [clip.name for clip in clips], from_zero)
     return (
         [Notice("glTF has no time before frame 0, so the clip was moved to start there", Code.FILE_ADJUSTED)]

@@ -12,7 +12,7 @@ import numpy as np
 from ...maths.affine import Affine
 from ...maths.rotations import from_quaternion, same_sign, to_quaternion
 from ...maths.vectors import Array
-from ..original import TOP, Original, Take, is_steady, split
+from ..original import AT_THE_TOP, TOP, Original, Take, is_steady, split
 from .tree import Gltf
 
 _TO_Y_UP = Affine(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])[..., None], np.zeros((3, 1)))
@@ -50,6 +50,7 @@ class GltfOriginal(Original):
             "light": sum("KHR_lights_punctual" in node.get("extensions", ()) for node in self.nodes),
             "shape key": sum(len(mesh["primitives"][0].get("targets", ())) for mesh in each("meshes")),
             "the bone influences after the fourth": "JOINTS_1" in attributes,
+            AT_THE_TOP: any(self.parents[joint] == TOP for skin in each("skins") for joint in skin["joints"]),
             "the tangents": "TANGENT" in attributes,
             "the vertex colours": "COLOR_0" in attributes,
             "the further UV maps": "TEXCOORD_1" in attributes,

@@ -6,7 +6,6 @@ import re
 import signal
 import stat
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from command import (
     hill_file,
     joints,
     load,
+    program,
     refusal,
     report,
     reports,
@@ -28,7 +28,6 @@ from command import (
 )
 from kit import animate, empty
 
-from surefoot import cli
 from surefoot.cli import worker_process
 from surefoot.errors import SurefootError
 from surefoot.examples import creatures, grounds
@@ -82,11 +81,11 @@ def test_other_things_that_are_no_clip(tmp_path, clip):
     hill_file(tmp_path / "hill.glb")
     for name, cause in (
         ("notes.txt", "does not read"),
-        ("text.fbx", "ASCII"),
+        ("text.fbx", "ASCII" if bpy.app.version < (4, 5) else "damaged"),
         ("list.gltf", "not a glTF"),
         ("void", "holds no"),
         ("parts.gltf", "needs 'parts.bin'"),
-        ("noise.glb", "damaged (Bad glTF"),
+        ("noise.glb", "damaged"),
         ("packed.blend", "cut off"),
         ("hill.glb", "no armature"),
     ):
@@ -274,15 +273,16 @@ def saboteur(tmp_path, monkeypatch, own_worker):
             "import os, runpy, time\n"
             f"worker = runpy.run_path({command[-1]!r})\n"
             "task_run = worker['_load']('cli.task_run')\n"
-            f"real, opened = task_run.{step}, task_run.carry_out\n"
+            f"home = worker['_load']('cli.results') if {step!r} == 'export' else task_run\n"
+            f"real, opened = home.{step}, task_run.carry_out\n"
             "def carry_out(options, places, tell):\n"
-            "    task_run.bad = os.path.basename(places['input']).startswith('bad')\n"
+            "    task_run.bad = os.path.basename(places['inputs'][0]).startswith('bad')\n"
             "    return opened(options, places, tell)\n"
             "def step(*given):\n"
             "    result = real(*given)\n"
             f"    if task_run.bad: {line}\n"
             "    return result\n"
-            f"task_run.{step}, task_run.carry_out = step, carry_out\n"
+            f"home.{step}, task_run.carry_out = step, carry_out\n"
             "try: worker['serve']()\n"
             "finally: os._exit(1)\n"
         )
@@ -318,14 +318,6 @@ def test_being_told_to_stop_leaves_nothing_half_written(saboteur, tmp_path, clip
     before = contents(tmp_path) | {(bad := tmp_path / "bad.bvh"): clip.read_bytes()}
     bad.write_bytes(clip.read_bytes())
     assert reports("plant", bad, clip, code=130) == [] and contents(tmp_path) == before
-
-
-def program():
-    """The command as a user starts it: Blender's, if this is Blender, else Python's."""
-    if bpy.app.binary_path:
-        return [bpy.app.binary_path, "-c", "surefoot"]
-    loader = "import runpy, sys; runpy.run_path(sys.argv.pop(1))['_load']('__main__')"
-    return [sys.executable, "-c", loader, str(Path(cli.__file__).with_name("worker.py"))]
 
 
 @pytest.mark.every_blender
@@ -400,8 +392,9 @@ def with_a_finer_clip(path):
 def test_what_an_output_would_lose_is_said_and_not_written_over(build, words, tmp_path):
     source = build(tmp_path / "in")
     content, clip = source.read_bytes(), ("--action", "Calm") * (build is with_a_finer_clip)
-    assert words in report("walk", source, "--distance", 1, *clip)["warnings"][0]
-    assert words in refusal("walk", source, "--distance", 1, *clip, "--overwrite")
+    assert report("walk", source, "--distance", 1, *clip)["warnings"] == []  # its own document keeps all
+    assert words in report("walk", source, "--distance", 1, *clip, "--scale", 2)["warnings"][0]
+    assert words in refusal("walk", source, "--distance", 1, *clip, "--scale", 2, "--overwrite")
     assert source.read_bytes() == content
 
 

@@ -3,7 +3,9 @@
 import io
 import json
 import struct
+import sys
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import NamedTuple
 
 import bpy
@@ -153,3 +155,11 @@ def gltf_clips(path):
 def play_clip(rig, word):
     (clip,) = [clip for clip in stored_clips(rig) if word in clip.name]
     versions.assign_action(rig.animation_data, *clip.parts[rig])
+
+
+def program():
+    """The command as a user starts it: Blender's, if this is Blender, else Python's."""
+    if bpy.app.binary_path:
+        return [bpy.app.binary_path, "-c", "surefoot"]
+    loader = "import runpy, sys; runpy.run_path(sys.argv.pop(1))['_load']('__main__')"
+    return [sys.executable, "-c", loader, str(Path(cli.__file__).with_name("worker.py"))]
