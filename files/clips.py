@@ -17,7 +17,8 @@ from ..rig.scene import versions
 from ..rig.scene.channels import PoseSnapshot
 from ..rig.scene.dependencies import split_path
 
-_LIVELY_SEAM = 1.0  # a sine's two ends come to 4 by this measure
+# A loop's ends lie within so many of its steps, and that share of its swing: with no last frame, or with one.
+_SEAMS = ((1.5, 0.3), (5, 0.05))
 
 
 class Part(NamedTuple):
@@ -63,7 +64,7 @@ class FileClip:
 
     @property
     def loops(self) -> bool:
-        """Whether its bones are still turning as it ends, in the pose that it starts in or one step short of that."""
+        """Whether it ends in the pose that it starts in, or one step short of that."""
         first, last = self.span
         turning = [
             curve for curve in self.curves if "rotation" in curve.data_path and curve.data_path.startswith("pose")
@@ -72,7 +73,7 @@ class FileClip:
         values = np.array([[curve.evaluate(frame) for frame in frames] for curve in turning]).reshape(-1, len(frames))
         swing = np.ptp(values, axis=1).sum()
         gap, step = (np.abs(values[:, a] - values[:, b]).sum() for a, b in ((0, -1), ([1, -1], [0, -2])))
-        return bool(step * (last - first) > _LIVELY_SEAM * swing > 0 and gap < min(0.75 * step, 0.3 * swing))
+        return bool(swing and any(gap <= min(steps * step / 2, share * swing) for steps, share in _SEAMS))
 
     @property
     def covering_frames(self) -> tuple[int, int]:

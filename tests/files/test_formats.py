@@ -160,7 +160,7 @@ def test_modifiers_and_custom_properties_survive(kind, tmp_path):
         bpy.ops.export_scene.fbx(filepath=str(tmp_path / "in.fbx"), use_custom_props=True)
     else:
         bpy.ops.export_scene.gltf(filepath=str(tmp_path / "in.glb"), export_extras=True)
-    report("plant", tmp_path / f"in.{kind}", "-o", tmp_path / f"a.{kind}")
+    report("plant", tmp_path / f"in.{kind}", "--scale", 2, "-o", tmp_path / f"a.{kind}")  # through the exporter
     rig = load(tmp_path / f"a.{kind}")
     assert b"surefoot" not in (tmp_path / f"a.{kind}").read_bytes().replace(b".surefoot-", b"")
     assert rig["team"] == 7

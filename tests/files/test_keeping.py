@@ -150,7 +150,8 @@ def test_an_fbx_keeps_its_rate_its_names_and_its_hierarchy(tmp_path):
         knee.set_property(b"RotationActive", b"bool", b"", "I", [1])
         knee.set_property(b"RotationOrder", b"enum", b"", "I", [2])
         knee.set_property(b"PreRotation", b"Vector3D", b"Vector", "DDD", [4.0, 1.0, 0.0])
-        knee.set_property(b"RotationPivot", b"Vector3D", b"Vector", "DDD", [0.0, 0.01, 0.0])
+        thigh = next(model for model in file.of_kind("Model") if model.label == "thigh.R")
+        thigh.set_property(b"RotationPivot", b"Vector3D", b"Vector", "DDD", [0.0, 0.01, 0.0])
 
     path = edited(one_take(tmp_path / "in.fbx"), as_from_maya)
     before = FbxOriginal(path)
