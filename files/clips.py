@@ -19,6 +19,7 @@ from ..rig.scene.dependencies import split_path
 
 # A loop's ends lie within so many of its steps, and that share of its swing: with no last frame, or with one.
 _SEAMS = ((1.5, 0.3), (5, 0.05))
+_HALTED = 0.2  # Of its mean speed.
 
 
 class Part(NamedTuple):
@@ -64,7 +65,22 @@ class FileClip:
 
     @property
     def loops(self) -> bool:
-        """Whether it ends in the pose that it starts in, or one step short of that."""
+        """Whether it looks like a cycle. One that starts late, or travels to a halt, is taken for part of a shot."""
+        return self.span[0] < 1.01 and self._returns_to_its_pose and not self._travels_to_a_halt
+
+    @property
+    def _travels_to_a_halt(self) -> bool:
+        first, last = self.span
+        ways = [
+            (abs(curve.evaluate(last) - curve.evaluate(first)), abs(curve.evaluate(last) - curve.evaluate(last - 1)))
+            for curve in self.curves
+            if curve.data_path.endswith("location")
+        ]
+        whole_way, last_step = max(ways, default=(0, 0))
+        return bool(last_step * (last - first) < _HALTED * whole_way)
+
+    @property
+    def _returns_to_its_pose(self) -> bool:
         first, last = self.span
         turning = [
             curve for curve in self.curves if "rotation" in curve.data_path and curve.data_path.startswith("pose")

@@ -270,4 +270,4 @@ def test_real_clips_pass_their_check_only_once_planted(name, clip, fps, last, tm
     report("plant", RIGS / name, "--action", clip, "--only-result", "-o", tmp_path / "out.glb")
     checked = report("check", tmp_path / "out.glb", "--max-slide", "1%")
     assert (checked["fps"], checked["frame_end"] - checked["frame_start"]) == (fps, last - 1)
-    assert checked["frame_start"] == (0 if clip in ("Walk RM", "Robot_Walking") else 1)  # a cycle starts at time 0
+    assert checked["frame_start"] == (0 if clip == "Robot_Walking" else 1)  # a cycle starts at time 0
