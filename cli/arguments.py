@@ -18,39 +18,12 @@ PLANT_TRAVELS = ("auto", "keep", "in-place", "root", "hips", "object")
 GAITS = ("auto", "walk", "run", "trot", "pace", "gallop", "tripod", "ripple", "wave", "custom")
 PRESETS = ("natural", "stroll", "brisk", "tired", "sneak", "march")
 
+_FOR_CHAINS = ("chain", "reach", "look_at", "along", "pole", "solver", "start", "end", "step", "loop", "reduce")
 _AT_ODDS = {
     "game_set": ("path", "leader", "distance", "ground", "name", "mark"),
-    "holds": ("chain", "reach", "look_at", "along", "pole", "solver", "set", "start", "end", "step", "loop", "reduce"),
-    "pick_up": (
-        "chain",
-        "reach",
-        "look_at",
-        "along",
-        "pole",
-        "solver",
-        "start",
-        "end",
-        "step",
-        "loop",
-        "reduce",
-        "holds",
-        "drag",
-    ),
-    "drag": (
-        "chain",
-        "reach",
-        "look_at",
-        "along",
-        "pole",
-        "solver",
-        "set",
-        "start",
-        "end",
-        "step",
-        "loop",
-        "reduce",
-        "holds",
-    ),
+    "holds": (*_FOR_CHAINS, "set"),
+    "pick_up": (*_FOR_CHAINS, "holds", "drag"),
+    "drag": (*_FOR_CHAINS, "set", "holds"),
     "machine": ("armature", "all_armatures", "holds", "pick_up", "drag", "find_limits", "role"),
     "skip_finished": ("overwrite",),
     "cycle": ("ground", "mark"),
