@@ -143,7 +143,11 @@ class Job:
         document, (watched,), options = self.document, self.borrowed.watched, self.options
         if document.format != "blend":
             kept = [] if options.only_result else document.all_clips(self.rig)
-            document.key_at(max([watched.fps, *map(document.rate_of, kept)]))
+            old, new = scene_fps(document.scene), max([watched.fps, *map(document.rate_of, kept)])
+            document.key_at(new)
+            if kept and document.format == "fbx" and new > 1.001 * old:
+                what = f"The character goes from {old:.5g} to {new:.5g} fps. Its own clips last as long as they did"
+                document.warnings.append(Notice(what, Code.FILE_ADJUSTED))
         settings.set_up_plant(document, self.rig, FileClip(""), options)
         set_pairs(self.rig, watched, options.pair)
         report = self._along_its_path(lambda: run(retargeting(self.rig, options.replace, watched), progress))

@@ -79,7 +79,8 @@ class Outcome:
 
     def name_clip(self, name: str) -> None:
         """Speak of the clip by the name that it has in the file, not by its action's."""
-        self.summary, self.details["clip"] = self.summary.replace(f"'{self.details['clip']}'", f"'{name}'", 1), name
+        before, found, after = self.summary.rpartition(f"'{self.details['clip']}'")  # its source may have that name too
+        self.summary, self.details["clip"] = f"{before}'{name}'{after}" if found else after, name
 
     def as_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name not in ("details", "is_skipped")}

@@ -25,10 +25,9 @@ class Supervisor:
 
     def carry_out(self, task: Task, progress: Callable[[float], object]) -> Outcome:
         """The task's files are written only if its job runs to the end."""
+        subject = self.options.to if task.more_inputs else str(task.input) if task.input else None
         if task.is_finished:
-            return Outcome(
-                str(task.input), output=str(task.output), summary="Its output is there already", is_skipped=True
-            )
+            return Outcome(subject, output=str(task.output), summary="Its output is there already", is_skipped=True)
         drafts = {role: Draft(path) for role, path in (("output", task.output), ("preview", task.preview)) if path}
         try:
             if task.input and not task.more_inputs:
@@ -47,7 +46,7 @@ class Supervisor:
         finally:
             for draft in reversed(drafts.values()):
                 draft.discard()
-        outcome.input = str(task.input) if task.input else None
+        outcome.input = subject
         return outcome
 
     def _ask(self, task: Task, drafts: dict[str, Draft], progress: Callable[[float], object]) -> Outcome:

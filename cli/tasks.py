@@ -62,12 +62,15 @@ def _unless_finished(task: Task, also_read: list[Path | None]) -> Task:
     """An output is never half-written, so one that is newer than all that it is made from is finished."""
     read, written = (task.input, *task.more_inputs, *also_read), (task.output, task.preview)
     try:
-        is_newer = min(os.stat(path).st_mtime for path in written if path) > max(
-            os.stat(path).st_mtime for path in read if path
+        finished, sources = (
+            min(os.stat(path).st_mtime for path in written if path),
+            [os.stat(path) for path in read if path],
         )
     except OSError:
         return task
-    return replace(task, is_finished=is_newer)
+    # A clip that joins a library may be an old file, so the time at which it was put there counts too.
+    times = [own.st_mtime for own in sources] + [own.st_ctime for own in sources if task.more_inputs]
+    return replace(task, is_finished=finished > max(times))
 
 
 def identity(path: Path) -> object:

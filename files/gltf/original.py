@@ -90,8 +90,27 @@ class GltfOriginal(Original):
         self.file.free(_accessors(self.clips) - _accessors([*others, *new]))
         for take, clip in zip(takes, new, strict=True):
             self._key(clip, take)
-        self.file.tree["animations"] = [*(clip for clip in new if clip["channels"]), *others]
+        self.file.tree["animations"] = clips = [*(clip for clip in new if clip["channels"]), *others]
+        self._hold_new_carriers(clips)
         self.file.write(path)
+
+    def _hold_new_carriers(self, clips: list[dict[str, Any]]) -> None:
+        """Where travel went on a node that no clip moved before, the other clips must now bring that node back."""
+        keyed = [{_target(own) for own in clip["channels"]} for clip in clips]
+        moved_before = {node for own in self._samplers for node, _ in own}
+        for clip, own in zip(clips, keyed, strict=True):
+            carriers = self._above({node for node, _ in own if node is not None}) - moved_before
+            for node, path in sorted(target for target in set().union(*keyed) - own if target[0] in carriers):
+                if node is not None and path in _AT_REST:
+                    start = min(self.file.numbers(sampler["input"]).min() for sampler in clip["samplers"])
+                    clock, rest = self.file.add_numbers(np.array([[start]])), self._rest(node)[path]
+                    _add_channel(clip, node, path, clock, self.file.add_numbers(rest))
+
+    def _above(self, nodes: set[int]) -> set[int]:
+        above = set[int]()
+        while nodes := {self.parents[node] for node in nodes} - above - {TOP}:
+            above |= nodes
+        return above
 
     def _remains(self, take: Take) -> dict[str, Any]:
         """What it keeps of its source, such as morph weights, material animation and bones that did not change."""
@@ -126,8 +145,13 @@ class GltfOriginal(Original):
                 at = [0, -1] if steady else slice(None)
                 if steady not in clock_of:
                     clock_of[steady] = self.file.add_numbers(times[:, at])
-                clip["channels"].append({"sampler": len(clip["samplers"]), "target": {"node": node, "path": path}})
-                clip["samplers"].append({"input": clock_of[steady], "output": self.file.add_numbers(values[:, at])})
+                _add_channel(clip, node, path, clock_of[steady], self.file.add_numbers(values[:, at]))
+
+
+def _add_channel(clip: dict[str, Any], node: int, path: str, times: int, values: int) -> None:
+    """`times` and `values` are accessors."""
+    clip["channels"].append({"sampler": len(clip["samplers"]), "target": {"node": node, "path": path}})
+    clip["samplers"].append({"input": times, "output": values})
 
 
 def _target(channel: dict[str, Any]) -> tuple[int | None, str]:

@@ -30,7 +30,7 @@ class Gltf:
         if bytes(content[:4]) == b"glTF":
             end = _HEAD + int.from_bytes(content[12:16], "little")
             content, inside = content[_HEAD:end], content[end + 8 :]
-        self.tree: dict[str, Any] = json.loads(bytes(content))
+        self.tree: dict[str, Any] = _with_integers(json.loads(bytes(content)))
         self.has_plain_buffers = _OWN_BUFFERS.isdisjoint(self.tree.get("extensionsUsed", ()))
         buffers = [_fetch(path, own["uri"]) if "uri" in own else inside for own in self.each("buffers")]
         self.views: list[bytes | memoryview] = [
@@ -119,6 +119,15 @@ class Gltf:
             file.write(b"glTF" + struct.pack("<II", 2, 12 + sum(8 + len(chunk) for _, chunk in chunks)))
             for name, chunk in chunks:
                 file.writelines((struct.pack("<I", len(chunk)), name, chunk))
+
+
+def _with_integers(part: Any) -> Any:
+    """The specification lets an index be written as 1.0. In extras and extensions that may mean a float."""
+    if isinstance(part, dict):
+        return {key: own if key in ("extras", "extensions") else _with_integers(own) for key, own in part.items()}
+    if isinstance(part, list):
+        return [_with_integers(own) for own in part]
+    return int(part) if isinstance(part, float) and part.is_integer() and abs(part) < 2**53 else part
 
 
 def _fetch(path: Path, uri: str) -> memoryview:

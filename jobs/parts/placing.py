@@ -95,6 +95,8 @@ def laying_out(viewed: Viewed, writer: KeyWriter, travel: str, whole: bool, note
         whole_way = laps.unrolled(Clip(clip.skeleton, laps.frames, own)).armature
         carry = belt = take(own, slice(1)) @ whole_way.inverted()
 
+    if travel == "IN_PLACE" and subject.view and (parent := subject.rig.parent):
+        notes.append(Notice(f"It stays in place on its parent '{parent.name}', which still moves", Code.GROUND_MOVES))
     found = replace(found, hips=carry.carry(found.hips))
     survey, ground = Survey(laps, replace(clip, armature=carry @ clip.armature), found), None
     if viewed.ground or cycle:

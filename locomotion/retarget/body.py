@@ -41,7 +41,7 @@ class Body:
     """Standing, in creature space. `parents` lists the bones parents first, and `heads` (3, 1) are their joints.
 
     `lines` name runs of bones, such as "spine", "leg 0L" or "finger L 2"; a limb's has a bone for each long part.
-    `points` (3, 1) are each leg's "end 0L" and "ball 0L", and each "palm L".
+    `points` (3, 1) are each leg's "end 0L", "ball 0L" and "knee axis 0L", and each "palm L".
     `frames` (3, 3, 1) say how a limb's parts lie, in a way that is alike on any body: along it, and about its hinge.
     `length` is a leg's, down to its end, and `stature` the hips' height. `girth` is the trunk's greatest half
     width, or 0 with no skin.
@@ -160,9 +160,9 @@ def _add_leg(body: Body, key: str, creature: Creature, index: int, hinges: list[
         )
         level = multiply(creature.to_creature.linear, transpose(leg.to_print.linear))
         body.frames.update(dict.fromkeys([leg.foot, *body.lines[f"toe {key}"]], level))
+    limb = physique.limb_of(leg.chain[0])
+    hinge = body.points[f"knee axis {key}"] = apply(FROM_BODY_AXES, limb.normal) if limb else Y
     if body.plan == BodyPlan.PLANTIGRADE_BIPED:
-        limb = physique.limb_of(leg.chain[0])
-        hinge = apply(FROM_BODY_AXES, limb.normal) if limb else Y
         joints = [*(body.heads[bone] for bone in line), end]
         body.frames.update({bone: limb_frame(joints[at + 1] - joints[at], hinge) for at, bone in enumerate(line)})
 

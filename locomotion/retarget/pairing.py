@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...maths.rotations import arc
-from ...maths.vectors import Array, apply, identity, multiply, norm, transpose
+from ...maths.vectors import Array, Y, apply, dot, identity, multiply, norm, transpose
 from ...skeleton.anatomy.words import cut
 from .body import Body
 
@@ -52,7 +52,9 @@ def pair_bodies(source: Body, target: Body, hinges: Mapping[str, Array], chosen:
         blends = {bone: (own, "", 0.0) for bone, own in found.items()}
     else:
         blends |= _by_name(source, target, blends)
-        if not all(own in source.frames for own in source.lines["leg 0L"]) or source.plan != target.plan:
+        backward = _bent_the_other_way(source, target)
+        blends = {bone: blend for bone, blend in blends.items() if bone not in backward}
+        if backward or not all(own in source.frames for own in source.lines["leg 0L"]) or source.plan != target.plan:
             scale = target.stature / source.stature  # their ankles are not the same joint
     blends |= {bone: (own, "", 0.0) for bone, own in chosen.items()}
     frames = source.frames | ({} if congruent else dict(hinges))
@@ -91,6 +93,15 @@ def _by_anatomy(source: Body, target: Body) -> dict[str, tuple[str, str, float]]
         else:
             blends |= dict.fromkeys(line, (theirs[-1], "", 0.0))
     return blends
+
+
+def _bent_the_other_way(source: Body, target: Body) -> set[str]:
+    """The legs of a biped such as a bird. They only reach for their feet, as the source's angles would wring them."""
+    keys = target.keys("leg")
+    axes = [[body.points.get(f"knee axis {key}", Y) for body in (source, target)] for key in keys]
+    if len(keys) > 2 or any(dot(ours, theirs)[0] > 0 for theirs, ours in axes):
+        return set()
+    return {bone for key in keys for bone in target.lines[f"leg {key}"]}
 
 
 def _their_line(source: Body, target: Body, name: str) -> str:

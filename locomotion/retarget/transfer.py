@@ -104,7 +104,9 @@ def _stand(double: Double, played: Performance, place: Placing, heading: Array, 
             double.orient(foot, heading)
         more = body.points[f"ball {key}"] - source.points[f"ball {key}"] * place.scale
         balls[key] = place(played.tracks[f"ball {key}"]) + apply(heading, flat(more))
-    if not all(own.lines["leg 0L"][0] in own.frames for own in (body, source)):
+    if body.lines["leg 0L"][0] not in double.posed or not all(
+        own.lines["leg 0L"][0] in own.frames for own in (body, source)
+    ):
         return balls
     # Straight legs would snap if they had to reach, so they keep the source's angles and the hips make up the rest.
     heights, own = np.array([ball[2] for ball in balls.values()]), np.array([_ball(double, key)[2] for key in keys])

@@ -59,3 +59,9 @@ def test_overwrite_adds_the_clip_to_the_character_and_leaves_the_source(files):
     before = clip.read_bytes()
     report("retarget", clip, "--to", files / "hero.blend", "--overwrite", "--name", "Taken")
     assert clip.read_bytes() == before and load(files / "hero.blend").animation_data.action.name == "Taken"
+
+
+def test_a_new_name_and_a_new_frame_rate_are_reported(files):
+    reset(), walking_biped(name="Hero")
+    made = report("retarget", files / "clips" / "a.bvh", "--to", save(files / "hero.fbx"), "--name", "Taken")
+    assert made["summary"].startswith("Retargeted 'a' into 'Taken'") and "from 30 to 60 fps" in made["warnings"][0]

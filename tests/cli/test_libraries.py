@@ -116,6 +116,14 @@ def test_a_folder_of_captures_goes_into_one_character(clips, tmp_path):
     assert list(gltf_clips(tmp_path / "hero.glb")) == ["a", "b b", "c"]
 
 
+def test_a_library_is_not_finished_once_an_old_clip_has_joined_its_folder(clips, tmp_path):
+    reset(), creatures.biped()
+    words = ("retarget", clips, "--to", save(tmp_path / "hero.glb"), "-o", tmp_path / "all.glb", "--skip-finished")
+    assert [report(*words)["status"] for _ in range(2)] == ["ok", "skipped"]
+    shutil.copy2(clips / "a.bvh", clips / "d.bvh")
+    assert report(*words)["status"] == "ok" and "d" in gltf_clips(tmp_path / "all.glb")
+
+
 @pytest.mark.skipif(not shutil.which("parallel"), reason="GNU parallel is not installed")
 def test_the_recipe_for_gnu_parallel(clips, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")
@@ -140,7 +148,19 @@ def test_the_recipe_for_gnu_parallel(clips, tmp_path):
     assert [path.stat().st_mtime for path in done] == times
 
 
-@pytest.mark.parametrize("words", ["--deform-only", "--keep-ground", "--replace", "--smooth 0.1 --smooth 0.2"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--deform-only",
+        "--deform-only --format glb",
+        "--keep-ground --format glb",
+        "--only-result",
+        "--reduce 1mm",
+        "--replace",
+        "--smooth 0.1 --smooth 0.2",
+    ],
+)
+@pytest.mark.thorough(keep=3)
 def test_an_option_with_no_effect_is_said_to_have_none(words, clips):
     made = report("plant", clips / "a.bvh", *words.split())
     assert made["warning_codes"] == ["option_ignored"] and words.split()[0] in made["warnings"][0]

@@ -8,9 +8,10 @@ import stat
 import bpy
 import numpy as np
 import pytest
-from command import add_clip, furthest, gltf_clips, joints, load, refusal, report, reset, save, walking_biped
+from command import add_clip, furthest, gltf_clips, joints, load, play_clip, refusal, report, reset, save, walking_biped
 from fbx_files import add_layer, as_text, edited, without_armature_node
 from feet import walker
+from kit import animate
 
 from surefoot import api
 from surefoot.errors import SurefootError
@@ -245,3 +246,23 @@ def test_lengths_are_shares_of_a_leg_too(tmp_path):
     checked = report("check", save(tmp_path / "in.glb", walking_biped(slide=0.1)), "--scale", 100)
     share = checked["footing"]["worst_slide_share"]
     assert 0.03 < share < 0.3 and f"({100 * share:.2g}% of a leg)" in checked["summary"]
+
+
+def test_another_clip_brings_back_the_node_that_a_walk_travels_on(tmp_path):
+    rig = creatures.biped()
+    animate(rig.pose.bones["head"], "location", (1, 10), [(0, 0, 0), (0, 0.1, 0)])
+    rig.animation_data.action.name = "Nod"
+    report("walk", save(tmp_path / "in.glb"), "--distance", 3, "--travel", "object", "-o", tmp_path / "out.glb")
+    rig = load(tmp_path / "out.glb")
+    assert np.ptp(joints(rig)["hips"][:, 1]) > 2.9
+    play_clip(rig, "Nod")
+    assert np.abs(joints(rig)["hips"][:, :2]).max() < 0.05
+
+
+def test_a_gltf_may_write_its_indices_with_a_point(tmp_path):
+    walking_biped()
+    Gltf(save(tmp_path / "in.glb")).write(path := tmp_path / "in.gltf")
+    tree = json.loads(path.read_text(), parse_int=float)
+    tree["nodes"][0]["extras"] = {"weight": 2.0}
+    path.write_text(json.dumps(tree))
+    assert report("plant", path, "--overwrite")["footing"]["contacts"] > 4 and '"weight":2.0' in path.read_text()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from clips import SIZES, clip, drifting
 from feet import Played, action_frames, walker
-from kit import degrees_apart, dist, edit, go, where
+from kit import animate, degrees_apart, dist, edit, empty, go, where
 
 from surefoot import api
 from surefoot.examples import grounds
@@ -39,6 +39,14 @@ def test_travel_goes_from_any_carrier_to_any_other(source, travel):
     assert report.footing.worst_slide < 1e-3 * LEG and api.check_feet(rig).footing.worst_slide < 1e-3 * LEG
     if carrier != "IN_PLACE":
         Played(rig).assert_planted(LEG)
+
+
+def test_in_place_on_a_parent_that_moves_is_warned_of():
+    rig, _ = clip(length=2)
+    rig.parent = empty((0, 0, 0), "Raft")
+    animate(rig.parent, "location", (1, 100), [(0, 0, 0), (3, 0, 0)])
+    rig.surefoot.plant.travel = "IN_PLACE"
+    assert "'Raft', which still moves" in " ".join(api.plant(rig).warnings)
 
 
 def test_in_place_every_planted_foot_goes_at_the_belts_one_speed():

@@ -111,6 +111,25 @@ def test_travel_scales_with_the_legs_and_the_source_is_untouched():
     assert len(bpy.data.actions) == 2 and dict(report.pairs)["forearm.R"] == "forearm.R"
 
 
+def test_knees_that_bend_backwards_still_do_and_their_thighs_are_not_wrung():
+    source, _ = clip(length=3)
+    rig = creatures.biped("Bird")
+
+    def reverse_knees(bones):
+        for side in "LR":
+            bones[f"thigh.{side}"].tail.y = bones[f"shin.{side}"].head.y = 0.15
+
+    edit(rig, reverse_knees)
+    retargeted(rig, source)
+    played = Played(rig)
+    played.assert_planted(0.9)
+    hip, knee, ankle = (played.track(f"{bone}.L") for bone in ("thigh", "shin", "foot"))
+    assert (np.cross(knee - hip, ankle - knee)[:, 0] < 0).all()
+    for frame in played.frames[::5]:
+        go(int(frame))
+        assert abs(rig.pose.bones["thigh.L"].matrix_basis.to_quaternion().w) > np.cos(np.radians(70) / 2)
+
+
 def test_the_feet_land_on_a_ground():
     source, _ = clip(length=4)
     rig, ground = creatures.biped("Hero"), grounds.landscape(lambda x, y: -0.15 * y, np.arange(-3, 4), np.arange(-7, 3))
