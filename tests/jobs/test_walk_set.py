@@ -92,7 +92,7 @@ def test_a_set_from_the_command_line_is_one_file_of_clips(tmp_path):
     made = report("walk", source, "--game-set", "--preset", "brisk", "-o", tmp_path / "out.glb")
     assert set(gltf_clips(tmp_path / "out.glb")) == {f"Biped {name}" for name in NAMES}
     assert made["cycles"][0]["speed"] > 1.6
-    assert "A BVH holds one clip" in refusal("walk", source, "--game-set", "-o", tmp_path / "out.bvh")
+    assert "A .bvh holds one clip" in refusal("walk", source, "--game-set", "-o", tmp_path / "out.bvh")
     assert "--path has no effect with --game-set" in refusal("walk", source, "--game-set", "--path", "0,0 0,-1")
 
 
