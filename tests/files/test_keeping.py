@@ -224,7 +224,9 @@ def test_another_clip_that_ends_between_frames_is_kept_whole(source, tmp_path):
 @pytest.mark.thorough(keep=1)
 @pytest.mark.parametrize("kind", ["png", "mp4"])
 def test_braces_in_a_previews_path(kind, tmp_path):
-    clip, preview = save(tmp_path / "in.bvh", walking_biped(length=0.3)), tmp_path / "{v2} ##" / f"a{{b}}.{kind}"
+    rig = walking_biped(length=0.3)
+    bpy.context.scene.frame_end = 4  # each frame of a film takes a second to render
+    clip, preview = save(tmp_path / "in.bvh", rig), tmp_path / "{v2} ##" / f"a{{b}}.{kind}"
     report("check", clip, "--preview", preview)
     assert [path.name for path in preview.parent.iterdir()] == [preview.name] and preview.stat().st_size > 1000
 
