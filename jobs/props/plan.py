@@ -88,7 +88,7 @@ class Plan:
         self.hands = [measure_hand(self.physique, arm, body.size) for arm in self.request.arms]
         self.grasps, centre = self._grasps(body, start), centre_of(self.shape)
         if self.hands and settings.carry == "LEVEL":
-            carry = carrying.level_carry(body, self.hands, self.grasps, self.shape)
+            carry = carrying.level_carry(body, timing, self.hands, self.grasps, self.shape)
         elif self.hands:
             carry = carrying.own_carry(body, self.grasps[0], centre)
         else:

@@ -34,6 +34,7 @@ _LEADS = 0.7  # of a move: by then it has its height if it rises, or is over its
 _CLEARS = 0.07  # legs: how wide a hand swings round a prop, and how high a prop over what it stood on
 _CLEAR_OF_THE_BODY = 0.22  # legs from the shoulders forwards to a carried prop
 _FOREARM_PITCH = np.radians([-50, 10])
+_LIFT, _MOST_LIFTING = 0.13, np.radians(35)  # legs that a prop rises if it can, and how far the forearm tips for that
 _LOOSE_ELBOW = 0.97  # of the upper arm: how far the elbow hangs below the shoulder
 
 
@@ -79,12 +80,14 @@ class Way:
         return smoothstep(at, self.first, timing.start) * smoothstep(at, self.last, timing.end)
 
 
-def level_carry(body: Bearer, hands: Sequence[Hand], grasps: Sequence[Affine], shape: Shape) -> Affine:
+def level_carry(body: Bearer, timing: Timing, hands: Sequence[Hand], grasps: Sequence[Affine], shape: Shape) -> Affine:
     """The prop's turn since it was taken, and its centre: upright and before the body, with the elbows hanging."""
     centre, (upper, lower) = centre_of(shape), hands[0].arm
     along = unit(np.mean([apply(own.linear, hand.axes[:, 0]) for hand, own in zip(hands, grasps, strict=True)], 0))
     ahead, wrist = unit(flat(along), body.forward[:, :1]), np.mean([own.origin for own in grasps], 0)
-    pitch = np.clip(np.arcsin(along[2, 0]), *_FOREARM_PITCH)
+    above_elbow = wrist[2, 0] + _LIFT * body.size - (body.shoulder[2, timing.start] - _LOOSE_ELBOW * upper)
+    in_line, lifting = np.arcsin(np.clip([along[2, 0], above_elbow / lower], -1, 1))
+    pitch = np.clip(np.clip(lifting, in_line, in_line + _MOST_LIFTING), *_FOREARM_PITCH)
     forwards = max(lower * np.cos(pitch), _CLEAR_OF_THE_BODY * body.size - dot(shape.points - wrist, ahead).min())
     held = body.shoulder + body.forward * forwards + Z * (lower * np.sin(pitch) - _LOOSE_ELBOW * upper)
     turn = _yaw(ahead, body.forward)

@@ -106,6 +106,14 @@ def test_a_mug_goes_from_a_table_to_a_shelf_twice_and_is_reverted():
     assert np.allclose(play(rig, FRAMES), before, atol=1e-5)
 
 
+@pytest.mark.parametrize("height", [0.75, 0.9, 1.0])
+def test_a_mug_is_carried_well_above_its_table(height):
+    rig, prop = standing(), mug((0.25, -0.45, height))
+    assert not pick(rig, prop).warnings
+    go(50)
+    assert height + 0.09 < where(prop)[2] < head(rig, "forearm.L")[2] + 0.05
+
+
 def test_two_hands_squat_for_a_box():
     rig, box = standing(), block("Box", (0, -0.42, 0), (0.36, 0.28, 0.28))
     before = play(rig, FRAMES)
