@@ -104,6 +104,6 @@ def test_the_tutorial_makes_its_shot(worker_in_tmp_path):
     assert surefoot(*shlex.split(get_hero)[1:]).code == 0
     made = {}
     exec(script, made)
-    assert made["second_walk"].carried and not made["second_walk"].not_carried
+    assert made["second_walk"].carried[0] in ("'arm.R'", "'forearm.R'") and not made["second_walk"].not_carried
     assert made["pick_up"].worst_gap < 0.001 and not made["pick_up"].warnings
     assert surefoot(*shlex.split(check_export)[1:]).code == 0

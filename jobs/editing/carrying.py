@@ -32,7 +32,8 @@ _SHOWS = 1e-3  # of a leg, or radians: a smaller edit is carried without a word
 class Carried:
     """`polish` is what the new result is baked with. `curves` are yet to be copied into it, by `timing` (2, N).
 
-    `names` says what was carried, and `lost` what was not. `gaps` (F,) are the limbs' worst misses after it.
+    `names` says what was carried, the most changed bone first, and `lost` what was not. `gaps` (F,) are the limbs'
+    worst misses after it.
     """
 
     polish: Polish
@@ -114,9 +115,8 @@ def carry_polish(
         if len(frames := frames[(frames >= timeline.frames[0]) & (frames <= timeline.frames[-1])]):
             lost.append(f"a part of {text(bone, frames)}, where the feet must stay planted")
     leg = subject.size / float(norm(subject.creature.stance.armature.linear[:, 0])[0])  # in the bones' own units
-    shown = [
-        bone for bone, rows in moved.offsets.items() if max(abs(rows[:3]).max() / leg, abs(rows[3:]).max()) > _SHOWS
-    ]
+    sizes = {bone: max(abs(rows[:3]).max() / leg, abs(rows[3:]).max()) for bone, rows in moved.offsets.items()}
+    shown = sorted((bone for bone, size in sizes.items() if size > _SHOWS), key=lambda bone: -sizes[bone])
     names = dict.fromkeys([*map(_bone_text, shown), *(channel_text(path) for path, _ in curves)])
     timing = np.array([np.maximum.accumulate(moved.frames) + 1e-6 * np.arange(len(moved.frames)), timeline.frames])
     if old.timeline.tie == Tie.LOOP and timeline.tie != Tie.LOOP:
