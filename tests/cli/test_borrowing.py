@@ -1,5 +1,6 @@
 """Clips from other files: `retarget`, and the styles of `walk`."""
 
+import bpy
 import numpy as np
 import pytest
 from command import add_clip, gltf_clips, joints, load, refusal, report, reports, reset, save, walking_biped
@@ -48,7 +49,8 @@ def test_what_cannot_be_retargeted_is_refused(files):
 
 def test_a_style_is_a_clip_a_file_or_a_preset(files):
     hero, preset = files / "hero.glb", files / "own.json"
-    assert report("walk", hero, "--style", "Walk", "--save-style", preset)["gaits"] == ["Walk"]
+    as_imported = "Walk" if bpy.app.version >= (4, 4) else "Walk_Hero"
+    assert report("walk", hero, "--style", "Walk", "--save-style", preset)["gaits"] == [as_imported]
     marked = report("walk", hero, "--style", preset, "--mark", f"at=0.5,style={files / 'clips' / 'a.bvh'}")
     assert marked["gaits"] == ["Hero own", "Hero a"] and len(gltf_clips(files / "hero_walk.glb")) == 3
     assert "--style one of" in refusal("walk", hero, "--style", "Limp")

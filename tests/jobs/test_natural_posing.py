@@ -1,13 +1,10 @@
 """Drags and holds on a body with no limits set."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import bpy
 import numpy as np
 import pytest
-from kit import RIGS, animate, cone, dist, go, head, hinge, mover, play, pose, real, state, swing, turns, where
+from command import fit_to_captures
+from kit import animate, cone, dist, go, head, hinge, mover, play, pose, real, state, swing, turns, where
 from mathutils import Vector
 from people import (
     ARM,
@@ -245,11 +242,8 @@ def test_grabbing_a_real_rig_in_any_pose_changes_nothing(name):
 
 
 @pytest.mark.thorough
-def test_the_tool_refits_the_elbows_that_are_shipped():
-    if not (captures := RIGS.with_name("captures")).is_dir() or bpy.app.binary_path:
-        pytest.skip("the folder of captures is absent, or this is Blender's own Python")
-    command = [sys.executable, Path(__file__).parents[2] / "tools/fit_elbows.py", captures]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
+def test_the_tool_refits_the_elbows_that_are_shipped(tmp_path):
+    printed = fit_to_captures("fit_elbows.py", tmp_path)
     figures = next(line for line in printed.splitlines() if line.startswith("SWIVEL")).partition("(")[2][:-1]
     assert [float(figure) for figure in figures.split(",")] == pytest.approx(SWIVEL, abs=0.011)
 

@@ -1,16 +1,14 @@
 """Cycles for games, presets, and the values that a walk chose for itself."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from command import gltf_clips, refusal, report, save
+from command import fit_to_captures, gltf_clips, refusal, report, save
 from feet import Played, walker
-from kit import RIGS, animate, degrees_apart, dist, go, mover, play, refused, state
+from kit import animate, degrees_apart, dist, go, mover, play, refused, state
 
 from surefoot import api
 from surefoot.cli.arguments import PRESETS as FLAG_PRESETS
@@ -151,12 +149,7 @@ def test_the_values_that_were_used_give_the_same_walk_when_set():
 
 @pytest.mark.thorough
 def test_the_tool_refits_the_tables_that_are_shipped(tmp_path):
-    if not (captures := RIGS.with_name("captures")).is_dir() or bpy.app.binary_path:
-        pytest.skip("the folder of captures is absent, or this is Blender's own Python")
-    tool = Path(__file__).parents[2] / "tools/fit_gaits.py"
-    subprocess.run(
-        [sys.executable, tool, captures, tmp_path / "new.json"], check=True, capture_output=True, timeout=300
-    )
+    fit_to_captures("fit_gaits.py", tmp_path, tmp_path / "new.json")
     for name, table in json.loads((tmp_path / "new.json").read_text())["gaits"].items():
         for new, old in zip(tables.from_table(table).legs, tables.captured(name).legs, strict=True):
             assert (

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import struct
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -10,7 +12,8 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from kit import play
+import pytest
+from kit import RIGS, play
 
 from surefoot import api, cli
 from surefoot.cli.worker_process import Worker
@@ -163,3 +166,16 @@ def program():
         return [bpy.app.binary_path, "-c", "surefoot"]
     loader = "import runpy, sys; runpy.run_path(sys.argv.pop(1))['_load']('__main__')"
     return [sys.executable, "-c", loader, str(Path(cli.__file__).with_name("worker.py"))]
+
+
+def fit_to_captures(tool, folder, *words):
+    """What that tool prints. It imports this checkout by a link in `folder`, as Surefoot need not be installed."""
+    if not (captures := RIGS.with_name("captures")).is_dir() or bpy.app.binary_path:
+        pytest.skip("the folder of captures is absent, or this is Blender's own Python")
+    root = Path(__file__).resolve().parents[2]
+    (folder / "surefoot").symlink_to(root)
+    command, environment = (
+        [sys.executable, root / "tools" / tool, captures, *words],
+        os.environ | {"PYTHONPATH": str(folder)},
+    )
+    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True, timeout=300).stdout
