@@ -89,7 +89,7 @@ def export(result: Result, path: Path) -> list[Notice]:
 
 
 def _drop_settings() -> None:
-    """Before Blender 5, Surefoot's settings count as custom properties."""
+    """Exporters would write Surefoot's settings as custom properties."""
     bones = [bone for ob in bpy.data.objects if ob.pose for bone in ob.pose.bones]
     for owner in (*bpy.data.objects, *bpy.data.actions, *bones):
         owner.property_unset("surefoot")

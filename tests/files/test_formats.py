@@ -155,7 +155,8 @@ def test_nla_layers_are_mixed_into_an_export(tmp_path):
 def test_modifiers_and_custom_properties_survive(kind, tmp_path):
     rig = walking_biped()
     rig["team"] = 7
-    rig.property_unset("surefoot")
+    for ob in bpy.data.objects:  # or the input would have these settings as custom properties of its own
+        ob.property_unset("surefoot")
     if kind == "fbx":
         bpy.ops.export_scene.fbx(filepath=str(tmp_path / "in.fbx"), use_custom_props=True)
     else:
