@@ -1,5 +1,7 @@
 """One update of the live preview, beside baking the walk to see the change. Prints a table of docs/performance.md."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
 
@@ -43,4 +45,5 @@ def row(is_rough: bool) -> str:
 if __name__ == "__main__":
     surefoot.register()
     print("| Ground | One update | Of a bake |", "|---|---|---|", row(False), row(True), sep="\n")
-    surefoot.unregister()
+    sys.stdout.flush()
+    os._exit(0)  # the bpy wheel can hang at a normal exit
