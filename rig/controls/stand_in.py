@@ -77,7 +77,7 @@ class StandIn:
             self.close()
             self._make()
         motion = yield from self._stepped({*bones, *seats.values()} - {"", *seats}, frames, remember)
-        for bone, offset in self._offsets(seats, frames).items():
+        for bone, offset in self._offsets(seats, frames).items() if seats else ():
             motion.matrices[Place(self.rig, bone)] = motion.matrices[Place(self.rig, seats[bone])] @ offset
         return motion
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -81,6 +81,7 @@ class RigPoser(Poser):
         self._unseen: set[tuple[Place, str]] = set()
         self._evaluated: dict[Place, Affine] = {}
         self._stale: dict[Place, Array] = {}  # (F,): the frames on which what was evaluated has moved since
+        self._last_read: dict[Hashable, dict[Place, Affine]] = {}
         self._upstreams: dict[Place, dict[Place, Place | None]] = {}
 
     def basis(self, bone: str) -> Basis:
@@ -184,6 +185,9 @@ class RigPoser(Poser):
 
     def _read(self, places: list[Place], at: Array) -> dict[Place, Affine]:
         """In the world, on the frames with these indices."""
+        asked = tuple(places), at.tobytes()
+        if not self._unseen and asked in self._last_read:
+            return self._last_read[asked]
         for track in self.tracks(self._unseen):
             self._writer.preview(track)
         self._unseen.clear()
@@ -191,7 +195,8 @@ class RigPoser(Poser):
             motion = run(self._stand_in.read({place.bone for place in places}, self.frames[at]))
         else:
             motion = read_now(self._scene, Wanted(set(places)), self.frames[at], self._dependencies)
-        return {place: motion.world(place).widened(len(at)) for place in places}
+        self._last_read = {asked: {place: motion.world(place).widened(len(at)) for place in places}}
+        return self._last_read[asked]
 
     def _switched(self) -> set[tuple[Object, str]]:
         """The custom properties that change from frame to frame."""

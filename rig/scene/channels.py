@@ -130,10 +130,11 @@ class PoseSnapshot:
         ob = copy or self.ob
         for name, value in self.own.items():
             setattr(ob, name, value)
-        for name, at_rest in self.AT_REST.items() if self.bones else ():
-            values = self.bones[name]
-            if copy or len(values) != len(ob.pose.bones):
-                known = dict(zip(self.names, values, strict=True))
-                values = np.array([known.get(bone.name, at_rest) for bone in ob.pose.bones], np.float32)
-            ob.pose.bones.foreach_set(name, values.ravel())
+        rows: list[int] | slice = slice(-1)
+        if self.bones and (copy or len(self.names) != len(ob.pose.bones)):
+            known = {name: row for row, name in enumerate(self.names)}
+            rows = [known.get(bone.name, -1) for bone in ob.pose.bones]
+        for name, values in self.bones.items():
+            with_rest = np.concatenate([values, [self.AT_REST[name]]], dtype=np.float32)
+            ob.pose.bones.foreach_set(name, with_rest[rows].ravel())
         ob.update_tag(refresh={"OBJECT", "DATA"} if self.bones else {"OBJECT"})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 import bpy
@@ -68,6 +69,7 @@ class Dependencies:
         self._plays_curves: dict[Object, bool] = {}
         self._keyed_modes: dict[Object, set[str]] = {}
         self._sources: dict[Place, list[Place]] = {}
+        self._is_plain_object = cache(_is_plain_object)
 
     def _of(self, ob: Object) -> _ObjectDependencies:
         if ob not in self._objects:
@@ -184,7 +186,7 @@ class Dependencies:
         while place is not None:
             if not self.has_plain_basis(place) or self.constraints(place):
                 return False
-            if not place.bone and not _is_plain_object(place.ob):
+            if not place.bone and not self._is_plain_object(place.ob):
                 return False
             place = parent_of(place)
         return True

@@ -101,12 +101,12 @@ def scratch_rig(
     place: Mapping[tuple[str, int], float] | None = None,
 ) -> Iterator[ScratchRig]:
     """With `only` those bones, if they are given. A rig that hangs from nothing takes the values of `place`."""
-    world = seen_now(scene, Place(rig), parents_anchor(scene, Place(rig)))
+    values = place if place and not (rig.parent or rig.constraints) else {}
+    seen = None if values else seen_now(scene, Place(rig), parents_anchor(scene, Place(rig)))
     with staged_copy(scene, rig, only) as (copy, stage):
-        if place and not (rig.parent or rig.constraints):
-            for (name, index), value in place.items():
-                getattr(copy, name)[index] = value
-            world = np.array(copy.matrix_basis, float)
+        for (name, index), value in values.items():
+            getattr(copy, name)[index] = value
+        world = np.array(copy.matrix_basis, float) if seen is None else seen
         copy.parent = None
         copy.constraints.clear()
         if copy.animation_data:
